@@ -1,0 +1,70 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	_ "unsafe" // for go:linkname
+
+	"go.etcd.io/etcd/server/v3/etcdmain"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/component-base/cli"
+	_ "k8s.io/component-base/logs/json/register" // as the programs' own main packages do
+	_ "k8s.io/component-base/metrics/prometheus/clientgo"
+	_ "k8s.io/component-base/metrics/prometheus/version"
+	kubeversion "k8s.io/component-base/version"
+	apiserver "k8s.io/kubernetes/cmd/kube-apiserver/app"
+	controllermanager "k8s.io/kubernetes/cmd/kube-controller-manager/app"
+	scheduler "k8s.io/kubernetes/cmd/kube-scheduler/app"
+	_ "k8s.io/sample-apiserver/pkg/apis/wardle" // holds this module at a real version, which go list -m all needs
+
+	"github.com/odhsim/odhsim/sim/controlplane"
+)
+
+// programs are what this binary becomes when it is called by another name.
+var programs = map[string]func() int{
+	controlplane.Etcd:              func() int { etcdmain.Main(os.Args); return 0 },
+	controlplane.APIServer:         func() int { allowOffline(); return cli.Run(apiserver.NewAPIServerCommand()) },
+	controlplane.ControllerManager: func() int { return cli.Run(controllermanager.NewControllerManagerCommand()) },
+	controlplane.Scheduler:         func() int { return cli.Run(scheduler.NewSchedulerCommand()) },
+}
+
+// Kubernetes expects the linker's -X flag to set these, and go install passes none.
+var (
+	//go:linkname gitVersion k8s.io/component-base/version.gitVersion
+	gitVersion string
+	//go:linkname gitMajor k8s.io/component-base/version.gitMajor
+	gitMajor string
+	//go:linkname gitMinor k8s.io/component-base/version.gitMinor
+	gitMinor string
+	//go:linkname gitCommit k8s.io/component-base/version.gitCommit
+	gitCommit string
+)
+
+// kubernetesVersion is that of the module that is linked in.
+func kubernetesVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range info.Deps {
+			if module.Path == "k8s.io/kubernetes" {
+				return module.Version
+			}
+		}
+	}
+	return gitVersion
+}
+
+func stampKubernetesVersion() error {
+	gitVersion, gitCommit = kubernetesVersion(), ""
+	numbers := strings.Split(strings.TrimPrefix(gitVersion, "v"), ".")
+	gitMajor, gitMinor = numbers[0], numbers[1]
+	return kubeversion.SetDynamicVersion(gitVersion)
+}
+
+// allowOffline lets a stock envtest start our API server on a machine with only loopback.
+func allowOffline() {
+	chosen := slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "--advertise-address") })
+	if _, err := utilnet.ChooseHostInterface(); err != nil && !chosen {
+		os.Args = append(os.Args, "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none")
+	}
+}

@@ -1,0 +1,77 @@
+// Command odhsim is an offline simulator and conformance harness for Open Data Hub.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"github.com/odhsim/odhsim/sim/sandbox"
+)
+
+// Exit statuses.
+const (
+	exitFindings    = 1
+	exitCouldNotRun = 2
+)
+
+// errFindings ends a command that ran to its end and has already reported something wrong.
+var errFindings = errors.New("findings")
+
+func main() {
+	if program := programs[filepath.Base(os.Args[0])]; program != nil {
+		exit(stampKubernetesVersion())
+		os.Exit(program())
+	}
+	if len(os.Args) > 1 && os.Args[1] == sandbox.Command {
+		exit(sandbox.Main(os.Args[2:]))
+		return
+	}
+	// The libraries' global log holds only echoes of errors that we report ourselves.
+	klog.SetLogger(logr.Discard())
+	exit(rootCommand().ExecuteContext(interruptible()))
+}
+
+func exit(err error) {
+	if errors.Is(err, errFindings) {
+		os.Exit(exitFindings)
+	} else if err != nil {
+		fmt.Fprintln(os.Stderr, "odhsim:", err)
+		os.Exit(exitCouldNotRun)
+	}
+}
+
+var errInterrupted = errors.New("interrupted")
+
+// interruptible returns a context that the first signal ends. A second one kills at once, which is safe too.
+func interruptible() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		<-signals
+		signal.Stop(signals)
+		cancel(errInterrupted)
+	}()
+	return ctx
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "odhsim",
+		Short: "An offline simulator and conformance harness for Open Data Hub",
+		Long: "odhsim runs Open Data Hub's APIs on a real control plane with simulated nodes, and judges an operator on them.\n\n" +
+			"Exit status: 0 nothing wrong, 1 findings, 2 could not run.",
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.AddCommand(runCommand(), upCommand(), stepsCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand())
+	return root
+}

@@ -1,0 +1,167 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/odhsim/odhsim/reports"
+	"github.com/odhsim/odhsim/scenarios"
+	"github.com/odhsim/odhsim/sim"
+)
+
+const (
+	logFile = "target.log"
+	// logLimit keeps a target that floods its log from filling the disk.
+	logLimit = 64 << 20
+)
+
+// A job is one command's work on clusters, and the reports that it leaves.
+type job struct {
+	cmd      *cobra.Command
+	flags    *clusterFlags
+	dir      string
+	result   *reports.Result
+	clusters []*sim.Cluster
+	log      *boundedLog
+}
+
+func newJob(cmd *cobra.Command) *job {
+	j := &job{cmd: cmd, flags: addClusterFlags(cmd, true)}
+	cmd.Flags().StringVar(&j.dir, "out", "odhsim-report", "`folder` for the reports")
+	return j
+}
+
+func (j *job) addAllowWrites() {
+	j.flags.set.BoolVar(&j.flags.options.AllowWrites, "allow-writes", false, "let scenarios write to an existing cluster that has no platform")
+	j.cmd.Flags().AddFlagSet(j.flags.set)
+}
+
+// run starts count clusters, does the work, and reports however far that came.
+func (j *job) run(count int, work func() error) error {
+	j.result = &reports.Result{Version: reports.FormatVersion, Command: j.cmd.Name(), Odhsim: ownVersion(), Started: time.Now(), Cases: []reports.Case{}}
+	if err := j.start(count); err != nil {
+		return errors.Join(err, j.stop())
+	}
+	j.result.Subject = scenarios.Describe(j.clusters[0])
+	failure := errors.Join(work(), j.stop())
+	if j.result.Seconds = time.Since(j.result.Started).Seconds(); failure != nil {
+		j.result.Incomplete = failure.Error()
+	}
+	return errors.Join(failure, reports.Save(j.dir, j.result.Files()...))
+}
+
+func (j *job) start(count int) error {
+	// Finding out now that the folder cannot be written saves a whole run.
+	if err := os.MkdirAll(j.dir, 0o755); err != nil {
+		return err
+	}
+	j.log = &boundedLog{path: filepath.Join(j.dir, logFile)}
+	options, err := j.flags.resolve(j.cmd, j.log)
+	for i := 0; i < count && err == nil; i++ {
+		var cluster *sim.Cluster
+		if cluster, err = sim.Start(j.cmd.Context(), options); err == nil {
+			if j.clusters = append(j.clusters, cluster); !cluster.Simulated() {
+				break
+			}
+		}
+	}
+	return err
+}
+
+func (j *job) stop() (err error) {
+	for _, cluster := range j.clusters {
+		err = errors.Join(err, cluster.Stop())
+	}
+	if j.log != nil {
+		j.log.close()
+	}
+	return err
+}
+
+// conclude prints the result, and returns the error that gives the exit status.
+func (j *job) conclude(err error) error {
+	if j.result == nil || j.result.Subject.Name == "" {
+		return err
+	}
+	printCases(j.cmd.OutOrStdout(), j.result)
+	fmt.Fprintln(j.cmd.ErrOrStderr(), "Reports are in", j.dir)
+	if err != nil {
+		return err
+	}
+	return verdict(j.result)
+}
+
+func verdict(result *reports.Result) error {
+	if n := result.Count(reports.Errored); n > 0 {
+		return fmt.Errorf("%d cases could not be run", n)
+	} else if result.Count(reports.Failed) > 0 {
+		return errFindings
+	}
+	return nil
+}
+
+func printCases(out io.Writer, result *reports.Result) {
+	known, skipped := map[string]int{}, map[string]int{}
+	for _, c := range result.Cases {
+		if c.Wrong() {
+			details := strings.ReplaceAll(strings.TrimSpace(c.Details()), "\n", "\n    ")
+			fmt.Fprintf(out, "\n%s: %s\n    %s\n", strings.ToUpper(string(c.Outcome)), reports.FirstLine(c.ID()), details)
+		} else if c.Outcome == reports.Skipped {
+			skipped[reports.FirstLine(c.Message)]++
+		}
+		for _, id := range c.Defects {
+			known[id]++
+		}
+	}
+	fmt.Fprintln(out)
+	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
+		fmt.Fprintf(out, "Skipped %d: %s\n", skipped[reason], reason)
+	}
+	if len(known) > 0 {
+		fmt.Fprintf(out, "Known defects shown: %s (odhsim defects describes them)\n", strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+	}
+	fmt.Fprintf(out, "%s %s (%s): %s\n", result.Subject.Name, result.Subject.Release, result.Subject.Flavour, result.Summary())
+}
+
+// A boundedLog is a file that appears at the first write, and takes no more past its limit.
+type boundedLog struct {
+	path string
+
+	mu      sync.Mutex
+	file    *os.File
+	written int
+}
+
+func (l *boundedLog) Write(p []byte) (_ int, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.written > logLimit {
+		return len(p), nil
+	}
+	if l.file == nil {
+		if l.file, err = os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err != nil {
+			return 0, err
+		}
+	}
+	if l.written += len(p); l.written > logLimit {
+		p = []byte("\n[the rest is left out: the log has reached its limit]\n")
+	}
+	return l.file.Write(p)
+}
+
+func (l *boundedLog) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.written = logLimit + 1
+	_ = l.file.Close()
+}

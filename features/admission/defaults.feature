@@ -1,0 +1,63 @@
+@admission
+Feature: Defaults are filled in on admission
+
+  @ADM-7
+  Scenario Outline: An empty <version> DataScienceCluster gets every option's default, and no state
+    When I dry-run create the <version> DataScienceCluster with spec {}
+    Then the response has spec:
+      """
+      components:
+        dashboard: {managementState: null}
+        kserve:
+          managementState: null
+          rawDeploymentServiceConfig: Headless
+          nim: {managementState: Managed}
+          modelsAsService: {managementState: Removed}
+        kueue: {defaultClusterQueueName: default, defaultLocalQueueName: default}
+        modelregistry: {registriesNamespace: $(registries)}
+        workbenches: {workbenchNamespace: $(workbenches)}
+        trustyai: {eval: {lmeval: {permitCodeExecution: deny, permitOnline: deny}}}
+      """
+
+    Examples:
+      | version |
+      | v1      |
+      | v2      |
+
+  @ADM-6
+  Scenario Outline: A Managed model registry with an empty namespace gets the platform's, through <version>
+    When I dry-run create the <version> DataScienceCluster with spec {components: {modelregistry: {managementState: Managed, registriesNamespace: ""}}}
+    Then field "spec.components.modelregistry.registriesNamespace" of the response equals $(registries)
+
+    Examples:
+      | version |
+      | v1      |
+      | v2      |
+
+  @MON-5
+  Scenario: A DSCInitialization's blocks get their defaults
+    When I dry-run create the DSCInitialization with spec {trustedCABundle: {}, monitoring: {metrics: {storage: {}}, traces: {storage: {}}}}
+    Then the response has spec:
+      """
+      applicationsNamespace: $(applications)
+      trustedCABundle: {managementState: Removed, customCABundle: ""}
+      monitoring:
+        namespace: $(monitoring)
+        metrics: {storage: {size: 5Gi, retention: 90d}}
+        traces: {sampleRatio: "0.1", storage: {backend: pv, retention: 2160h}}
+      """
+
+  @ADM-7
+  Scenario Outline: A component's state cannot be <state>
+    When I dry-run create the DataScienceCluster with spec {components: {ray: {managementState: <state>}}}
+    Then it is refused with code 422 saying "Unsupported value: \"<state>\""
+
+    Examples:
+      | state     |
+      | managed   |
+      | Unmanaged |
+
+  @CONV-2
+  Scenario: A v1 component name is an unknown field in v2
+    When I dry-run create the v2 DataScienceCluster with spec {components: {datasciencepipelines: {managementState: Managed}}}
+    Then it is refused with code 400 saying "unknown field \"spec.components.datasciencepipelines\""

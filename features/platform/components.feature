@@ -1,0 +1,94 @@
+@platform @components
+Feature: Each component can be switched on and off
+
+  @DSC-9 @DSC-12 @DSC-14 @COMP-1 @COMP-4
+  Scenario Outline: <key> goes on and off
+    Given a ready platform with "<key>" Managed
+    Then the DataScienceCluster has condition "<condition>Ready" True
+    And the DataScienceCluster has status {components: {<key>: {managementState: Managed}}}
+    And the <kind> has condition "DeploymentsAvailable" True
+    And the Deployment labelled "app.opendatahub.io/<label>=true" in "$(applications)" exists
+    When I set "<key>" to Removed
+    Then the DataScienceCluster has condition "<condition>Ready" False with reason "Removed" saying "Component ManagementState is set to Removed"
+    And field "status.components.<key>" of the DataScienceCluster equals {managementState: Removed}
+    And the <kind> is absent
+    And the Deployment labelled "app.opendatahub.io/<label>=true" in "$(applications)" is absent
+    And the Pod labelled "app.opendatahub.io/<label>=true" in "$(applications)" is absent
+
+    Examples:
+      | key                | kind                 | condition          | label                           |
+      | dashboard          | Dashboard            | Dashboard          | dashboard                       |
+      | workbenches        | Workbenches          | Workbenches        | workbenches                     |
+      | aipipelines        | DataSciencePipelines | AIPipelines        | data-science-pipelines-operator |
+      | kserve             | Kserve               | Kserve             | kserve                          |
+      | ray                | Ray                  | Ray                | ray                             |
+      | trustyai           | TrustyAI             | TrustyAI           | trustyai                        |
+      | modelregistry      | ModelRegistry        | ModelRegistry      | model-registry-operator         |
+      | trainingoperator   | TrainingOperator     | TrainingOperator   | trainingoperator                |
+      | feastoperator      | FeastOperator        | FeastOperator      | feastoperator                   |
+      | llamastackoperator | LlamaStackOperator   | LlamaStackOperator | llamastackoperator              |
+      | mlflowoperator     | MLflowOperator       | MLflowOperator     | mlflowoperator                  |
+      | sparkoperator      | SparkOperator        | SparkOperator      | sparkoperator                   |
+
+  @DSC-9 @COMP-3
+  Scenario: trainer goes on and off, given JobSet
+    Given the "jobset" operator is installed
+    And a ready platform with "trainer" Managed
+    Then the Deployment labelled "app.opendatahub.io/trainer=true" in "$(applications)" exists
+    When I set "trainer" to Removed
+    Then the Trainer is absent
+
+  @DSC-10
+  Scenario: All thirteen components that deploy something become ready together
+    Given the "jobset" operator is installed
+    And a ready platform with components:
+      """
+      dashboard: &on {managementState: Managed}
+      workbenches: *on
+      aipipelines: *on
+      kserve: *on
+      ray: *on
+      trustyai: *on
+      modelregistry: *on
+      trainingoperator: *on
+      trainer: *on
+      feastoperator: *on
+      llamastackoperator: *on
+      mlflowoperator: *on
+      sparkoperator: *on
+      """
+    Then the DataScienceCluster has condition "ComponentsReady" True
+    And the DataScienceCluster has status {phase: Ready, observedGeneration: 1}
+
+  @DSC-13 @COMP-1 @COMP-2 @COMP-3
+  Scenario: Each level is owned, labelled and stamped by the one above
+    Given a ready platform with "feastoperator" Managed
+    And I remember field "metadata.uid" of the FeastOperator as "component"
+    Then the FeastOperator has:
+      """
+      metadata:
+        ownerReferences: [{kind: DataScienceCluster, controller: true}]
+        labels: {platform.opendatahub.io/part-of: datasciencecluster}
+        annotations:
+          component.opendatahub.io/management-state: Managed
+          platform.opendatahub.io/instance.name: default-dsc
+          platform.opendatahub.io/instance.generation: "1"
+          platform.opendatahub.io/type: $(product)
+          platform.opendatahub.io/version: $(release)
+      spec: {managementState: null}
+      """
+    And the Deployment labelled "platform.opendatahub.io/part-of=feastoperator" in "$(applications)" has:
+      """
+      metadata:
+        ownerReferences: [{kind: FeastOperator, controller: true}]
+        labels: {app.opendatahub.io/feastoperator: "true", app.kubernetes.io/part-of: feastoperator}
+        annotations: {platform.opendatahub.io/instance.uid: $(component)}
+      """
+    And field "status.components.feastoperator.releases[Feast].version" of the DataScienceCluster matches '\d'
+
+  @DSC-15
+  Scenario: Deleting the DataScienceCluster takes its components and their pods
+    Given a ready platform with "ray" Managed
+    When I delete the DataScienceCluster
+    Then the Ray is absent
+    And the Pod labelled "app.opendatahub.io/ray=true" in "$(applications)" is absent

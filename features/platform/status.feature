@@ -1,0 +1,75 @@
+@platform
+Feature: The DataScienceCluster sums up its components
+
+  @DSC-5 @DSC-8 @before:3.4.0
+  Scenario: A pass gives 19 conditions, the deciding ones first and the rest by name
+    Given a ready platform
+    Then the "type" values of field "status.conditions" of the DataScienceCluster are:
+      """
+      [Ready, ProvisioningSucceeded, ComponentsReady, AIPipelinesReady, DashboardReady, FeastOperatorReady, KserveReady, KueueReady,
+       LlamaStackOperatorReady, MLflowOperatorReady, ModelControllerReady, ModelRegistryReady, ModelsAsServiceReady, RayReady,
+       SparkOperatorReady, TrainerReady, TrainingOperatorReady, TrustyAIReady, WorkbenchesReady]
+      """
+
+  @DSC-2 @DSC-9 @DSC-10 @DSC-12
+  Scenario: With nothing enabled it is Ready, since informational conditions have no say
+    Given a ready platform
+    Then the DataScienceCluster has condition "ComponentsReady" True with reason "NoManagedComponents"
+    And the DataScienceCluster has condition "Ready" True with reason ""
+    And field "status.conditions[RayReady].severity" of the DataScienceCluster equals Info
+    And the DataScienceCluster has status {components: {kueue: {managementState: Removed}, trainer: {managementState: Removed}}}
+
+  @DSC-1 @DSC-7
+  Scenario: Without a DSCInitialization it fails early, and recovers when there is one
+    When I create the DataScienceCluster with spec {components: {ray: {managementState: Managed}}}
+    Then the DataScienceCluster has condition "Ready" False with reason "Error" saying "dscinitializations.dscinitialization.opendatahub.io \"\" not found"
+    And the "type" values of field "status.conditions" of the DataScienceCluster are [Ready, ProvisioningSucceeded]
+    And the DataScienceCluster gets a Warning event "ProvisioningError"
+    And the Ray is already absent
+    Given a DSCInitialization
+    Then the DataScienceCluster has condition "Ready" True
+
+  @DSC-7 @BUG-10 @provisional
+  Scenario: The message for a missing DSCInitialization names the DataScienceCluster
+    When I create the DataScienceCluster with spec {}
+    Then the DataScienceCluster has condition "Ready" False saying "failed to get a valid DataScienceCluster instance"
+
+  @DSC-6
+  Scenario: A new component is first reported as not ready, with no reason
+    Given a ready platform
+    And I record field "status.conditions[RayReady].status" of the DataScienceCluster
+    When I set "ray" to Managed
+    Then the recorded values begin with ["False", "True"]
+
+  @DSC-4 @DSC-10 @DSC-11
+  Scenario: The observed generation moves only when a pass ends Ready
+    Given the "jobset" and "kueue" operators are not installed
+    And a ready platform
+    When I patch the DataScienceCluster with spec {components: {trainer: {managementState: Managed}, kueue: {managementState: Unmanaged}}}
+    Then the DataScienceCluster has condition "Ready" False with reason "NotReady"
+    And field "status.conditions[ComponentsReady].message" of the DataScienceCluster matches '^Some components are not ready: (kueue,trainer|trainer,kueue)$'
+    And the DataScienceCluster has status {phase: Not Ready, observedGeneration: 1}
+    When I set "trainer" and "kueue" to Removed
+    Then the DataScienceCluster has status {phase: Ready, observedGeneration: 3}
+
+  @DSC-5
+  Scenario: The old finalizer is taken off
+    Given a DSCInitialization
+    When I create the DataScienceCluster with {metadata: {finalizers: [datasciencecluster.opendatahub.io/finalizer]}, spec: {}}
+    Then the DataScienceCluster has {metadata: {finalizers: null}}
+
+  @DSC-5 @defect:BUG-12
+  Scenario: A condition's time moves only when its status does
+    Given a ready platform
+    And I remember field "status.conditions[Ready].lastTransitionTime" of the DataScienceCluster as "since"
+    When the clock reaches the next second
+    And I set "ray" to Removed
+    And the DataScienceCluster has status {observedGeneration: 2}
+    Then field "status.conditions[Ready].lastTransitionTime" of the DataScienceCluster already equals $(since)
+
+  @DSC-10 @defect:BUG-22
+  Scenario: A component that is stuck in deletion is not ready
+    Given a ready platform with "ray" Managed
+    When I patch the Ray with {metadata: {finalizers: [example.test/hold]}}
+    And I delete the Ray
+    Then the DataScienceCluster has condition "ComponentsReady" False

@@ -1,0 +1,57 @@
+@resilience
+Feature: Drift is repaired
+
+  Background:
+    Given a ready platform with "ray" Managed
+    And I remember field "metadata.name" of the Deployment labelled "platform.opendatahub.io/part-of=ray" in "$(applications)" as "operand"
+
+  @COMP-5
+  Scenario: A deleted Deployment comes back
+    Given I remember field "metadata.uid" of the Deployment "$(operand)" in "$(applications)" as "first"
+    When I delete the Deployment "$(operand)" in "$(applications)"
+    Then field "metadata.uid" of the Deployment "$(operand)" in "$(applications)" differs from $(first)
+    And the DataScienceCluster has condition "Ready" True
+
+  @COMP-5
+  Scenario: A changed image is restored, and changed resources are kept
+    Given I remember field "spec.template.spec.containers[0].name" of the Deployment "$(operand)" in "$(applications)" as "container"
+    When I apply the Deployment "$(operand)" in "$(applications)" with spec:
+      """
+      template: {spec: {containers: [{name: $(container), image: example.test/other, resources: {requests: {cpu: 77m}}}]}}
+      """
+    Then field "spec.template.spec.containers[0].image" of the Deployment "$(operand)" in "$(applications)" differs from example.test/other
+    And field "spec.template.spec.containers[0].resources.requests.cpu" of the Deployment "$(operand)" in "$(applications)" already equals 77m
+
+  @COMP-5
+  Scenario: A Deployment that is marked as managed gets its replicas back too
+    When I patch the Deployment "$(operand)" in "$(applications)" with {metadata: {annotations: {opendatahub.io/managed: "true"}}, spec: {replicas: 3}}
+    Then the Deployment "$(operand)" in "$(applications)" has spec {replicas: 1}
+
+  @COMP-5 @DSC-14
+  Scenario: A Deployment that is marked as unmanaged is disowned, and outlives its component
+    When I patch the Deployment "$(operand)" in "$(applications)" with {metadata: {annotations: {opendatahub.io/managed: "false"}}}
+    Then the Deployment "$(operand)" in "$(applications)" has {metadata: {ownerReferences: null}}
+    When I set "ray" to Removed
+    Then the Ray is absent
+    And the Deployment "$(operand)" in "$(applications)" still exists
+
+  @DSC-15
+  Scenario: A deleted component comes back
+    Given I remember field "metadata.uid" of the Ray as "first"
+    When I delete the Ray
+    Then field "metadata.uid" of the Ray differs from $(first)
+    And the Ray has condition "Ready" True
+
+  @DSC-15
+  Scenario: An edit of a component's own object is reverted
+    Given I set "trustyai" to Managed
+    When I patch the TrustyAI with spec {eval: {lmeval: {permitOnline: allow}}}
+    Then the TrustyAI has spec {eval: {lmeval: {permitOnline: deny}}}
+
+  @DSC-15 @provisional
+  Scenario: A restart replaces nothing, and the target goes on working
+    Given I remember field "metadata.uid" of the Deployment "$(operand)" in "$(applications)" as "first"
+    When the target restarts
+    And I set "feastoperator" to Managed
+    Then the DataScienceCluster has condition "FeastOperatorReady" True
+    And field "metadata.uid" of the Deployment "$(operand)" in "$(applications)" already equals $(first)

@@ -1,0 +1,77 @@
+package reports
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+// ResultFile is the name of the stored model in an output folder.
+const ResultFile = "result.json"
+
+// WriteJSON writes the model itself.
+func (r *Result) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}
+
+// A File is a name in an output folder, and what writes its content.
+type File struct {
+	Name  string
+	Write func(io.Writer) error
+}
+
+// Files lists every format.
+func (r *Result) Files() []File {
+	return []File{{ResultFile, r.WriteJSON}, {"junit.xml", r.WriteJUnit}}
+}
+
+// Save writes files into dir. Earlier ones are replaced only once all the new ones are whole.
+func Save(dir string, files ...File) error {
+	var written []*renameio.PendingFile
+	for _, file := range files {
+		path := filepath.Join(dir, file.Name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o644))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = pending.Cleanup() }()
+		if err := file.Write(pending); err != nil {
+			return fmt.Errorf("writing %s: %w", path, err)
+		}
+		written = append(written, pending)
+	}
+	for _, pending := range written {
+		if err := pending.CloseAtomicallyReplace(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Load reads a result from its file, or from the folder that holds it.
+func Load(path string) (*Result, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, ResultFile)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{}
+	if err := json.Unmarshal(data, result); err != nil {
+		return nil, fmt.Errorf("%s is not an odhsim result: %w", path, err)
+	}
+	if result.Version != FormatVersion {
+		return nil, fmt.Errorf("%s has format version %d, and this odhsim reads %d", path, result.Version, FormatVersion)
+	}
+	return result, nil
+}

@@ -1,0 +1,154 @@
+// Package reports holds the one model of a result, and a writer for each format.
+package reports
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// FormatVersion is the version of result.json.
+const FormatVersion = 1
+
+// A Result is what one command found.
+type Result struct {
+	Version int `json:"version"`
+	// Command is run, fuzz, bench, check or certify.
+	Command string    `json:"command"`
+	Odhsim  string    `json:"odhsim"`
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	Subject Subject   `json:"target"`
+	// Incomplete says why the command ended early; it is empty if it did not.
+	Incomplete string `json:"incomplete,omitempty"`
+	Cases      []Case `json:"cases"`
+}
+
+// A Subject is what was judged, and on what.
+type Subject struct {
+	Name       string   `json:"name"`
+	Kind       string   `json:"kind"`
+	Release    string   `json:"release"`
+	Flavour    string   `json:"flavour"`
+	Implements []string `json:"implements,omitempty"`
+	// Defects are those that were expected to show.
+	Defects    []string `json:"expectedDefects"`
+	Kubernetes string   `json:"kubernetes"`
+	Fleet      string   `json:"fleet,omitempty"`
+}
+
+// An Outcome is the verdict on one case.
+type Outcome string
+
+// The outcomes. Known is a failure that an expected defect explains; Errored means that there is no verdict.
+const (
+	Passed  Outcome = "passed"
+	Failed  Outcome = "failed"
+	Known   Outcome = "known"
+	Skipped Outcome = "skipped"
+	Errored Outcome = "error"
+)
+
+// Outcomes lists them, in the order that summaries use.
+var Outcomes = []Outcome{Passed, Failed, Errored, Known, Skipped}
+
+// A Case is one scenario, or one generated check.
+type Case struct {
+	// Suite and Name together identify it from run to run.
+	Suite   string   `json:"suite"`
+	Name    string   `json:"name"`
+	File    string   `json:"file,omitempty"`
+	Line    int      `json:"line,omitempty"`
+	Tags    []string `json:"tags,omitempty"`
+	Outcome Outcome  `json:"outcome"`
+	Message string   `json:"message,omitempty"`
+	// Field is the path of the field that it is about, if it is about one.
+	Field string `json:"field,omitempty"`
+	// Defects explain a Known outcome. Hits are the defects that the reference says it showed meanwhile.
+	Defects  []string  `json:"defects,omitempty"`
+	Hits     []Hit     `json:"hits,omitempty"`
+	Seconds  float64   `json:"seconds"`
+	Steps    []Step    `json:"steps,omitempty"`
+	Evidence *Evidence `json:"evidence,omitempty"`
+	Rerun    string    `json:"rerun,omitempty"`
+}
+
+// A Hit is one showing of a known defect.
+type Hit struct {
+	Defect string `json:"defect"`
+	Detail string `json:"detail"`
+}
+
+// A Step is one line of a scenario.
+type Step struct {
+	Keyword   string  `json:"keyword"`
+	Text      string  `json:"text"`
+	DocString string  `json:"docString,omitempty"`
+	Line      int     `json:"line"`
+	Outcome   Outcome `json:"outcome"`
+	Seconds   float64 `json:"seconds"`
+}
+
+// Evidence is the state of things at a failure.
+type Evidence struct {
+	Diff       string   `json:"diff,omitempty"`
+	Conditions []string `json:"conditions,omitempty"`
+	Timeline   []Change `json:"timeline,omitempty"`
+	Events     []string `json:"events,omitempty"`
+	Log        string   `json:"log,omitempty"`
+}
+
+// A Change is a condition taking a new value, some seconds into a scenario.
+type Change struct {
+	Seconds float64 `json:"seconds"`
+	Object  string  `json:"object"`
+	Type    string  `json:"type"`
+	Status  string  `json:"status"`
+	Reason  string  `json:"reason,omitempty"`
+}
+
+// ID identifies a case from run to run.
+func (c Case) ID() string { return c.Suite + ": " + c.Name }
+
+// Wrong reports whether the case needs someone's attention.
+func (c Case) Wrong() bool { return c.Outcome == Failed || c.Outcome == Errored }
+
+// Count returns how many cases have an outcome.
+func (r *Result) Count(outcome Outcome) int { return count(r.Cases, outcome) }
+
+func count(cases []Case, outcome Outcome) (n int) {
+	for _, c := range cases {
+		if c.Outcome == outcome {
+			n++
+		}
+	}
+	return n
+}
+
+// Summary gives the totals in one line.
+func (r *Result) Summary() string {
+	var parts []string
+	for _, outcome := range Outcomes {
+		if n := r.Count(outcome); n > 0 || outcome == Passed || outcome == Failed {
+			parts = append(parts, fmt.Sprint(n, " ", outcome))
+		}
+	}
+	summary := fmt.Sprintf("%s in %.1fs", strings.Join(parts, ", "), r.Seconds)
+	if r.Incomplete != "" {
+		summary += " (incomplete)"
+	}
+	return summary
+}
+
+// suites groups the cases, in order of first appearance.
+func (r *Result) suites() [][]Case {
+	var groups [][]Case
+	index := map[string]int{}
+	for _, c := range r.Cases {
+		if _, seen := index[c.Suite]; !seen {
+			index[c.Suite], groups = len(groups), append(groups, nil)
+		}
+		groups[index[c.Suite]] = append(groups[index[c.Suite]], c)
+	}
+	return groups
+}

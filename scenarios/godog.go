@@ -1,0 +1,153 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"sync"
+	"time"
+
+	"github.com/cucumber/godog"
+	messages "github.com/cucumber/messages/go/v34"
+
+	"github.com/odhsim/odhsim/reports"
+	"github.com/odhsim/odhsim/scenarios/steps"
+	"github.com/odhsim/odhsim/sim"
+)
+
+var patterns = sync.OnceValue(func() (all []*regexp.Regexp) {
+	for _, group := range steps.Vocabulary() {
+		for _, step := range group.Steps {
+			all = append(all, regexp.MustCompile(step.Pattern()))
+		}
+	}
+	return all
+})
+
+// Bind teaches godog the vocabulary. Each scenario is undone when it ends; one that fails for an expected defect, or
+// that the cluster cannot run, is skipped. The cluster takes one scenario at a time.
+func Bind(sc *godog.ScenarioContext, cluster *sim.Cluster) {
+	(&execution{cluster: cluster}).bind(sc)
+}
+
+// An execution is one scenario's way through godog.
+type execution struct {
+	cluster *sim.Cluster
+	// onFailure is called while the failed scenario's state is still there.
+	onFailure func(reports.Case)
+
+	world   *steps.World
+	step    *godog.Step
+	last    *godog.Step
+	result  reports.Case
+	timings []reports.Step
+	// broken is set when the cluster could not be put back, and so cannot be trusted any more.
+	broken error
+}
+
+func (e *execution) bind(sc *godog.ScenarioContext) {
+	sc.Before(func(ctx context.Context, pickle *godog.Scenario) (context.Context, error) {
+		return ctx, e.conclude(ctx, e.begin(ctx, pickle), true)
+	})
+	sc.StepContext().Before(func(ctx context.Context, step *godog.Step) (context.Context, error) {
+		e.step = step
+		return ctx, nil
+	})
+	for _, pattern := range patterns() {
+		sc.Step(pattern, e.runStep)
+	}
+	sc.After(func(ctx context.Context, _ *godog.Scenario, _ error) (context.Context, error) { return ctx, e.end(ctx) })
+}
+
+func (e *execution) begin(ctx context.Context, pickle *godog.Scenario) (err error) {
+	var tags []string
+	for _, tag := range pickle.Tags {
+		tags = append(tags, tag.Name)
+	}
+	e.result.Outcome, e.result.Defects, e.last = reports.Passed, expectedDefects(tags, e.cluster.Target), pickle.Steps[len(pickle.Steps)-1]
+	if err := checkTags(tags); err != nil {
+		return err
+	}
+	if err := inapplicable(tags, e.cluster); err != nil {
+		return err
+	}
+	for _, step := range pickle.Steps {
+		if call, _, _ := match(step); call.Simulated && !e.cluster.Simulated() {
+			return steps.ErrNeedsSimulator
+		}
+	}
+	e.cluster.Log.Reset()
+	e.cluster.TakeHits()
+	e.world, err = steps.NewWorld(ctx, e.cluster)
+	return err
+}
+
+func (e *execution) runStep(ctx context.Context) error {
+	if e.result.Outcome != reports.Passed {
+		return godog.ErrSkip
+	}
+	setUp, started := e.step.Type == messages.PickleStepType_CONTEXT, time.Now()
+	call, _, err := match(e.step)
+	if err == nil {
+		e.world.Impatient = len(e.result.Defects) > 0 && e.step == e.last
+		err = e.world.Run(ctx, call)
+	}
+	if err == nil && e.step == e.last {
+		err = e.world.Finish()
+	}
+	verdict := e.conclude(ctx, err, setUp)
+	timing := reports.Step{Outcome: reports.Passed, Seconds: time.Since(started).Seconds()}
+	if e.result.Outcome == reports.Skipped {
+		timing.Outcome = reports.Skipped
+	} else if err != nil {
+		timing.Outcome = reports.Failed
+	}
+	e.timings = append(e.timings, timing)
+	return verdict
+}
+
+// conclude settles the outcome if there is a failure, and returns what godog should make of it.
+func (e *execution) conclude(ctx context.Context, failure error, setUp bool) error {
+	if failure == nil {
+		return nil
+	}
+	e.result.Message = failure.Error()
+	var unavailable sim.Unavailable
+	switch {
+	case errors.As(failure, &unavailable):
+		e.result.Outcome, e.result.Message = reports.Skipped, unavailable.Error()
+		return godog.ErrSkip
+	case ctx.Err() != nil:
+		e.result.Outcome, e.result.Message = reports.Errored, context.Cause(ctx).Error()
+		return failure
+	case e.world == nil:
+		e.result.Outcome = reports.Errored
+		return failure
+	}
+	e.result.Evidence = e.world.Evidence(ctx, failure)
+	if len(e.result.Defects) > 0 && !setUp {
+		e.result.Outcome = reports.Known
+		return godog.ErrSkip
+	}
+	if e.result.Outcome = reports.Failed; e.onFailure != nil {
+		e.onFailure(e.result)
+	}
+	return fmt.Errorf("%s", e.result.Details())
+}
+
+func (e *execution) end(ctx context.Context) error {
+	world := e.world
+	if e.world = nil; world == nil {
+		return nil
+	}
+	for _, hit := range e.cluster.TakeHits() {
+		e.result.Hits = append(e.result.Hits, reports.Hit{Defect: string(hit.ID), Detail: hit.Detail})
+	}
+	if !e.cluster.Simulated() {
+		// A simulated cluster is about to go anyway, but an existing one must be left clean even after Ctrl-C.
+		ctx = context.WithoutCancel(ctx)
+	}
+	e.broken = world.Close(ctx)
+	return e.broken
+}

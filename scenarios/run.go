@@ -1,0 +1,168 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cucumber/godog"
+
+	"github.com/odhsim/odhsim/reports"
+	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/workspace"
+)
+
+// A Runner runs scenarios. Its zero value is ready for use.
+type Runner struct {
+	// Flags are added to the command that reruns a scenario.
+	Flags string
+	// Done is told of each case as it ends, one at a time.
+	Done func(reports.Case)
+	// OnFailure is called before a failed scenario is undone.
+	OnFailure func(*sim.Cluster, reports.Case)
+}
+
+// Run runs one scenario and undoes it. An error means that the cluster can take no more.
+func (r Runner) Run(ctx context.Context, cluster *sim.Cluster, scenario Scenario) (reports.Case, error) {
+	ctx, cancel := cluster.Bind(ctx)
+	defer cancel()
+	e := &execution{cluster: cluster, result: reports.Case{
+		Suite: scenario.Feature, Name: scenario.Name, File: scenario.File, Line: scenario.Line, Tags: scenario.Tags,
+		Rerun: strings.TrimSpace("odhsim run " + workspace.Quote(fmt.Sprint(scenario.File, ":", scenario.Line)) + " " + r.Flags),
+	}}
+	if r.OnFailure != nil {
+		e.onFailure = func(c reports.Case) { r.OnFailure(cluster, c) }
+	}
+	started := time.Now()
+	var output strings.Builder
+	status := godog.TestSuite{ScenarioInitializer: e.bind, Options: &godog.Options{
+		Strict: true, Format: "progress", NoColors: true, Output: &output, DefaultContext: ctx,
+		FeatureContents: []godog.Feature{{Name: scenario.File, Contents: []byte(scenario.Gherkin())}},
+	}}.Run()
+
+	result := e.result
+	result.Seconds = time.Since(started).Seconds()
+	if result.Outcome == "" || status != 0 && result.Outcome == reports.Passed && e.broken == nil {
+		result.Outcome, result.Message = reports.Errored, output.String()
+	}
+	for i, step := range scenario.Steps {
+		if i < len(e.timings) {
+			step.Outcome, step.Seconds = e.timings[i].Outcome, e.timings[i].Seconds
+		}
+		result.Steps = append(result.Steps, step.Step)
+	}
+	if result.Outcome != reports.Known {
+		result.Defects = nil
+	}
+	if !result.Wrong() && result.Outcome != reports.Known {
+		result.Rerun = ""
+	}
+	// godog skips its hook after a skipped step.
+	_ = e.end(ctx)
+	return result, cmp.Or(context.Cause(ctx), e.broken)
+}
+
+// Gherkin returns a feature that holds only this scenario, which is how godog can be made to run a single row.
+func (s Scenario) Gherkin() string {
+	var text strings.Builder
+	oneLine := strings.NewReplacer("\n", `\n`).Replace
+	fmt.Fprintf(&text, "Feature: %s\n\n", oneLine(s.Feature))
+	if len(s.Tags) > 0 {
+		fmt.Fprintf(&text, "  %s\n", strings.Join(s.Tags, " "))
+	}
+	fmt.Fprintf(&text, "  Scenario: %s\n", oneLine(s.Name))
+	for _, step := range s.Steps {
+		keyword := "Then"
+		if step.setUp {
+			keyword = "Given"
+		}
+		fmt.Fprintf(&text, "    %s %s\n", keyword, oneLine(step.Text))
+		if strings.HasSuffix(step.Text, ":") {
+			writeDocString(&text, step.DocString)
+		}
+	}
+	return text.String()
+}
+
+func writeDocString(w io.Writer, content string) {
+	const indent = "\n      "
+	_, _ = fmt.Fprint(w, indent[1:]+`"""`+indent+strings.NewReplacer("\n", indent, `"""`, `\"\"\"`).Replace(content)+indent+`"""`+"\n")
+}
+
+// RunAll shares the scenarios among the clusters, and returns the cases in the scenarios' order. After an error it
+// returns those that had ended.
+func (r Runner) RunAll(ctx context.Context, clusters []*sim.Cluster, all []Scenario) ([]reports.Case, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	queue := make(chan int, len(all))
+	for i := range all {
+		queue <- i
+	}
+	close(queue)
+	cases := make([]reports.Case, len(all))
+	var workers sync.WaitGroup
+	var telling sync.Mutex
+	for _, cluster := range clusters {
+		workers.Go(func() {
+			for i := range queue {
+				if ctx.Err() != nil {
+					return
+				}
+				c, err := r.Run(ctx, cluster, all[i])
+				if cases[i] = c; r.Done != nil {
+					telling.Lock()
+					r.Done(c)
+					telling.Unlock()
+				}
+				if err != nil {
+					stop(err)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return slices.DeleteFunc(cases, func(c reports.Case) bool { return c.Outcome == "" }), context.Cause(ctx)
+}
+
+// VanishedDefects returns a failed case for each expected defect whose scenarios ran and all passed.
+func VanishedDefects(cases []reports.Case, expected []string) []reports.Case {
+	var vanished []reports.Case
+	for _, id := range expected {
+		outcomes := map[reports.Outcome]int{}
+		for _, c := range cases {
+			if slices.Contains(c.Tags, DefectTag+id) && c.Outcome != reports.Skipped {
+				outcomes[c.Outcome]++
+			}
+		}
+		if len(outcomes) == 1 && outcomes[reports.Passed] > 0 {
+			vanished = append(vanished, reports.Case{
+				Suite: "Expected defects", Name: id + " still shows", Outcome: reports.Failed,
+				Message: id + " is expected, but its scenarios pass: if it is fixed, take it off the target's list",
+			})
+		}
+	}
+	return vanished
+}
+
+// Describe returns what a result says about a cluster's target.
+func Describe(cluster *sim.Cluster) reports.Subject {
+	target := cluster.Target
+	subject := reports.Subject{
+		Name: target.Name, Kind: string(target.Kind), Release: target.Release, Flavour: target.Flavour.Name, Kubernetes: cluster.Version, Defects: []string{},
+	}
+	for _, project := range target.Implements {
+		subject.Implements = append(subject.Implements, string(project))
+	}
+	for _, id := range target.Defects {
+		subject.Defects = append(subject.Defects, string(id))
+	}
+	if cluster.Simulated() {
+		subject.Fleet = cluster.FleetName()
+	}
+	return subject
+}

@@ -1,0 +1,120 @@
+package scenarios
+
+import (
+	"fmt"
+	"go/build/constraint"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/blang/semver/v4"
+
+	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/api"
+	"github.com/odhsim/odhsim/sim/defects"
+)
+
+// Tags that mean something to the runner.
+const (
+	// DefectTag names a defect that breaks the scenario.
+	DefectTag = "@defect:"
+	// FlavourTag limits a scenario to one flavour.
+	FlavourTag = "@flavour:"
+	// SinceTag and BeforeTag limit it to releases of the Open Data Hub operator.
+	SinceTag  = "@since:"
+	BeforeTag = "@before:"
+	// ProvisionalTag marks a scenario that rests on our opinion alone.
+	ProvisionalTag = "@provisional"
+)
+
+func tagValues(tags []string, prefix string) []string {
+	var values []string
+	for _, tag := range tags {
+		if value, ok := strings.CutPrefix(tag, prefix); ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func checkTags(tags []string) error {
+	for _, id := range tagValues(tags, DefectTag) {
+		if _, known := defects.Find(defects.ID(id)); !known {
+			return fmt.Errorf("unknown defect %q: odhsim defects lists them", id)
+		}
+	}
+	for _, name := range tagValues(tags, FlavourTag) {
+		if _, err := api.FlavourNamed(name); err != nil {
+			return err
+		}
+	}
+	for _, release := range append(tagValues(tags, SinceTag), tagValues(tags, BeforeTag)...) {
+		if _, err := semver.Parse(release); err != nil {
+			return fmt.Errorf("release %q is not a version such as 3.4.0", release)
+		}
+	}
+	return nil
+}
+
+// expectedDefects returns the scenario's defects that the target is expected to have.
+func expectedDefects(tags []string, target sim.Target) []string {
+	return slices.DeleteFunc(tagValues(tags, DefectTag), func(id string) bool { return !slices.Contains(target.Defects, defects.ID(id)) })
+}
+
+// inapplicable says why the tags rule a cluster out, or returns nil.
+func inapplicable(tags []string, cluster *sim.Cluster) error {
+	if flavours := tagValues(tags, FlavourTag); len(flavours) > 0 && !slices.Contains(flavours, cluster.Target.Flavour.Name) {
+		return sim.Unavailable("it is for flavour " + flavours[0])
+	}
+	release, err := semver.Parse(cluster.PlatformRelease())
+	for _, since := range tagValues(tags, SinceTag) {
+		if release.LT(semver.MustParse(since)) {
+			return sim.Unavailable("it is for releases since " + since)
+		}
+	}
+	for _, before := range tagValues(tags, BeforeTag) {
+		if release.GTE(semver.MustParse(before)) {
+			return sim.Unavailable("it is for releases before " + before)
+		}
+	}
+	return err
+}
+
+var (
+	filterWord = regexp.MustCompile(`@?[^\s()&|,!~@]+`)
+	// godog writes "or" as a comma, which binds tighter than its &&.
+	commaList = regexp.MustCompile(`[^&|(),]+(,[^&|(),]+)+`)
+	operators = map[string]string{"and": "&&", "or": "||", "not": "!"}
+)
+
+// Filter keeps the scenarios whose tags satisfy an expression, in Cucumber's notation or godog's. Keeping none is an error.
+func Filter(all []Scenario, expression string) ([]Scenario, error) {
+	if strings.TrimSpace(expression) == "" {
+		return all, nil
+	}
+	// Go's build constraints have the same grammar, once each tag is a number.
+	var tags []string
+	text := filterWord.ReplaceAllStringFunc(expression, func(word string) string {
+		if operator := operators[word]; operator != "" {
+			return operator
+		}
+		tags = append(tags, "@"+strings.TrimPrefix(word, "@"))
+		return strconv.Itoa(len(tags) - 1)
+	})
+	text = strings.NewReplacer(",", "||", "~", "!").Replace(commaList.ReplaceAllString(text, "($0)"))
+	parsed, err := constraint.Parse("//go:build " + text)
+	if err != nil {
+		return nil, fmt.Errorf("the filter %q is not an expression such as \"@admission and not @provisional\"", expression)
+	}
+	kept := slices.DeleteFunc(slices.Clone(all), func(s Scenario) bool {
+		return !parsed.Eval(func(number string) bool {
+			i, _ := strconv.Atoi(number)
+			return i < len(tags) && slices.Contains(s.Tags, tags[i])
+		})
+	})
+	if len(kept) == 0 {
+		return nil, fmt.Errorf("the filter %q matches no scenario", expression)
+	}
+	return kept, nil
+}

@@ -1,0 +1,177 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/odhsim/odhsim/sim/api"
+	"github.com/odhsim/odhsim/sim/controlplane"
+	"github.com/odhsim/odhsim/sim/defects"
+	"github.com/odhsim/odhsim/sim/fleet"
+	"github.com/odhsim/odhsim/sim/registry"
+	"github.com/odhsim/odhsim/sim/workspace"
+)
+
+var errStopped = errors.New("the cluster was stopped")
+
+// A Cluster is running until Stop is called.
+type Cluster struct {
+	// Config holds an administrator's credentials, and Client uses them.
+	Config *rest.Config
+	Client client.WithWatch
+	Target Target
+	// Version is that of Kubernetes.
+	Version string
+	// ReadOnly says why only reads and dry runs are allowed; it is empty if writes are too.
+	ReadOnly string
+	// HasPlatform is set for an existing cluster that came with a DSCInitialization or a DataScienceCluster.
+	HasPlatform bool
+	// Log holds the end of what the operators have logged.
+	Log *workspace.Log
+
+	// These three are nil on an existing cluster.
+	Plane    *controlplane.Plane
+	Fleet    *fleet.Fleet
+	Registry *registry.Registry
+
+	setup     setup
+	lifetime  context.Context
+	end       context.CancelCauseFunc
+	switches  *defects.Switches
+	timers    atomic.Pointer[Timers]
+	operators []operator
+	// namespace is where sessions work, and retired the other namespaces that they have made and emptied.
+	namespace string
+	retired   map[string]bool
+
+	stopping sync.Mutex
+	cleanups []func() error
+}
+
+// Start returns a cluster that is ready for use: a fresh install, with no DSCInitialization or DataScienceCluster.
+// ctx bounds only the start. No process or folder outlives the caller, even if it never calls Stop.
+func Start(ctx context.Context, options Options) (*Cluster, error) {
+	s, err := options.resolve()
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{setup: s, Target: s.target, Log: &workspace.Log{Copy: s.Log}, retired: map[string]bool{}}
+	c.switches = defects.NewSwitches(s.switched, c.Log)
+	c.SetTimers(s.Timers)
+	c.lifetime, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, func() { c.end(context.Cause(ctx)) })()
+	if s.target.Kind == Existing {
+		err = c.connect(c.lifetime)
+	} else {
+		err = c.boot(c.lifetime)
+	}
+	if err != nil {
+		// A process that died says more than the requests that failed with it.
+		return nil, errors.Join(cmp.Or(c.Err(), err), c.Stop())
+	}
+	return c, nil
+}
+
+// Stop ends every process and removes every file. It may be called more than once.
+func (c *Cluster) Stop() error {
+	c.stopping.Lock()
+	defer c.stopping.Unlock()
+	c.end(errStopped)
+	var err error
+	for _, cleanup := range slices.Backward(c.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	c.cleanups = nil
+	return err
+}
+
+// Done is closed when the cluster has been stopped, or one of its processes has died.
+func (c *Cluster) Done() <-chan struct{} { return c.lifetime.Done() }
+
+// Err says why Done is closed, or is nil.
+func (c *Cluster) Err() error { return context.Cause(c.lifetime) }
+
+// Bind returns a context that also ends when the cluster does, with the same cause.
+func (c *Cluster) Bind(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(c.lifetime, func() { cancel(c.Err()) })
+	return ctx, func() { stop(); cancel(context.Canceled) }
+}
+
+// Simulated reports whether odhsim runs the cluster.
+func (c *Cluster) Simulated() bool { return c.Target.Kind != Existing }
+
+// FleetName is the preset or file that the nodes came from.
+func (c *Cluster) FleetName() string { return c.setup.nodes.Name }
+
+// WriteKubeconfig writes an administrator's kubeconfig. It replaces no file but one that it wrote itself.
+func (c *Cluster) WriteKubeconfig(path string) error {
+	return controlplane.WriteKubeconfig(path, c.Config)
+}
+
+// SetTimers changes the simulator's delays, for those that start from now on.
+func (c *Cluster) SetTimers(timers Timers) { c.timers.Store(&timers) }
+
+// SetDefects changes which switched defects the reference has. Call it between sessions.
+func (c *Cluster) SetDefects(on ...defects.ID) {
+	c.switches.Set(on)
+	c.Target.Defects = c.setup.expected(on)
+}
+
+// TakeHits returns the known defects that the reference has shown since the last call.
+func (c *Cluster) TakeHits() []defects.Hit { return c.switches.TakeHits() }
+
+// Quiet returns once the operators have made no request for a period. On an existing cluster it only waits that long.
+func (c *Cluster) Quiet(ctx context.Context, period time.Duration) error {
+	if c.Simulated() {
+		return c.Plane.Audit.Quiet(ctx, period)
+	}
+	select {
+	case <-time.After(period):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Settle returns once the operators seem to be done, or with an error if they do not come to rest in time.
+func (c *Cluster) Settle(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.Target.Timeout, fmt.Errorf("the target is still making requests after %v", c.Target.Timeout))
+	defer cancel()
+	return c.Quiet(ctx, c.Target.Settle)
+}
+
+// newClient returns a client whose requests collect the server's warnings, if their context asks for that.
+func newClient(config *rest.Config) (client.WithWatch, error) {
+	config = rest.CopyConfig(config)
+	config.WarningHandler, config.WarningHandlerWithContext = nil, warningCollector{}
+	return client.NewWithWatch(config, client.Options{Scheme: api.Scheme})
+}
+
+type (
+	warningCollector struct{}
+	warningsKey      struct{}
+)
+
+func (warningCollector) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
+	if warnings, ok := ctx.Value(warningsKey{}).(*[]string); ok {
+		*warnings = append(*warnings, text)
+	}
+}
+
+// Kubeconfig returns the path of a kubeconfig for the cluster, which lasts as long as it does.
+func (c *Cluster) Kubeconfig() string {
+	if c.Simulated() {
+		return c.Plane.Kubeconfig()
+	}
+	return c.setup.file.Cluster.Kubeconfig
+}

@@ -1,0 +1,112 @@
+package controlplane
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+)
+
+// A Request is one call that a service account made, as the API server logged it.
+type Request struct {
+	User      string
+	Verb      string
+	Group     string
+	Version   string
+	Resource  string
+	Namespace string
+	Name      string
+	Code      int
+	// Forbidden is set when RBAC refused the call.
+	Forbidden bool
+}
+
+// IsWrite reports whether the request could change something.
+func (r Request) IsWrite() bool {
+	return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" && r.Group != "authorization.k8s.io"
+}
+
+// Audit reads the API server's audit log. Leases and events are not in it.
+type Audit struct {
+	mu        sync.Mutex
+	partial   []byte
+	last      time.Time
+	observers map[*func(Request)]bool
+}
+
+func newAudit() *Audit { return &Audit{observers: map[*func(Request)]bool{}} }
+
+type auditEvent struct {
+	Stage     string
+	Verb      string
+	User      struct{ Username string }
+	ObjectRef struct{ APIGroup, APIVersion, Resource, Subresource, Namespace, Name string }
+
+	ResponseStatus struct{ Code int }
+	Annotations    struct {
+		Decision string `json:"authorization.k8s.io/decision"`
+	}
+}
+
+// Write takes the log as the API server prints it.
+func (a *Audit) Write(p []byte) (int, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.partial = append(a.partial, p...)
+	for {
+		line, rest, whole := bytes.Cut(a.partial, []byte("\n"))
+		if !whole {
+			return len(p), nil
+		}
+		a.partial = rest
+		var event auditEvent
+		if json.Unmarshal(line, &event) == nil {
+			a.record(event)
+		}
+	}
+}
+
+func (a *Audit) record(event auditEvent) {
+	if event.Verb == "watch" && event.Stage != "ResponseStarted" {
+		return
+	}
+	ref := event.ObjectRef
+	if ref.Subresource != "" {
+		ref.Resource += "/" + ref.Subresource
+	}
+	a.last = time.Now()
+	for observe := range a.observers {
+		(*observe)(Request{
+			User: event.User.Username, Verb: event.Verb, Group: ref.APIGroup, Version: ref.APIVersion, Resource: ref.Resource,
+			Namespace: ref.Namespace, Name: ref.Name, Code: event.ResponseStatus.Code, Forbidden: event.Annotations.Decision == "forbid",
+		})
+	}
+}
+
+// Observe calls observe for each request until stop is called. It must return quickly.
+func (a *Audit) Observe(observe func(Request)) (stop func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.observers[&observe] = true
+	return func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		delete(a.observers, &observe)
+	}
+}
+
+// Quiet returns once no service account has made a request for the given period, counted from now at the earliest.
+func (a *Audit) Quiet(ctx context.Context, period time.Duration) error {
+	for remaining := period; remaining > 0; {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(remaining):
+		}
+		a.mu.Lock()
+		remaining = period - time.Since(a.last)
+		a.mu.Unlock()
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package controlplane
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"io"
+	"log"
+	"net"
+
+	certutil "k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+)
+
+var discard = log.New(io.Discard, "", 0)
+
+// An Authority issues serving certificates, as OpenShift's service CA does.
+type Authority struct {
+	// Bundle is its certificate, in PEM.
+	Bundle []byte
+
+	cert *x509.Certificate
+	key  *ecdsa.PrivateKey
+}
+
+func newAuthority() (a *Authority, err error) {
+	a = &Authority{}
+	if a.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
+		return nil, err
+	}
+	if a.cert, err = certutil.NewSelfSignedCACert(certutil.Config{CommonName: "odhsim service CA"}, a.key); err != nil {
+		return nil, err
+	}
+	a.Bundle, err = certutil.EncodeCertificates(a.cert)
+	return a, err
+}
+
+// Issue returns a certificate and key for a host name, in PEM.
+func (a *Authority) Issue(host string) (certPEM, keyPEM []byte, err error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, nil, err
+	}
+	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
+		DNSNames: []string{host}, NotBefore: a.cert.NotBefore, NotAfter: a.cert.NotAfter,
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}, a.cert, key.Public(), a.key)
+	if err != nil {
+		return nil, nil, err
+	}
+	if certPEM, err = certutil.EncodeCertificates(&x509.Certificate{Raw: der}); err != nil {
+		return nil, nil, err
+	}
+	keyPEM, err = keyutil.MarshalPrivateKeyToPEM(key)
+	return certPEM, keyPEM, err
+}
+
+// Listener adds TLS to inner, with a certificate for whatever name each client asks for.
+func (a *Authority) Listener(inner net.Listener) net.Listener {
+	return tls.NewListener(inner, &tls.Config{
+		MinVersion: tls.VersionTLS12,
+		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+			certPEM, keyPEM, err := a.Issue(hello.ServerName)
+			if err != nil {
+				return nil, err
+			}
+			pair, err := tls.X509KeyPair(certPEM, keyPEM)
+			return &pair, err
+		},
+	})
+}

@@ -1,0 +1,82 @@
+package controlplane
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Module is odhsim's module path.
+const Module = "github.com/odhsim/odhsim"
+
+const lockRetry = 100 * time.Millisecond
+
+// BuildBinary returns the path of an odhsim binary of the same version as this package. It is built on first use,
+// under a lock, into the user's cache folder.
+func BuildBinary(ctx context.Context) (string, error) {
+	source, version, err := ownSource(ctx)
+	if err != nil {
+		return "", err
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no folder to build odhsim into, so name an assets folder: %w", err)
+	}
+	key := version
+	if version == "" {
+		key = fmt.Sprintf("source-%.6x", sha256.Sum256([]byte(source)))
+	}
+	dir := filepath.Join(cache, "odhsim", "bin", key)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	lock := flock.New(filepath.Join(dir, "lock"))
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return "", fmt.Errorf("waiting for another build of odhsim: %w", err)
+	}
+	defer lock.Close()
+
+	// A source folder can change, so go install must look at it each time; it relinks only if it has.
+	binary, pkg := filepath.Join(dir, BinaryName), "./cmd/odhsim"
+	if version != "" {
+		if exec.CommandContext(ctx, binary, "version").Run() == nil {
+			return binary, nil
+		}
+		pkg = Module + "/cmd/odhsim@" + version
+	}
+	install := exec.CommandContext(ctx, "go", "install", "-buildvcs=false", pkg)
+	install.Dir, install.Env = source, append(os.Environ(), "GOBIN="+dir, "GOWORK=off")
+	if output, err := install.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
+	}
+	return binary, nil
+}
+
+// ownSource returns either the published version that this package was compiled from, or its folder.
+func ownSource(ctx context.Context) (dir, version string, err error) {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range info.Deps {
+			if module.Path == Module && module.Replace == nil && strings.HasPrefix(module.Version, "v") {
+				return "", module.Version, nil
+			}
+		}
+	}
+	// Test binaries may carry no module list, but they run inside their module.
+	output, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{if not .Replace}}{{.Version}}{{end}}|{{.Dir}}", Module).Output()
+	if err != nil {
+		return "", "", fmt.Errorf("finding odhsim's source with go list, since no assets folder is named: %w", err)
+	}
+	version, dir, _ = strings.Cut(strings.TrimSpace(string(output)), "|")
+	if version != "" {
+		dir = ""
+	}
+	return dir, version, nil
+}

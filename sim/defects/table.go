@@ -1,0 +1,110 @@
+// Package defects holds the table of known upstream defects, and the switches that make the reference show them.
+package defects
+
+// An ID names a defect.
+type ID string
+
+// The defects that code refers to.
+const (
+	V1WriteDropsComponents   ID = "BUG-1"
+	KueueManagedAdmitted     ID = "BUG-2"
+	UnguardedRules           ID = "BUG-3"
+	ExportersDropped         ID = "BUG-4"
+	InvalidInjection         ID = "BUG-5"
+	SwitchKeepsResources     ID = "BUG-6"
+	DeletedProfileBlocks     ID = "BUG-7"
+	ExistingNamespaceTaken   ID = "BUG-8"
+	NamespaceOutsideCache    ID = "BUG-9"
+	WrongKindInMessage       ID = "BUG-10"
+	GatewayBlocksAll         ID = "BUG-11"
+	TransitionTimeMoves      ID = "BUG-12"
+	AlertRulesMissing        ID = "BUG-13"
+	ReservedDSCIName         ID = "BUG-14"
+	WorkbenchNamespacePinned ID = "BUG-15"
+	QuotaFrozen              ID = "BUG-16"
+	KueueOptOutReverted      ID = "BUG-17"
+	PriorityClassIgnored     ID = "BUG-18"
+	LoopbackLookalike        ID = "BUG-19"
+	SidecarsInjected         ID = "BUG-20"
+	AnyTextAsBundle          ID = "BUG-21"
+	DeletingCountsAsReady    ID = "BUG-22"
+	UnreadableAdmitted       ID = "BUG-23"
+	TaggedImageWithPort      ID = "D2"
+	V1beta1LosesEntries      ID = "D3"
+	StaleVerification        ID = "D4"
+	FailedPodWaits           ID = "D5"
+)
+
+// A Kind says how the reference carries a defect.
+type Kind string
+
+// The kinds.
+const (
+	// Switched defects are on by default and corrected when off.
+	Switched Kind = "switch"
+	// Schema defects are in the published CRDs, so they are always on.
+	Schema Kind = "schema"
+	// Modelled defects are always on, and their scenario states what happens, not what should.
+	Modelled Kind = "modelled"
+)
+
+// A Defect is a fault of the real software.
+type Defect struct {
+	ID   ID
+	Kind Kind
+	// FixedIn is the first upstream release with a fix; empty if none is known.
+	FixedIn string
+	Effect  string
+}
+
+// Table lists the known defects.
+var Table = []Defect{
+	{V1WriteDropsComponents, Switched, "3.4.0", "Any write through v1 sets trainer, mlflowoperator and sparkoperator to Removed"},
+	{KueueManagedAdmitted, Switched, "3.4.0-ea.2", "Kueue Managed is refused in v1 but admitted in v2, where it never becomes ready"},
+	{UnguardedRules, Schema, "", "Two monitoring rules read absent fields, so they end in an evaluation error"},
+	{ExportersDropped, Switched, "", "Metrics exporters are dropped in silence unless metrics.storage is set"},
+	{InvalidInjection, Switched, "3.4.0-ea.2", "A hardware profile can inject requests and limits that no Pod accepts"},
+	{SwitchKeepsResources, Switched, "", "Switching profiles keeps the old resources and erases the user's own scheduling"},
+	{DeletedProfileBlocks, Modelled, "", "Deleting a profile blocks every update of its workloads"},
+	{ExistingNamespaceTaken, Modelled, "", "A namespace that already existed is marked as generated, so uninstall would delete it"},
+	{NamespaceOutsideCache, Switched, "", "A custom namespace is outside the operator's cache, so nothing in it becomes ready"},
+	{WrongKindInMessage, Modelled, "", "The message for a missing DSCInitialization blames the DataScienceCluster"},
+	{GatewayBlocksAll, Switched, "", "One missing gateway domain blocks every component and every removal"},
+	{TransitionTimeMoves, Switched, "3.5.0-ea.2", "lastTransitionTime moves on every pass, with no transition"},
+	{AlertRulesMissing, Modelled, "", "Alerting fails once MLflow, Spark or models as a service is ready"},
+	{ReservedDSCIName, Switched, "", "A DSCInitialization named backup, prometheus or addon-managed-odh-parameters stays Progressing"},
+	{WorkbenchNamespacePinned, Modelled, "", "workbenchNamespace is defaulted and fixed before workbenches are enabled"},
+	{QuotaFrozen, Modelled, "", "The default ClusterQueue's quota ignores nodes added later"},
+	{KueueOptOutReverted, Modelled, "", "Setting one of the two Kueue labels to false does not take a namespace out of Kueue"},
+	{PriorityClassIgnored, Modelled, "", "A profile's kueue.priorityClass is accepted and never applied"},
+	{LoopbackLookalike, Modelled, "", "Any exporter host that starts with 127. may use plain HTTP"},
+	{SidecarsInjected, Switched, "3.4.0-ea.2", "A profile's resources, GPUs included, go into sidecars too"},
+	{AnyTextAsBundle, Switched, "3.5.0", "Any text is accepted as a CA bundle"},
+	{DeletingCountsAsReady, Switched, "3.4.0", "A component that is stuck in deletion still counts as ready"},
+	{UnreadableAdmitted, Switched, "", "Values that the operator cannot parse, such as a trace retention of 90d, are admitted; the object is then never picked up"},
+	{TaggedImageWithPort, Modelled, "", "For host:port/repository:tag, KMM looks for the layers on another registry"},
+	{V1beta1LosesEntries, Switched, "", "A write through v1beta1 loses a PreflightValidation's status entries at random"},
+	{StaleVerification, Switched, "", "A verified Module stays verified after spec.kernelVersion changes"},
+	{FailedPodWaits, Switched, "", "A failed build or sign pod reads as waiting, for ever"},
+}
+
+// Find returns the defect with an ID.
+func Find(id ID) (Defect, bool) {
+	for _, defect := range Table {
+		if defect.ID == id {
+			return defect, true
+		}
+	}
+	return Defect{}, false
+}
+
+// OfKind returns the IDs of one kind, in the table's order.
+func OfKind(kind Kind) []ID {
+	var ids []ID
+	for _, defect := range Table {
+		if defect.Kind == kind {
+			ids = append(ids, defect.ID)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,97 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	amdPrefix = "amd.com/gpu."
+	wholeGPU  = "spx_nps1"
+)
+
+type partitions struct {
+	Strategy string `yaml:"strategy"`
+	// Styles says how many GPUs have each style.
+	Styles map[string]int64 `yaml:"styles"`
+}
+
+func (a accelerators) describeAMD(h *hardware) *fault {
+	styles := map[string]int64{wholeGPU: a.Count}
+	if a.Partitions != nil {
+		if fault := a.Partitions.apply(h, a.Count); fault != nil {
+			return fault
+		}
+		styles = a.Partitions.Styles
+	}
+	h.labels[nfdPrefix+"amd-gpu"], h.labels[nfdPrefix+"amd-gpu-"+strings.ToLower(a.Model)] = "true", "true"
+	for fact, whole := range h.model.facts {
+		devicesByValue := map[string]int64{}
+		for style, gpus := range styles {
+			split := max(1, h.model.partitions[style])
+			devicesByValue[factOfPartition(fact, whole, split)] += gpus * split
+		}
+		for value, devices := range devicesByValue {
+			if value == "" {
+				continue
+			}
+			h.labels["beta."+amdPrefix+fact+"."+value] = fmt.Sprint(devices)
+			if len(devicesByValue) == 1 {
+				h.labels[amdPrefix+fact], h.labels["beta."+amdPrefix+fact] = value, value
+			} else {
+				h.labels[amdPrefix+fact+"."+value] = fmt.Sprint(devices)
+			}
+		}
+	}
+	partitionable := strconv.FormatBool(h.model.partitions != nil)
+	h.labels[amdPrefix+"compute-partitioning-supported"], h.labels[amdPrefix+"memory-partitioning-supported"] = partitionable, partitionable
+	if names := slices.Collect(maps.Keys(styles)); len(names) == 1 && h.model.partitions != nil {
+		h.labels[amdPrefix+"compute-memory-partition"] = names[0]
+	}
+	return nil
+}
+
+// factOfPartition returns a fact for one of split equal parts of a GPU, or "" where it is not confirmed.
+func factOfPartition(fact, whole string, split int64) string {
+	switch {
+	case split > 1 && fact == "vram":
+		return ""
+	case strings.HasSuffix(fact, "-count"):
+		units, _ := strconv.ParseInt(whole, 10, 64)
+		return fmt.Sprint(units / split)
+	}
+	return whole
+}
+
+func (p partitions) apply(h *hardware, total int64) *fault {
+	strategy := cmp.Or(p.Strategy, "single")
+	if fault := checkStrategy("partitions", strategy); fault != nil {
+		return fault
+	}
+	if strategy == "single" && len(p.Styles) > 1 {
+		return faultAt("partitions styles", "the plugin refuses differing styles under the single strategy: choose one style, or strategy mixed")
+	}
+	clear(h.devices)
+	var covered int64
+	for _, style := range slices.Sorted(maps.Keys(p.Styles)) {
+		split, gpus := h.model.partitions[style], p.Styles[style]
+		if split == 0 || gpus < 1 || gpus > total {
+			return faultAt("partitions styles "+style, "%d GPUs in style %q is not possible: choose from 1 to %d, in %s", gpus, style, total, choices(h.model.partitions))
+		}
+		name := amd.resource
+		if strategy == "mixed" {
+			name = corev1.ResourceName("amd.com/" + style)
+		}
+		h.devices[name], covered = gpus*split, covered+gpus
+	}
+	if covered != total {
+		return faultAt("partitions styles", "the styles cover %d GPUs, but the node has %d", covered, total)
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	// DefaultPluginGrace is how long a kubelet keeps a lost plugin's devices in the capacity.
+	DefaultPluginGrace = 5 * time.Minute
+
+	parallelNodes = 16
+)
+
+// Options configure a fleet.
+type Options struct {
+	Config *rest.Config
+	Client client.Client
+	// HasDriver reports whether a Module, as namespace/name, has a driver for a kernel.
+	HasDriver func(ctx context.Context, module, kernel string) bool
+	// PluginGrace is asked each time that a plugin is lost.
+	PluginGrace func() time.Duration
+}
+
+// A Fleet is the running nodes of a cluster.
+type Fleet struct {
+	Options
+	lifetime context.Context
+	kubelet  *kubelet
+
+	// changing is held through each change of the fleet, and mu only while nodes or a node's health is touched.
+	changing sync.Mutex
+	mu       sync.Mutex
+	nodes    map[string]*liveNode
+}
+
+type liveNode struct {
+	machine
+	health
+	// created is the Node's resource version when it was new.
+	created string
+	grace   *time.Timer
+}
+
+// Start plays the kubelet until ctx ends. The fleet is empty until Use is called.
+func Start(ctx context.Context, options Options) (*Fleet, error) {
+	f := &Fleet{Options: options, lifetime: ctx, nodes: map[string]*liveNode{}}
+	f.kubelet = newKubelet(f)
+	return f, f.kubelet.start(ctx)
+}
+
+// Use makes the cluster's nodes those of plan, in perfect health. Nodes that already are so stay.
+func (f *Fleet) Use(ctx context.Context, plan Plan) error {
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	f.kubelet.forgetFates()
+	var present corev1.NodeList
+	if err := f.Client.List(ctx, &present); err != nil {
+		return err
+	}
+	missing := slices.Clone(plan.machines)
+	for _, node := range present.Items {
+		live := f.node(node.Name)
+		i := slices.IndexFunc(missing, func(m machine) bool { return m.node.Name == node.Name })
+		if i >= 0 && live != nil && live.created == node.ResourceVersion && live.sameAs(missing[i]) {
+			missing = slices.Delete(missing, i, i+1)
+		} else if err := f.remove(ctx, node.Name); err != nil {
+			return err
+		}
+	}
+	return f.add(ctx, missing)
+}
+
+// Add adds the nodes of plan to those there are.
+func (f *Fleet) Add(ctx context.Context, plan Plan) error {
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	return f.add(ctx, plan.machines)
+}
+
+func (f *Fleet) add(ctx context.Context, machines []machine) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelNodes)
+	hasDriver := f.driverLookup(ctx)
+	for _, m := range machines {
+		live := &liveNode{machine: m, health: m.pristine()}
+		live.noDriver = !hasDriver(live)
+		live.forgotten = live.noDriver
+		group.Go(func() error {
+			node := m.render(live.health)
+			if err := f.Client.Create(ctx, node); err != nil {
+				return fmt.Errorf("adding node %s: %w", node.Name, err)
+			}
+			live.created = node.ResourceVersion
+			f.mu.Lock()
+			f.nodes[node.Name] = live
+			f.mu.Unlock()
+			return m.publishSlice(ctx, f.Client, node, live.health)
+		})
+	}
+	return group.Wait()
+}
+
+func (f *Fleet) node(name string) *liveNode {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.nodes[name]
+}
+
+// remove deletes a node and, without the minute that Kubernetes would wait, its pods.
+func (f *Fleet) remove(ctx context.Context, name string) error {
+	live := f.node(name)
+	f.mu.Lock()
+	delete(f.nodes, name)
+	f.mu.Unlock()
+	node := &corev1.Node{}
+	node.Name = name
+	if err := client.IgnoreNotFound(f.Client.Delete(ctx, node)); err != nil {
+		return err
+	}
+	if live != nil && live.draDevices > 0 {
+		if err := client.IgnoreNotFound(f.Client.Delete(ctx, live.emptySlice())); err != nil {
+			return err
+		}
+	}
+	return f.deletePods(ctx, name, func(*corev1.Pod) bool { return true })
+}
+
+func (f *Fleet) deletePods(ctx context.Context, node string, chosen func(*corev1.Pod) bool) error {
+	var pods corev1.PodList
+	if err := f.Client.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node}); err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		if chosen(&pod) {
+			if err := client.IgnoreNotFound(f.Client.Delete(ctx, &pod, client.GracePeriodSeconds(0))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// driverLookup asks about each Module and kernel once.
+func (f *Fleet) driverLookup(ctx context.Context) func(*liveNode) bool {
+	answers := map[[2]string]bool{}
+	return func(live *liveNode) bool {
+		key := [2]string{live.module, live.kernel}
+		if _, asked := answers[key]; !asked {
+			answers[key] = live.module == "" || f.HasDriver(ctx, live.module, live.kernel)
+		}
+		return answers[key]
+	}
+}

@@ -1,0 +1,98 @@
+package registry
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+
+	"github.com/google/go-containerregistry/pkg/compression"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+)
+
+// A Recipe describes an image.
+type Recipe struct {
+	// Layers lists each layer's file names, from the bottom up.
+	Layers [][]string `json:"layers"`
+	// Compression is gzip, the default, or zstd.
+	Compression compression.Compression `json:"compression"`
+	// Index wraps the image in a "docker" manifest list or an "oci" index.
+	Index string `json:"index"`
+	// Architecture is the one that the index names; the default is this machine's.
+	Architecture string `json:"architecture"`
+}
+
+// An Image is built, and not yet pushed.
+type Image struct {
+	// Reference names it by digest.
+	Reference name.Digest
+
+	content remote.Taggable
+}
+
+var indexTypes = map[string]types.MediaType{"docker": types.DockerManifestList, "oci": types.OCIImageIndex}
+
+// Build makes an image for a repository of this registry.
+func (r *Registry) Build(repository string, recipe Recipe) (*Image, error) {
+	image := empty.Image
+	for _, files := range recipe.Layers {
+		layer, err := buildLayer(files, cmp.Or(recipe.Compression, compression.GZip))
+		if err != nil {
+			return nil, err
+		}
+		if image, err = mutate.AppendLayers(image, layer); err != nil {
+			return nil, err
+		}
+	}
+	var content interface {
+		remote.Taggable
+		Digest() (v1.Hash, error)
+	} = image
+	if recipe.Index != "" {
+		mediaType, known := indexTypes[recipe.Index]
+		if !known {
+			return nil, fmt.Errorf("unknown index %q: choose docker or oci", recipe.Index)
+		}
+		platform := &v1.Platform{OS: "linux", Architecture: cmp.Or(recipe.Architecture, runtime.GOARCH)}
+		content = mutate.AppendManifests(mutate.IndexMediaType(empty.Index, mediaType), mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: platform}})
+	}
+	digest, err := content.Digest()
+	if err != nil {
+		return nil, err
+	}
+	reference, err := name.NewDigest(r.Host + "/" + repository + "@" + digest.String())
+	return &Image{reference, content}, err
+}
+
+func buildLayer(files []string, algorithm compression.Compression) (v1.Layer, error) {
+	if algorithm != compression.GZip && algorithm != compression.ZStd {
+		return nil, fmt.Errorf("unknown compression %q: choose gzip or zstd", algorithm)
+	}
+	var archive bytes.Buffer
+	writer := tar.NewWriter(&archive)
+	for _, file := range files {
+		if err := writer.WriteHeader(&tar.Header{Name: file, Mode: 0o644}); err != nil {
+			return nil, err
+		}
+	}
+	if err := writer.Close(); err != nil {
+		return nil, err
+	}
+	return tarball.LayerFromOpener(func() (io.ReadCloser, error) {
+		return io.NopCloser(bytes.NewReader(archive.Bytes())), nil
+	}, tarball.WithCompression(algorithm))
+}
+
+// Push uploads an image, under the tag "latest" as well as its digest.
+func (r *Registry) Push(ctx context.Context, image *Image) error {
+	return remote.Push(image.Reference.Context().Tag("latest"), image.content, r.Options(ctx)...)
+}

@@ -1,0 +1,191 @@
+// Package target describes what the suite judges, and runs someone else's operator as a process.
+package target
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/blang/semver/v4"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/odhsim/odhsim/sim/api"
+	"github.com/odhsim/odhsim/sim/defects"
+	"github.com/odhsim/odhsim/sim/manifest"
+)
+
+// FormatVersion is the version of the target file.
+const FormatVersion = 1
+
+// File is a target file. docs/targets.md describes each field.
+type File struct {
+	Version    int           `yaml:"version"`
+	Name       string        `yaml:"name"`
+	Release    string        `yaml:"release,omitempty"`
+	Flavour    string        `yaml:"flavour,omitempty"`
+	Implements []api.Project `yaml:"implements"`
+	Defects    []defects.ID  `yaml:"defects,omitempty"`
+	Timeout    time.Duration `yaml:"timeout,omitempty"`
+	Settle     time.Duration `yaml:"settle,omitempty"`
+	Programs   []Program     `yaml:"programs,omitempty"`
+	Cluster    *Cluster      `yaml:"cluster,omitempty"`
+
+	// Path is where the file was read from.
+	Path   string `yaml:"-"`
+	source manifest.Document
+}
+
+// A Program is one process of a target, and what must be installed for it.
+type Program struct {
+	Name      string            `yaml:"name"`
+	Command   string            `yaml:"command"`
+	Args      []string          `yaml:"args,omitempty"`
+	Env       map[string]string `yaml:"env,omitempty"`
+	Dir       string            `yaml:"dir,omitempty"`
+	Copy      map[string]string `yaml:"copy,omitempty"`
+	Namespace string            `yaml:"namespace,omitempty"`
+	Ready     string            `yaml:"ready,omitempty"`
+	CRDs      []string          `yaml:"crds,omitempty"`
+	RBAC      []string          `yaml:"rbac,omitempty"`
+	Seed      []string          `yaml:"seed,omitempty"`
+	Webhooks  *Webhooks         `yaml:"webhooks,omitempty"`
+}
+
+// Webhooks says where a program serves admission and conversion.
+type Webhooks struct {
+	Port           int      `yaml:"port"`
+	Configurations []string `yaml:"configurations,omitempty"`
+	Converts       []string `yaml:"converts,omitempty"`
+}
+
+// Cluster names an existing cluster.
+type Cluster struct {
+	Kubeconfig string `yaml:"kubeconfig"`
+	Context    string `yaml:"context"`
+}
+
+// Variables that odhsim sets for each program. Any other comes from its own environment.
+const (
+	kubeconfigVariable = "KUBECONFIG"
+	certDirVariable    = "CERT_DIR"
+	workDirVariable    = "WORK_DIR"
+	registryVariable   = "REGISTRY"
+)
+
+// Load reads and checks a target file.
+func Load(path string) (*File, error) {
+	data, err := manifest.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Path: path}
+	if f.source, err = manifest.DecodeConfig(path, data, FormatVersion, f); err != nil {
+		return nil, err
+	}
+	if err := f.check(); err != nil {
+		return nil, err
+	}
+	for i := range f.Programs {
+		if err := f.resolveProgram(i); err != nil {
+			return nil, err
+		}
+	}
+	if f.Cluster != nil {
+		err = f.resolvePath(&f.Cluster.Kubeconfig, "cluster", "kubeconfig")
+	}
+	return f, err
+}
+
+func (f *File) errorAt(path, format string, args ...any) error {
+	return f.source.Errorf(strings.Fields(path), format, args...)
+}
+
+func (f *File) check() error {
+	_, badFlavour := api.FlavourNamed(f.Flavour)
+	_, badRelease := semver.Parse(cmp.Or(f.Release, "0.0.0"))
+	switch {
+	case f.Name == "":
+		return f.errorAt("name", "a target needs a name")
+	case badFlavour != nil:
+		return f.errorAt("flavour", "%v", badFlavour)
+	case badRelease != nil:
+		return f.errorAt("release", "release %q is not a version such as 3.4.0", f.Release)
+	case f.Timeout < 0 || f.Settle < 0:
+		return f.errorAt("timeout", "timeout and settle cannot be negative")
+	case (f.Cluster == nil) == (len(f.Programs) == 0):
+		return f.errorAt("programs", "a target has either programs or a cluster")
+	case f.Cluster != nil && f.Cluster.Context == "":
+		return f.errorAt("cluster", "a cluster needs a context")
+	case len(f.Implements) == 0 || slices.ContainsFunc(f.Implements, func(p api.Project) bool { return !slices.Contains(api.Projects, p) }):
+		return f.errorAt("implements", "implements must list some of %v", api.Projects)
+	}
+	for i, id := range f.Defects {
+		if _, known := defects.Find(id); !known {
+			return f.errorAt(fmt.Sprint("defects ", i), "unknown defect %q: odhsim defects lists them", id)
+		}
+	}
+	return nil
+}
+
+func (f *File) resolveProgram(i int) error {
+	p, at := &f.Programs[i], "programs "+strconv.Itoa(i)
+	switch {
+	case len(validation.IsDNS1035Label(p.Name)) > 0 || slices.ContainsFunc(f.Programs[:i], func(other Program) bool { return other.Name == p.Name }):
+		return f.errorAt(at+" name", "a program needs a name of its own, in lower-case letters, digits and hyphens")
+	case p.Webhooks != nil && len(validation.IsValidPortNum(p.Webhooks.Port)) > 0:
+		return f.errorAt(at+" webhooks port", "webhooks need the port that the program serves them on")
+	case p.Ready != "" && !strings.HasPrefix(p.Ready, "http://127.0.0.1:"):
+		return f.errorAt(at+" ready", "ready must start with http://127.0.0.1:")
+	}
+	var err error
+	resolve := func(path *string, field ...string) {
+		err = cmp.Or(err, f.resolvePath(path, append(strings.Fields(at), field...)...))
+	}
+	resolve(&p.Command, "command")
+	if p.Dir != "" {
+		resolve(&p.Dir, "dir")
+	}
+	lists := map[string][]string{"crds": p.CRDs, "rbac": p.RBAC, "seed": p.Seed}
+	if p.Webhooks != nil {
+		lists["webhooks"] = p.Webhooks.Configurations
+	}
+	for field, paths := range lists {
+		for j := range paths {
+			resolve(&paths[j], field, strconv.Itoa(j))
+		}
+	}
+	for name, source := range p.Copy {
+		if resolve(&source, "copy", name); !filepath.IsLocal(name) {
+			return f.errorAt(at+" copy "+name, "%q must be a path inside the program's own folder", name)
+		}
+		p.Copy[name] = source
+	}
+	placeholders := map[string]string{kubeconfigVariable: "", certDirVariable: "", workDirVariable: "", registryVariable: ""}
+	if _, _, unset := p.expand(placeholders); unset != nil {
+		return cmp.Or(err, f.errorAt(at, "%v", unset))
+	}
+	return err
+}
+
+// resolvePath fills in variables, takes a relative path from the target file's folder, and checks that it exists.
+func (f *File) resolvePath(path *string, field ...string) error {
+	expanded, err := expand(*path, nil)
+	if err != nil || expanded == "" {
+		return f.source.Errorf(field, "a path is needed here: %v", cmp.Or(err, os.ErrInvalid))
+	}
+	if !filepath.IsAbs(expanded) {
+		expanded = filepath.Join(filepath.Dir(f.Path), expanded)
+	}
+	if *path, err = filepath.Abs(expanded); err == nil {
+		_, err = os.Stat(*path)
+	}
+	if err != nil {
+		return f.source.Errorf(field, "%v", err)
+	}
+	return nil
+}

@@ -1,0 +1,222 @@
+package target
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/odhsim/odhsim/sim/controlplane"
+	"github.com/odhsim/odhsim/sim/sandbox"
+	"github.com/odhsim/odhsim/sim/workspace"
+)
+
+const (
+	readyPoll    = 50 * time.Millisecond
+	probeTimeout = 2 * time.Second
+)
+
+// A Host is the simulated cluster that programs run beside.
+type Host struct {
+	Space *workspace.Workspace
+	Plane *controlplane.Plane
+	// Sandbox is nil where programs must share this machine's network.
+	Sandbox  *sandbox.Sandbox
+	Registry string
+	// Timeout bounds a program's start.
+	Timeout time.Duration
+	Log     io.Writer
+	// Fail is called when a program ends by itself, and Warn with what the user should know.
+	Fail func(error)
+	Warn func(string)
+}
+
+// A Process runs one program, any number of times.
+type Process struct {
+	Program
+	host         Host
+	installation Installation
+	dir          string
+	child        atomic.Pointer[workspace.Child]
+}
+
+// NewProcess gives a program its private folder, with its kubeconfig, certificate and copies.
+func NewProcess(host Host, program Program, installation Installation) (*Process, error) {
+	p := &Process{Program: program, host: host, installation: installation, dir: host.Space.Path("programs", program.Name)}
+	config, err := host.Plane.ServiceAccount(installation.Namespace, installation.Name)
+	if err != nil {
+		return nil, err
+	}
+	cert, key, err := host.Plane.Network.Authority.Issue(installation.Host())
+	if err != nil {
+		return nil, err
+	}
+	variables := p.variables()
+	err = errors.Join(os.MkdirAll(variables[certDirVariable], 0o700), controlplane.WriteKubeconfig(variables[kubeconfigVariable], config),
+		os.WriteFile(filepath.Join(variables[certDirVariable], "tls.crt"), cert, 0o600), os.WriteFile(filepath.Join(variables[certDirVariable], "tls.key"), key, 0o600))
+	for name, source := range program.Copy {
+		err = errors.Join(err, os.CopyFS(filepath.Join(p.dir, name), os.DirFS(source)))
+	}
+	return p, err
+}
+
+func (p *Process) variables() map[string]string {
+	return map[string]string{
+		workDirVariable: p.dir, kubeconfigVariable: filepath.Join(p.dir, "kubeconfig"), registryVariable: p.host.Registry,
+		// This is where controller-runtime looks, given the TMPDIR below.
+		certDirVariable: filepath.Join(p.dir, "k8s-webhook-server", "serving-certs"),
+	}
+}
+
+// Start runs the program and returns once it answers.
+func (p *Process) Start(ctx context.Context) error {
+	variables := p.variables()
+	args, env, err := p.expand(variables)
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(p.Command, args...)
+	cmd.Dir, cmd.Stdout = cmp.Or(p.Dir, p.dir), p.host.Log
+	cmd.Env = append([]string{"KUBECONFIG=" + variables[kubeconfigVariable], "TMPDIR=" + p.dir, "HOME=" + p.dir}, env...)
+	if p.host.Sandbox != nil {
+		p.host.Sandbox.Enclose(cmd, p.Name)
+	} else if err := p.checkPortsFree(); err != nil {
+		return err
+	}
+
+	var heard atomic.Bool
+	user := controlplane.ServiceAccountUser(p.installation.Namespace, p.installation.Name)
+	defer p.host.Plane.Audit.Observe(func(r controlplane.Request) { heard.CompareAndSwap(false, r.User == user && r.Verb == "watch") })()
+	child, err := p.host.Space.Start("program-"+p.Name, cmd)
+	if err != nil {
+		return err
+	}
+	child.Name = "program " + p.Name
+	p.child.Store(child)
+	if err := p.awaitReady(ctx, child, &heard); err != nil {
+		child.Kill()
+		return err
+	}
+	go func() {
+		if err := child.Failure(); err != nil {
+			p.host.Fail(err)
+		}
+	}()
+	if p.host.Sandbox == nil {
+		p.warnOfOpenPorts(child.PID())
+	}
+	return nil
+}
+
+// awaitReady polls, since a port that is not yet open cannot be watched.
+func (p *Process) awaitReady(ctx context.Context, child *workspace.Child, heard *atomic.Bool) error {
+	deadline := time.After(p.host.Timeout)
+	for {
+		unready := p.probe(ctx, heard.Load())
+		if unready == nil {
+			return nil
+		}
+		select {
+		case <-child.Done():
+			return cmp.Or(child.Failure(), context.Canceled)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-deadline:
+			return child.Explain(fmt.Errorf("is not ready after %v: %w", p.host.Timeout, unready))
+		case <-time.After(readyPoll):
+		}
+	}
+}
+
+func (p *Process) probe(ctx context.Context, heard bool) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	if p.Webhooks != nil {
+		conn, err := p.Dial(ctx, p.Webhooks.Port)
+		if err == nil {
+			defer conn.Close()
+			roots := x509.NewCertPool()
+			roots.AppendCertsFromPEM(p.host.Plane.Network.Authority.Bundle)
+			err = tls.Client(conn, &tls.Config{RootCAs: roots, ServerName: p.installation.Host(), MinVersion: tls.VersionTLS12}).HandshakeContext(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("its webhooks do not answer on port %d with the certificate in ${%s}: %w", p.Webhooks.Port, certDirVariable, err)
+		}
+	}
+	if p.Ready != "" {
+		_, err := p.Get(ctx, p.Ready)
+		return err
+	}
+	if p.Webhooks == nil && !heard {
+		return errors.New("it has not started to watch anything")
+	}
+	return nil
+}
+
+// Get fetches a URL on the program's loopback.
+func (p *Process) Get(ctx context.Context, address string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return p.Dial(ctx, portOf(address))
+	}}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", address, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s answers %s", address, response.Status)
+	}
+	return io.ReadAll(io.LimitReader(response.Body, 16<<20))
+}
+
+func portOf(address string) int {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return 0
+	}
+	port, _ := strconv.Atoi(parsed.Port())
+	return port
+}
+
+// Dial connects to a port on the program's loopback.
+func (p *Process) Dial(ctx context.Context, port int) (net.Conn, error) {
+	if p.host.Sandbox != nil {
+		return p.host.Sandbox.Dial(ctx, p.Name, port)
+	}
+	return new(net.Dialer).DialContext(ctx, "tcp", sandbox.Loopback(port))
+}
+
+// Answer passes a connection from the API server on to the program's webhooks.
+func (p *Process) Answer(conn net.Conn) {
+	if p.Webhooks == nil {
+		_ = conn.Close()
+		return
+	}
+	sandbox.Splice(conn, func() (net.Conn, error) { return p.Dial(context.Background(), p.Webhooks.Port) })
+}
+
+// Stop kills the program, as a crash would.
+func (p *Process) Stop() {
+	if child := p.child.Load(); child != nil {
+		child.Kill()
+	}
+}
+
+// PID returns the process that the program runs as, or below.
+func (p *Process) PID() int { return p.child.Load().PID() }

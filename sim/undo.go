@@ -1,0 +1,220 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/odhsim/odhsim/sim/api"
+	"github.com/odhsim/odhsim/sim/await"
+	"github.com/odhsim/odhsim/sim/controlplane"
+	"github.com/odhsim/odhsim/sim/install"
+	"github.com/odhsim/odhsim/sim/openshift"
+)
+
+const (
+	parallelDeletes = 8
+	// lullsPerSettle is how much shorter than a full settling the pause is that ends a sweep.
+	lullsPerSettle = 6
+)
+
+// noteCreation passes over namespaces and CRDs: they outlive a platform in real life too, and are slow to delete.
+func (s *Session) noteCreation(request controlplane.Request) {
+	if request.Code == http.StatusCreated && request.Name != "" && request.IsWrite() && request.Resource != "namespaces" && request.Group != api.CRD.Group {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.byOperators = append(s.byOperators, request)
+	}
+}
+
+// Close deletes what the session created. On a simulated cluster it also deletes what the operators created
+// meanwhile, and puts back the objects, nodes and timers that the session changed.
+func (s *Session) Close(ctx context.Context) error {
+	defer s.stopObserving()
+	ctx, cancel := context.WithTimeout(ctx, 2*s.Target.Timeout)
+	defer cancel()
+	if err := s.undo(ctx); err != nil {
+		return fmt.Errorf("cleaning up: %w", err)
+	}
+	return nil
+}
+
+func (s *Session) undo(ctx context.Context) error {
+	changed := len(s.created)+len(s.originals) > 0
+	if err := s.deleteOwn(ctx); err != nil || !s.Simulated() {
+		return err
+	}
+	s.SetTimers(s.setup.Timers)
+	for _, original := range s.originals {
+		if err := s.restore(ctx, original); err != nil {
+			return fmt.Errorf("restoring %s %q: %w", original.GetKind(), original.GetName(), err)
+		}
+	}
+	if s.restarted {
+		if err := s.Cluster.Restart(ctx); err != nil {
+			return err
+		}
+	}
+	if changed {
+		if err := s.sweep(ctx); err != nil {
+			return err
+		}
+		if err := await.Until(ctx, s.Client, await.Query{Kind: api.Pod, Namespace: s.Namespace}, await.Gone); err != nil {
+			return err
+		}
+	}
+	return s.Fleet.Use(ctx, s.setup.nodes)
+}
+
+// deleteOwn takes the DataScienceCluster first, since it keeps the DSCInitialization from going, and namespaces and CRDs last.
+func (s *Session) deleteOwn(ctx context.Context) error {
+	var rounds [3][]*unstructured.Unstructured
+	for _, obj := range s.created {
+		round := 1
+		switch obj.GroupVersionKind().GroupKind() {
+		case api.DataScienceCluster.GroupKind():
+			round = 0
+		case api.Namespace.GroupKind(), api.CRD.GroupKind():
+			round = 2
+		}
+		rounds[round] = append(rounds[round], obj)
+	}
+	var err error
+	for _, objects := range rounds {
+		err = errors.Join(err, s.removeAll(ctx, objects))
+	}
+	return err
+}
+
+func (s *Session) removeAll(ctx context.Context, objects []*unstructured.Unstructured) error {
+	var group errgroup.Group
+	group.SetLimit(parallelDeletes)
+	for _, obj := range objects {
+		group.Go(func() error { return ignoreAbsent(s.remove(ctx, obj)) })
+	}
+	return group.Wait()
+}
+
+func (s *Session) remove(ctx context.Context, created *unstructured.Unstructured) error {
+	obj, err := s.stored(ctx, created)
+	if obj == nil || !s.Simulated() && obj.GetUID() != created.GetUID() {
+		return err
+	}
+	if obj.GroupVersionKind() == api.Namespace && s.Simulated() && obj.GetDeletionTimestamp() == nil {
+		// Deleting a namespace takes seconds, so an emptied one is kept for the next session that wants its name.
+		s.mu.Lock()
+		s.retired[obj.GetName()] = true
+		s.mu.Unlock()
+		return s.Client.Update(ctx, api.Object(api.Namespace, "", obj.GetName()))
+	}
+	err = s.Client.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	if kind := obj.GroupVersionKind(); err != nil || len(obj.GetFinalizers()) == 0 && kind != api.Namespace && kind != api.CRD && kind != api.DSCInitialization {
+		return err
+	}
+	return s.awaitGone(ctx, obj)
+}
+
+// awaitGone takes the finalizers off an object of a simulated cluster, once the operators have had their turn.
+func (s *Session) awaitGone(ctx context.Context, obj *unstructured.Unstructured) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if s.Simulated() && obj.GroupVersionKind() != api.CRD {
+		go func() {
+			for s.Settle(ctx) == nil {
+				_ = s.Client.Patch(ctx, obj.DeepCopy(), install.MergePatch(map[string]any{"metadata": map[string]any{"uid": obj.GetUID(), "finalizers": nil}}))
+			}
+		}()
+	}
+	return await.Until(ctx, s.Client, await.For(obj), func(objects []unstructured.Unstructured) error {
+		return await.Gone(slices.DeleteFunc(objects, func(o unstructured.Unstructured) bool { return o.GetUID() != obj.GetUID() }))
+	})
+}
+
+// sweep deletes what the operators made, until they make no more. That is quicker than the garbage collector, and
+// also takes what has no owner.
+func (s *Session) sweep(ctx context.Context) error {
+	for {
+		s.mu.Lock()
+		requests := s.byOperators
+		s.byOperators = nil
+		s.mu.Unlock()
+		// The platform's own kinds go first, or their controllers would bring the rest back.
+		var owners, rest []*unstructured.Unstructured
+		for _, request := range requests {
+			kind, err := s.Client.RESTMapper().KindFor(schema.GroupVersionResource{Group: request.Group, Version: request.Version, Resource: request.Resource})
+			obj := api.Object(kind, request.Namespace, request.Name)
+			switch {
+			case err != nil || s.installed(obj):
+			case api.UsualName(kind.GroupKind()) != "":
+				owners = append(owners, obj)
+			default:
+				rest = append(rest, obj)
+			}
+		}
+		if err := errors.Join(s.removeAll(ctx, owners), s.removeAll(ctx, rest), s.Quiet(ctx, s.Target.Settle/lullsPerSettle)); err != nil {
+			return err
+		}
+		s.mu.Lock()
+		done := len(s.byOperators) == 0
+		s.mu.Unlock()
+		if done {
+			return nil
+		}
+	}
+}
+
+// installed reports whether OLM keeps an object for the operators that the cluster started with, and so would make it again.
+func (s *Session) installed(obj *unstructured.Unstructured) bool {
+	if obj.GroupVersionKind() == api.Operator {
+		return strings.HasSuffix(obj.GetName(), "."+s.Target.Flavour.OperatorNamespace) || strings.HasSuffix(obj.GetName(), "."+openshift.OperatorsNamespace)
+	}
+	return obj.GetNamespace() == s.Target.Flavour.OperatorNamespace || obj.GetKind() == "ClusterOperator"
+}
+
+func (s *Session) restore(ctx context.Context, original *unstructured.Unstructured) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		obj := original.DeepCopy()
+		obj.SetUID("")
+		obj.SetResourceVersion("")
+		live, err := s.stored(ctx, obj)
+		switch {
+		case err != nil:
+		case live != nil:
+			obj.SetResourceVersion(live.GetResourceVersion())
+			err = s.Client.Update(ctx, obj)
+		case obj.GroupVersionKind() == api.CRD:
+			crd := &apiextensionsv1.CustomResourceDefinition{}
+			return errors.Join(api.Reshape(obj, crd), install.CRDs(ctx, s.Client, s.Config, crd))
+		case slices.ContainsFunc(s.byOperatorsSoFar(), func(r controlplane.Request) bool { return r.Name == obj.GetName() && r.Namespace == obj.GetNamespace() }):
+			return nil
+		default:
+			err = s.Client.Create(ctx, obj)
+		}
+		if status := original.Object["status"]; err == nil && status != nil && !api.Contains(obj.Object["status"], status) {
+			obj.Object["status"] = status
+			err = s.Client.Status().Update(ctx, obj)
+		}
+		return ignoreAbsent(err)
+	})
+}
+
+func (s *Session) byOperatorsSoFar() []controlplane.Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.byOperators)
+}

@@ -1,0 +1,176 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+const (
+	linesInError = 15
+	// killTimeout bounds the wait for a killed child whose output a stray descendant holds open.
+	killTimeout = 3 * time.Second
+)
+
+// A Child is a process that is registered with the workspace's janitor.
+type Child struct {
+	Name string
+	// Log holds the end of its output.
+	Log *Log
+
+	pidFile string
+	done    chan struct{}
+	status  error
+	killed  atomic.Bool
+}
+
+func (w *Workspace) newChild(name string) (*Child, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return nil, fmt.Errorf("%s not started: the cluster is stopping", name)
+	}
+	child := &Child{Name: name, Log: &Log{}, pidFile: w.Path("pids", name), done: make(chan struct{})}
+	w.children[child] = true
+	return child, nil
+}
+
+func (w *Workspace) ended(child *Child, status error) {
+	child.status = status
+	_ = os.Remove(child.pidFile)
+	w.mu.Lock()
+	delete(w.children, child)
+	w.mu.Unlock()
+	close(child.done)
+}
+
+func (c *Child) registration() string { return "echo $$ >" + Quote(c.pidFile) + " || exit 1\n" }
+
+// Start runs cmd in a process group of its own, with only the environment in cmd.Env.
+// Its output goes to the child's log, and to cmd.Stdout if that is set.
+func (w *Workspace) Start(name string, cmd *exec.Cmd) (*Child, error) {
+	if cmd.Err != nil {
+		return nil, cmd.Err
+	}
+	child, err := w.newChild(name)
+	if err != nil {
+		return nil, err
+	}
+	cmd.Args = append([]string{"sh", "-c", child.registration() + `exec "$@"`, name, cmd.Path}, cmd.Args[1:]...)
+	cmd.Path, cmd.Env, cmd.WaitDelay = "/bin/sh", append([]string{}, cmd.Env...), time.Second
+	child.Log.Copy = cmd.Stdout
+	cmd.Stdout, cmd.Stderr = child.Log, child.Log
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.Setpgid = true
+	if err := cmd.Start(); err != nil {
+		w.ended(child, err)
+		return nil, fmt.Errorf("starting %s: %w", name, err)
+	}
+	// The shell registers itself too, in case we die first; this makes the ID known at once.
+	_ = os.WriteFile(child.pidFile, []byte(strconv.Itoa(cmd.Process.Pid)+"\n"), 0o600)
+	go func() {
+		status := cmd.Wait()
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		w.ended(child, status)
+	}()
+	return child, nil
+}
+
+// A Launcher is a script that another library runs in place of a program, so that the program is our child all the same.
+type Launcher struct {
+	*Child
+	Path string
+	// Stderr must become the script's standard error, and be closed once it has started: its end tells of the child's.
+	Stderr *os.File
+}
+
+// Launcher prepares a script that runs program in the workspace's folder, with only the environment in env.
+// It answers --help with nothing, which spares envtest a run of the program to look for flags.
+func (w *Workspace) Launcher(name, program string, env []string) (*Launcher, error) {
+	path := w.Path("launch-" + name)
+	output, input, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	child, err := w.newChild(name)
+	if err != nil {
+		return nil, errors.Join(err, input.Close(), output.Close())
+	}
+	go func() {
+		_, _ = io.Copy(child.Log, output)
+		_ = output.Close()
+		w.ended(child, nil)
+	}()
+	script := "#!/bin/sh\n[ \"$1\" = --help ] && exit 0\n" + child.registration() +
+		"cd " + Quote(w.Dir) + " && exec /usr/bin/env -i " + Quote(env...) + ` /bin/sh -c 'exec "$0" "$@"' ` + Quote(program) + ` "$@"` + "\n"
+	// A fork while the script is open for writing would make it "text file busy".
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	if err := os.WriteFile(path, []byte(script), 0o700); err != nil {
+		return nil, errors.Join(err, input.Close())
+	}
+	return &Launcher{Child: child, Path: path, Stderr: input}, nil
+}
+
+// PID returns the process ID, or 0 if the child is not running.
+func (c *Child) PID() int {
+	text, _ := os.ReadFile(c.pidFile)
+	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	return pid
+}
+
+// Done is closed when the child has ended.
+func (c *Child) Done() <-chan struct{} { return c.done }
+
+// Kill ends the child's whole process group, and waits for it.
+func (c *Child) Kill() {
+	c.killed.Store(true)
+	if pid := c.PID(); pid > 0 {
+		_ = syscall.Kill(-pid, syscall.SIGKILL)
+		select {
+		case <-c.done:
+		case <-time.After(killTimeout):
+		}
+	}
+}
+
+// Failure waits for the child to end and says why it did; it is nil after Kill.
+func (c *Child) Failure() error {
+	<-c.done
+	if c.killed.Load() {
+		return nil
+	}
+	if c.status != nil {
+		return c.Explain(fmt.Errorf("stopped: %w", c.status))
+	}
+	return c.Explain(errors.New("stopped"))
+}
+
+// Explain adds the child's name and the end of its log to an error.
+func (c *Child) Explain(err error) error {
+	if end := c.Log.Tail(linesInError); end != "" {
+		return fmt.Errorf("%s %w; its log ends:\n%s", c.Name, err, end)
+	}
+	return fmt.Errorf("%s %w", c.Name, err)
+}
+
+// Quote joins words for a POSIX shell, so that each stays one word of plain text.
+func Quote(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word
+		if word == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@") != "" {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
