@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"syscall"
@@ -32,7 +33,11 @@ func main() {
 		os.Exit(program())
 	}
 	if len(os.Args) > 1 && os.Args[1] == sandbox.Command {
-		exit(sandbox.Main(os.Args[2:]))
+		err := sandbox.Main(os.Args[2:])
+		if ended := new(exec.ExitError); errors.As(err, &ended) && ended.Exited() {
+			os.Exit(ended.ExitCode())
+		}
+		exit(err)
 		return
 	}
 	// The libraries' global log holds only echoes of errors that we report ourselves.
@@ -72,6 +77,6 @@ func rootCommand() *cobra.Command {
 			"Exit status: 0 nothing wrong, 1 findings, 2 could not run.",
 		SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), upCommand(), stepsCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand())
+	root.AddCommand(runCommand(), upCommand(), stepsCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand(), docsCommand())
 	return root
 }

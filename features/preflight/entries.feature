@@ -7,7 +7,7 @@ Feature: A PreflightValidation has one entry per Module
     And a Module "zebra" with {kernelMappings: [{literal: none}]}
     Then preflight does not verify "zebra"
     When I create the Namespace "team-a"
-    And I create the Module "apple" in "team-a" with spec {selector: {node: none}, moduleLoader: {container: {modprobe: {moduleName: x}, kernelMappings: [{literal: none}]}}}
+    And I create the Module "apple" in "team-a" with spec {selector: {node: none}, moduleLoader: {container: {modprobe: {moduleName: x}, kernelMappings: [{literal: none, containerImage: ""}]}}}
     Then the PreflightValidation "preflight" has status {modules: [{name: zebra}, {name: apple, namespace: team-a}]}
     When I delete the Module "zebra"
     And I delete the Module "apple" in "team-a"

@@ -49,6 +49,13 @@ var preflightSteps = []Step{
 			if err == nil && container["modprobe"] == nil {
 				container["modprobe"] = fields{"moduleName": kernelModule}
 			}
+			mappings, _ := container["kernelMappings"].([]any)
+			for _, item := range mappings {
+				// The CRD wants the field even where the container's image is meant.
+				if mapping, ok := item.(fields); ok && mapping["containerImage"] == nil {
+					mapping["containerImage"] = ""
+				}
+			}
 			for _, name := range a.list(1) {
 				spec := fields{"selector": fields{"odhsim.io/no-node": "true"}, "moduleLoader": fields{"container": container}}
 				module := object(await.Query{Kind: api.Module, Namespace: w.Namespace, Name: name}, fields{"spec": spec})

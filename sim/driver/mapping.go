@@ -17,8 +17,9 @@ import (
 // A Driver is a Module's settings for one kernel, with the mapping laid over the defaults and variables filled in.
 type Driver struct {
 	kmm.ImageSource
-	Module *kmm.Module
-	Kernel string
+	ContainerImage string
+	Module         *kmm.Module
+	Kernel         string
 }
 
 var (
@@ -36,11 +37,10 @@ func Resolve(module *kmm.Module, kernel string) (*Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Driver{Module: module, Kernel: kernel, ImageSource: kmm.ImageSource{
-		ContainerImage: cmp.Or(mapping.ContainerImage, defaults.ContainerImage),
-		RegistryTLS:    cmp.Or(mapping.RegistryTLS, defaults.RegistryTLS, &kmm.TLS{}),
-		Build:          mergeBuild(defaults.Build, mapping.Build),
-		Sign:           mergeSign(defaults.Sign, mapping.Sign),
+	d := &Driver{Module: module, Kernel: kernel, ContainerImage: cmp.Or(mapping.ContainerImage, defaults.ContainerImage), ImageSource: kmm.ImageSource{
+		RegistryTLS: cmp.Or(mapping.RegistryTLS, defaults.RegistryTLS, &kmm.TLS{}),
+		Build:       mergeBuild(defaults.Build, mapping.Build),
+		Sign:        mergeSign(defaults.Sign, mapping.Sign),
 	}}
 	return d, d.substitute()
 }

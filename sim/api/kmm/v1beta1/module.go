@@ -48,6 +48,7 @@ type ModuleLoader struct {
 type LoaderContainer struct {
 	ImageSource `json:",inline"`
 
+	ContainerImage string `json:"containerImage,omitempty"`
 	// +kubebuilder:validation:MinItems=1
 	KernelMappings []KernelMapping `json:"kernelMappings"`
 	Modprobe       Modprobe        `json:"modprobe"`
@@ -58,16 +59,17 @@ type LoaderContainer struct {
 type KernelMapping struct {
 	ImageSource `json:",inline"`
 
-	Literal string `json:"literal,omitempty"`
-	Regexp  string `json:"regexp,omitempty"`
+	// ContainerImage must be there, but may be empty.
+	ContainerImage string `json:"containerImage"`
+	Literal        string `json:"literal,omitempty"`
+	Regexp         string `json:"regexp,omitempty"`
 }
 
-// ImageSource says where a driver image is, and how to make it.
+// ImageSource says how to reach a driver image, and how to make it.
 type ImageSource struct {
-	ContainerImage string `json:"containerImage,omitempty"`
-	Build          *Build `json:"build,omitempty"`
-	Sign           *Sign  `json:"sign,omitempty"`
-	RegistryTLS    *TLS   `json:"registryTLS,omitempty"`
+	Build       *Build `json:"build,omitempty"`
+	Sign        *Sign  `json:"sign,omitempty"`
+	RegistryTLS *TLS   `json:"registryTLS,omitempty"`
 }
 
 // Modprobe locates the module in its image.

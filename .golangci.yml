@@ -1,0 +1,46 @@
+version: "2"
+run:
+  timeout: 30m
+linters:
+  enable: [bodyclose, depguard, errorlint, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  settings:
+    misspell:
+      ignore-rules: [flavor]
+    revive:
+      rules:
+      - name: exported
+        arguments: [disable-checks-on-methods, disable-stuttering-check]
+      - name: package-comments
+      - name: context-as-argument
+      - name: unreachable-code
+    staticcheck:
+      # The reference repeats upstream's messages to the letter, capitals and all.
+      checks: [all, -ST1005, -QF1008]
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    # Imports run one way; docs/architecture.md has the picture.
+    depguard:
+      rules:
+        only-the-binary-links-kubernetes:
+          files: ["!**/cmd/odhsim/*.go"]
+          deny: [{pkg: k8s.io/kubernetes}, {pkg: go.etcd.io/etcd/server}]
+        leaves:
+          files: ["**/reports/*.go", "**/fixtures/*.go", "**/features/features.go", "**/sim/defects/*.go", "!$test"]
+          deny: [{pkg: github.com/odhsim/odhsim}]
+        sim:
+          files: ["**/sim/**"]
+          deny:
+          - pkg: github.com/odhsim/odhsim/scenarios
+          - pkg: github.com/odhsim/odhsim/conformance
+          - pkg: github.com/odhsim/odhsim/reports
+          - pkg: github.com/odhsim/odhsim/features
+        scenarios:
+          files: ["**/scenarios/**"]
+          deny:
+          - {pkg: github.com/odhsim/odhsim/sim/reference, desc: the suite sees a target through the API alone}
+          - pkg: github.com/odhsim/odhsim/conformance
+  exclusions:
+    rules:
+    - {linters: [errcheck], source: 'defer .*\.Close\(.*\)$'}
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,37 @@
+CONTROLLER_GEN := bin/controller-gen-v0.23.0
+GOLANGCI_LINT  := bin/golangci-lint-v2.15.0
+
+.PHONY: build test generate verify-generated lint vet
+
+build:
+	go build -o bin/odhsim ./cmd/odhsim
+
+test:
+	go test -timeout 30m ./...
+
+vet:
+	go vet ./...
+
+lint: $(GOLANGCI_LINT)
+	$(GOLANGCI_LINT) run
+
+# The CRDs carry no descriptions: those of embedded Kubernetes types are not ours to ship.
+generate: $(CONTROLLER_GEN)
+	$(CONTROLLER_GEN) object crd:maxDescLen=0 paths=./sim/api/... output:crd:dir=fixtures/crds
+	$(MAKE) build
+	bin/odhsim docs docs/reference
+
+GENERATED := find sim/api fixtures/crds docs/reference -type f -exec cksum {} + | sort
+
+verify-generated:
+	@before="$$($(GENERATED))" && $(MAKE) generate && [ "$$before" = "$$($(GENERATED))" ] || \
+		{ echo 'generated files were out of date: commit what make generate has written'; exit 1; }
+	go mod tidy -diff
+
+$(CONTROLLER_GEN):
+	GOBIN="$(CURDIR)/bin" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(lastword $(subst -, ,$@))
+	mv bin/controller-gen $@
+
+$(GOLANGCI_LINT):
+	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(lastword $(subst -, ,$@))
+	mv bin/golangci-lint $@

@@ -1,0 +1,110 @@
+package blackbox
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+)
+
+const waitsForEver = `Feature: Waiting
+  Scenario: Done at once
+    Then the Namespace "default" exists
+  Scenario: Never done
+    Given I allow 600 seconds for each expectation
+    Then the Namespace "never" exists
+`
+
+func kubeconfigFor(server string) string {
+	return "apiVersion: v1\nkind: Config\ncurrent-context: mine\nclusters: [{name: mine, cluster: {server: '" + server + "'}}]\n" +
+		"contexts: [{name: mine, context: {cluster: mine}}]\n"
+}
+
+func TestUpIsPrivateAndIgnoresTheAmbientCluster(t *testing.T) {
+	u := newUser(t)
+	var requests atomic.Int32
+	ambient := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer ambient.Close()
+	u.env = append(u.env, "KUBECONFIG="+u.path(u.write("ambient", kubeconfigFor(ambient.URL))), "USE_EXISTING_CLUSTER=true",
+		"HTTP_PROXY="+ambient.URL, "HTTPS_PROXY="+ambient.URL, "KUBEBUILDER_ASSETS=/nowhere")
+
+	u.Expect(u.run(2, "up", "--kubeconfig-out", "ambient")).To(ContainSubstring("odhsim did not write"))
+	session := u.up("kubeconfig")
+
+	workspaces, _ := filepath.Glob(filepath.Join(u.temp, "*"))
+	u.Expect(workspaces).To(HaveLen(1))
+	for _, path := range []string{workspaces[0], u.path("kubeconfig")} {
+		u.Expect(os.Stat(path)).To(WithTransform(func(info os.FileInfo) os.FileMode { return info.Mode() & 0o077 }, BeZero()), path)
+	}
+	listening := map[string]string{}
+	for name, p := range u.processes() {
+		sockets, _ := p.Connections()
+		for _, socket := range sockets {
+			if socket.Status == "LISTEN" {
+				listening[name] += socket.Laddr.IP
+			}
+		}
+	}
+	u.Expect(listening).To(Equal(map[string]string{"kube-apiserver": "127.0.0.1"}))
+
+	u.finish(session.Terminate(), 0)
+	u.Expect(u.path("kubeconfig")).NotTo(BeAnExistingFile())
+	u.Expect(u.read("ambient")).To(Equal(kubeconfigFor(ambient.URL)))
+	u.Expect(requests.Load()).To(BeZero())
+}
+
+func TestTwoRunsAtOnceEndCleanlyHoweverTheyEnd(t *testing.T) {
+	interrupted, killed := newUser(t), newUser(t)
+	first := interrupted.start("run", interrupted.write("a.feature", waitsForEver))
+	second := killed.start("run", killed.write("a.feature", waitsForEver))
+	for _, session := range []*gexec.Session{first, second} {
+		interrupted.Eventually(session.Err).Should(gbytes.Say(`\[1/2\] passed`))
+	}
+	killed.Expect(killed.processes()).To(HaveKey("etcd"))
+
+	interrupted.Expect(interrupted.finish(first.Interrupt(), 2)).To(ContainSubstring("interrupted"))
+	result := interrupted.result("odhsim-report")
+	interrupted.Expect(result.Incomplete).To(Equal("interrupted"))
+	interrupted.Expect(result.Cases[0].Name).To(Equal("Done at once"))
+	interrupted.Expect(interrupted.read("odhsim-report/junit.xml")).To(ContainSubstring("incomplete: interrupted"))
+	interrupted.expectNothingLeft()
+
+	second.Kill()
+	killed.expectNothingLeft()
+}
+
+func TestAKillDuringTheStartLeavesNothing(t *testing.T) {
+	u := newUser(t)
+	session := u.start("up", "--kubeconfig-out", "kubeconfig")
+	u.Eventually(u.processes).Should(HaveKey("etcd"))
+	session.Kill()
+	u.expectNothingLeft()
+}
+
+func TestADeadControlPlaneIsNamed(t *testing.T) {
+	u := newUser(t)
+	session := u.start("run", u.write("a.feature", waitsForEver))
+	u.Eventually(session.Err).Should(gbytes.Say(`\[1/2\] passed`))
+	u.Expect(u.processes()["etcd"].SendSignal(syscall.SIGKILL)).To(Succeed())
+	u.Expect(u.finish(session, 2)).To(ContainSubstring("odhsim: etcd stopped"))
+	u.Expect(u.result("odhsim-report").Incomplete).To(HavePrefix("etcd stopped"))
+}
+
+func TestOtherBinariesAreUsedAndAFailedStartShowsTheirLog(t *testing.T) {
+	u := newUser(t)
+	assets := strings.TrimSpace(u.run(0, "assets", "with space"))
+	u.Expect(os.Remove(filepath.Join(assets, "kube-apiserver"))).To(Succeed())
+	u.Expect(u.run(2, "run", "--assets", assets)).To(ContainSubstring("kube-apiserver"))
+
+	u.write("with space/kube-apiserver", "#!/bin/sh\necho no such flag >&2\nexit 1\n")
+	u.Expect(u.run(2, "run", "--assets", assets)).To(ContainSubstring("kube-apiserver stopped as it started; its log ends:\nno such flag"))
+	u.Expect(u.run(2, "assets", "with space")).To(ContainSubstring("is not one of odhsim's links"))
+}

@@ -1,0 +1,138 @@
+package blackbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/e2e-framework/klient"
+	"sigs.k8s.io/e2e-framework/pkg/env"
+	"sigs.k8s.io/e2e-framework/pkg/envconf"
+	"sigs.k8s.io/e2e-framework/pkg/features"
+
+	"github.com/odhsim/odhsim/reports"
+	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/api"
+	"github.com/odhsim/odhsim/sim/e2e"
+)
+
+func TestTheReferenceAsAProcessTarget(t *testing.T) {
+	u := newUser(t)
+	target := strings.TrimSpace(u.run(0, "reference", "export", "target"))
+	u.run(0, "run", "--target", target, "--jobs", "2", "--tags", "@crds or @ADM-1 or @CONV-11 or @PFV-22 or @PFV-37 or @OLM-1 or @BOOT-8 or @HWP-6")
+	result := u.result("odhsim-report")
+	u.Expect(result.Subject.Kind).To(Equal("process"))
+	u.Expect(result.Count(reports.Known)).To(Equal(3))
+	u.Expect(result.Count(reports.Passed)).To(BeNumerically(">", 15))
+	u.Expect(u.read("odhsim-report/target.log")).To(ContainSubstring("known defect BUG-1"))
+}
+
+func TestAProgramThatCannotStartIsExplained(t *testing.T) {
+	u := newUser(t)
+	u.env = append(u.env, "SECRET=leaked")
+	u.run(0, "reference", "export", ".")
+	program := func(script string) string {
+		u.write("program", "#!/bin/sh\n"+script)
+		return u.write("mine.yaml", "version: 1\nname: mine\nimplements: [olm]\nprograms: [{name: mine, command: program, env: {GIVEN: here}, crds: [olm-crds.yaml]}]\n")
+	}
+	u.Expect(u.run(2, "run", "--target", program("echo given=$GIVEN secret=$SECRET.\nexit 3"))).
+		To(MatchRegexp(`program mine stopped: exit status 3; its log ends:\ngiven=here secret=\.`))
+	u.Expect(u.run(2, "run", "--timeout", "1s", "--target", program("echo stuck; exec /bin/sleep 600"))).
+		To(ContainSubstring("program mine is not ready after 1s: it has not started to watch anything; its log ends:\nstuck"))
+}
+
+func (u *user) versions(kubeconfig string) map[string]string {
+	client, err := klient.NewWithKubeConfigFile(u.path(kubeconfig))
+	u.Expect(err).NotTo(HaveOccurred())
+	versions := map[string]string{}
+	for _, kind := range append(api.InScope[:3:3], api.Namespace, api.ConfigMap) {
+		list := api.List(kind)
+		u.Expect(client.Resources().List(u.t.Context(), list)).To(Succeed())
+		for _, obj := range list.Items {
+			// The status has the operator's own doings in it.
+			versions[kind.Kind+"/"+obj.GetNamespace()+"/"+obj.GetName()] = fmt.Sprint(obj.GetUID(), obj.GetGeneration(), obj.GetLabels(), obj.GetDeletionTimestamp())
+		}
+	}
+	return versions
+}
+
+const sample = "@ADM-1 or @ADM-7 or @ADM-12 or @CONV-11 or @GPU-2 or @BOOT-3"
+
+func TestAnEmptyClusterIsWrittenToOnlyWhenAllowed(t *testing.T) {
+	u := newUser(t)
+	u.up("kubeconfig")
+	cluster := []string{"run", "--kubeconfig", "kubeconfig", "--context", "odhsim", "--tags", sample}
+	before := u.versions("kubeconfig")
+
+	output := u.run(0, cluster...)
+	u.Expect(output).To(And(ContainSubstring("read-only without --allow-writes"), ContainSubstring("it needs the simulator")))
+	readOnly := u.result("odhsim-report").Count(reports.Passed)
+	u.Expect(readOnly).To(BeNumerically(">", 0))
+	u.Expect(u.versions("kubeconfig")).To(Equal(before))
+
+	u.Expect(u.run(0, append(cluster, "--allow-writes")...)).To(ContainSubstring(`Ingress "cluster" is not odhsim's to change`))
+	u.Expect(u.result("odhsim-report").Count(reports.Passed)).To(BeNumerically(">", readOnly))
+	// The operator made the applications namespace, so that is not ours to delete.
+	u.Eventually(func() map[string]string {
+		after := u.versions("kubeconfig")
+		delete(after, "Namespace//opendatahub")
+		return after
+	}).Should(Equal(before))
+}
+
+func TestAClusterWithAPlatformIsNeverWrittenTo(t *testing.T) {
+	u := newUser(t)
+	u.up("kubeconfig", "--apply", u.write("dsc.yaml",
+		"{apiVersion: datasciencecluster.opendatahub.io/v2, kind: DataScienceCluster, metadata: {name: default-dsc}, spec: {components: {trainer: {managementState: Managed}}}}"))
+	before := u.versions("kubeconfig")
+	u.Expect(before).To(HaveKey("DataScienceCluster//default-dsc"))
+	u.Expect(u.run(0, "run", "--kubeconfig", "kubeconfig", "--context", "odhsim", "--allow-writes")).To(ContainSubstring("already has a DataScienceCluster"))
+	u.Expect(u.versions("kubeconfig")).To(Equal(before))
+}
+
+func TestE2EFrameworkTakesOdhsimInPlaceOfKind(t *testing.T) {
+	config := envconf.New()
+	ctx, err := e2e.CreateCluster(sim.Options{Binary: binary})(t.Context(), config)
+	defer func() { _, _ = e2e.DestroyCluster()(ctx, config) }()
+	if err != nil {
+		t.Fatal(err)
+	}
+	env.NewWithConfig(config).Test(t, features.New("nodes").Assess("are there", func(ctx context.Context, t *testing.T, config *envconf.Config) context.Context {
+		var nodes corev1.NodeList
+		if err := config.Client().Resources().List(ctx, &nodes); err != nil || len(nodes.Items) != 3 {
+			t.Errorf("got %d nodes and %v", len(nodes.Items), err)
+		}
+		return ctx
+	}).Feature())
+}
+
+var goBlock = regexp.MustCompile("(?s)```go\n(package .*?)```")
+
+func TestASeparateModuleCanFollowTheDocs(t *testing.T) {
+	u := newUser(t)
+	root, _ := filepath.Abs("../../..")
+	own := func(name string) string {
+		data, err := os.ReadFile(filepath.Join(root, name))
+		u.Expect(err).NotTo(HaveOccurred())
+		return string(data)
+	}
+	// Starting from our own requirements stands in for go mod tidy, which would need the network.
+	u.write("go.mod", strings.Replace(own("go.mod"), "module github.com/odhsim/odhsim", "module example.test/mine", 1)+
+		fmt.Sprintf("\nrequire github.com/odhsim/odhsim v0.0.0\n\nreplace github.com/odhsim/odhsim => %q\n", root))
+	u.write("go.sum", own("go.sum"))
+	blocks := goBlock.FindAllStringSubmatch(own("docs/go.md"), -1)
+	u.Expect(blocks).To(HaveLen(2))
+	for i, block := range blocks {
+		u.write(fmt.Sprintf("doc%d_test.go", i), block[1])
+	}
+	test := exec.Command("go", "test", "-count=1", "-vet=off", "-v", ".")
+	test.Dir = u.dir
+	u.Expect(u.finish(u.launch(test), 0)).To(And(ContainSubstring("--- PASS: TestDashboard"), ContainSubstring("--- PASS: TestConformance")))
+}

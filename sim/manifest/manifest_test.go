@@ -1,0 +1,96 @@
+package manifest_test
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/odhsim/odhsim/sim/manifest"
+)
+
+const clean = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\ndata:\n  text: |\n    one\n    two\n"
+
+func TestFilesAsSavedReadTheSame(t *testing.T) {
+	want, err := manifest.Objects("f", []byte(clean))
+	if err != nil || len(want) != 1 {
+		t.Fatal(want, err)
+	}
+	utf16 := []byte{0xff, 0xfe}
+	for _, b := range []byte(clean) {
+		utf16 = append(utf16, b, 0)
+	}
+	for name, text := range map[string]string{
+		"byte-order mark": "\ufeff" + clean,
+		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":          string(utf16),
+		"empty documents": "---\n# nothing\n---\n" + clean + "---\n",
+		"JSON with tabs":  "{\n\t\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\",\n\t\"metadata\": {\"name\": \"a\"}, \"data\": {\"text\": \"one\\ntwo\\n\"}}",
+		"list":            "apiVersion: v1\nkind: List\nitems:\n- " + strings.ReplaceAll(clean, "\n", "\n  "),
+	} {
+		got, err := manifest.Objects("f", []byte(text))
+		if err != nil || len(got) != 1 || !reflect.DeepEqual(got[0].Object, want[0].Object) {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestUnquotedWordsMeanWhatKubectlMakesOfThem(t *testing.T) {
+	got, err := manifest.Value("f", `[no, "no", 0.10, 7]`)
+	if want := []any{false, "no", 0.1, int64(7)}; err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %#v, %v", got, err)
+	}
+}
+
+func TestBadInputNamesItsLine(t *testing.T) {
+	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	for i := 1; i < 12; i++ {
+		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
+	}
+	for text, want := range map[string]string{
+		"a: 1\nb: 2\na: 3\n":         `f:3: duplicate key "a", first set on line 1`,
+		"a: 1\nb: {{ .Values.b }}\n": "f:2: this is an unrendered template",
+		"a: 1\n{{- if .x }}\nb: 2\n": "f:2: this is an unrendered template",
+		"a: 1\n\tb: 2\n":             "f:2: found a tab character",
+		"kind: Pod\n":                "f:1: not a Kubernetes object",
+		"a: &a [*a]\n":               "f:1: alias *a refers to a value that contains it",
+		bomb:                         "f:6: aliases expand past the limit",
+		strings.Repeat("[", 101) + strings.Repeat("]", 101): "f:1: nested deeper than the limit",
+	} {
+		if _, err := manifest.Objects("f", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%.30q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestAStreamPastTheLimitIsRefused(t *testing.T) {
+	if _, err := manifest.Read("f", strings.NewReader(strings.Repeat("#", manifest.MaxBytes+1))); err == nil {
+		t.Error("it was read")
+	}
+}
+
+func TestAListItemKnowsItsLines(t *testing.T) {
+	objects, err := manifest.Objects("f", []byte("kind: List\nitems:\n- {apiVersion: v1, kind: A}\n- apiVersion: v1\n  kind: B\n  spec:\n    x: [1]\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if source := objects[1].Source; source.Line() != 4 || source.Line("spec", "x") != 7 || source.Line("spec", "absent") != 6 {
+		t.Errorf("got lines %d, %d and %d", source.Line(), source.Line("spec", "x"), source.Line("spec", "absent"))
+	}
+}
+
+func FuzzObjects(f *testing.F) {
+	f.Add([]byte(clean))
+	f.Add([]byte("kind: List\nitems: &a [{<<: {kind: A}, apiVersion: v1}]\nb: *a"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		objects, err := manifest.Objects("f", data)
+		if err != nil && !strings.HasPrefix(err.Error(), "f:") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+		for _, obj := range objects {
+			if obj.Source.Line("kind") < 1 {
+				t.Error("an object has no line")
+			}
+		}
+	})
+}
