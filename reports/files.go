@@ -28,7 +28,16 @@ type File struct {
 
 // Files lists every format.
 func (r *Result) Files() []File {
-	return []File{{ResultFile, r.WriteJSON}, {"junit.xml", r.WriteJUnit}}
+	files := []File{{ResultFile, r.WriteJSON}, {"junit.xml", r.WriteJUnit}}
+	for _, c := range r.Cases {
+		if c.Reproducer != "" && filepath.IsLocal(c.File) && filepath.Ext(c.File) == ".feature" {
+			files = append(files, File{c.File, func(w io.Writer) error {
+				_, err := io.WriteString(w, c.Reproducer)
+				return err
+			}})
+		}
+	}
+	return files
 }
 
 // Save writes files into dir. Earlier ones are replaced only once all the new ones are whole.

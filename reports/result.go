@@ -22,6 +22,8 @@ type Result struct {
 	// Incomplete says why the command ended early; it is empty if it did not.
 	Incomplete string `json:"incomplete,omitempty"`
 	Cases      []Case `json:"cases"`
+	// Campaign is set if mutations were run.
+	Campaign *Campaign `json:"campaign,omitempty"`
 }
 
 // A Subject is what was judged, and on what.
@@ -71,6 +73,8 @@ type Case struct {
 	Steps    []Step    `json:"steps,omitempty"`
 	Evidence *Evidence `json:"evidence,omitempty"`
 	Rerun    string    `json:"rerun,omitempty"`
+	// Reproducer is a feature that shows a finding; File is its name in the output folder.
+	Reproducer string `json:"reproducer,omitempty"`
 }
 
 // A Hit is one showing of a known defect.

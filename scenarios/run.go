@@ -83,13 +83,14 @@ func (s Scenario) Gherkin() string {
 		}
 		fmt.Fprintf(&text, "    %s %s\n", keyword, oneLine(step.Text))
 		if strings.HasSuffix(step.Text, ":") {
-			writeDocString(&text, step.DocString)
+			WriteDocString(&text, step.DocString)
 		}
 	}
 	return text.String()
 }
 
-func writeDocString(w io.Writer, content string) {
+// WriteDocString writes content as the doc string of a step.
+func WriteDocString(w io.Writer, content string) {
 	const indent = "\n      "
 	_, _ = fmt.Fprint(w, indent[1:]+`"""`+indent+strings.NewReplacer("\n", indent, `"""`, `\"\"\"`).Replace(content)+indent+`"""`+"\n")
 }

@@ -72,7 +72,7 @@ func (c *Cluster) boot(ctx context.Context) error {
 	}
 	return together(
 		func() error { return c.startStandIns(ctx) },
-		func() error { return c.Fleet.Use(ctx, c.setup.nodes) },
+		func() error { return c.Fleet.Reset(ctx, c.setup.nodes) },
 		func() error {
 			if err := c.seed(ctx, members); err != nil {
 				return err

@@ -49,6 +49,7 @@ type Cluster struct {
 	switches  *defects.Switches
 	timers    atomic.Pointer[Timers]
 	operators []operator
+	reference *Cluster
 	// namespace is where sessions work, and retired the other namespaces that they have made and emptied.
 	namespace string
 	retired   map[string]bool
@@ -143,9 +144,12 @@ func (c *Cluster) Quiet(ctx context.Context, period time.Duration) error {
 	}
 }
 
+// ErrRestless is the failure of a target that does not settle.
+var ErrRestless = errors.New("the target is still making requests")
+
 // Settle returns once the operators seem to be done, or with an error if they do not come to rest in time.
 func (c *Cluster) Settle(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.Target.Timeout, fmt.Errorf("the target is still making requests after %v", c.Target.Timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, c.Target.Timeout, fmt.Errorf("%w after %v", ErrRestless, c.Target.Timeout))
 	defer cancel()
 	return c.Quiet(ctx, c.Target.Settle)
 }
@@ -174,4 +178,20 @@ func (c *Cluster) Kubeconfig() string {
 		return c.Plane.Kubeconfig()
 	}
 	return c.setup.file.Cluster.Kubeconfig
+}
+
+// Reference returns a second cluster like this one, on which the reference runs with the target's expected defects.
+// It starts on first use, and stops with this one.
+func (c *Cluster) Reference(ctx context.Context) (_ *Cluster, err error) {
+	if c.reference == nil {
+		o := c.setup.Options
+		if c.reference, err = Start(ctx, Options{Assets: o.Assets, Binary: o.Binary, Flavour: c.Target.Flavour.Name, Fleet: o.Fleet, Prerequisites: o.Prerequisites}); err != nil {
+			return nil, err
+		}
+		c.reference.SetDefects(c.Target.Defects...)
+		c.stopping.Lock()
+		defer c.stopping.Unlock()
+		c.cleanups = append(c.cleanups, c.reference.Stop)
+	}
+	return c.reference, nil
 }

@@ -32,8 +32,8 @@ type Session struct {
 	// Namespace is empty of objects, and the session's to use.
 	Namespace string
 
-	stopObserving func()
-	restarted     bool
+	stopObserving    func()
+	restarted, wrote bool
 
 	mu sync.Mutex
 	// created are the session's own objects, and byOperators those that the operators made meanwhile.
@@ -119,6 +119,9 @@ func (s *Session) Do(ctx context.Context, request Request) (response Response) {
 	if err != nil {
 		return Response{Err: err}
 	}
+	s.mu.Lock()
+	s.wrote = s.wrote || !request.DryRun
+	s.mu.Unlock()
 	sending := context.WithValue(ctx, warningsKey{}, &response.Warnings)
 	if !s.Simulated() {
 		// An interruption must not lose the answer, or we would not know to delete what was created.

@@ -52,7 +52,7 @@ func (s *Session) Close(ctx context.Context) error {
 }
 
 func (s *Session) undo(ctx context.Context) error {
-	changed := len(s.created)+len(s.originals) > 0
+	changed := s.wrote
 	if err := s.deleteOwn(ctx); err != nil || !s.Simulated() {
 		return err
 	}
@@ -75,7 +75,10 @@ func (s *Session) undo(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.Fleet.Use(ctx, s.setup.nodes)
+	if !changed && !s.Fleet.Disturbed() {
+		return nil
+	}
+	return s.Fleet.Reset(ctx, s.setup.nodes)
 }
 
 // deleteOwn takes the DataScienceCluster first, since it keeps the DSCInitialization from going, and namespaces and CRDs last.

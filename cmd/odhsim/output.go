@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -66,16 +67,24 @@ func (j *job) start(count int) error {
 		return err
 	}
 	j.log = &boundedLog{path: filepath.Join(j.dir, logFile)}
-	options, err := j.flags.resolve(j.cmd, j.log)
-	for i := 0; i < count && err == nil; i++ {
-		var cluster *sim.Cluster
-		if cluster, err = sim.Start(j.cmd.Context(), options); err == nil {
-			if j.clusters = append(j.clusters, cluster); !cluster.Simulated() {
-				break
-			}
+	for range count {
+		cluster, err := j.startCluster(j.cmd.Context())
+		if err != nil {
+			return err
+		}
+		if j.clusters = append(j.clusters, cluster); !cluster.Simulated() {
+			break
 		}
 	}
-	return err
+	return nil
+}
+
+func (j *job) startCluster(ctx context.Context) (*sim.Cluster, error) {
+	options, err := j.flags.resolve(j.cmd, j.log)
+	if err != nil {
+		return nil, err
+	}
+	return sim.Start(ctx, options)
 }
 
 func (j *job) stop() (err error) {
@@ -92,6 +101,9 @@ func (j *job) stop() (err error) {
 func (j *job) conclude(err error) error {
 	if j.result == nil || j.result.Subject.Name == "" {
 		return err
+	}
+	if j.result.Campaign != nil {
+		j.result.Campaign.WriteText(j.cmd.OutOrStdout())
 	}
 	printCases(j.cmd.OutOrStdout(), j.result)
 	fmt.Fprintln(j.cmd.ErrOrStderr(), "Reports are in", j.dir)

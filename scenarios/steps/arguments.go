@@ -23,7 +23,7 @@ var (
 	quotedText = regexp.MustCompile(quoted)
 	unescape   = strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\n`, "\n", `\t`, "\t")
 	// Upper-case names are left alone, since containers use the same notation.
-	variable = regexp.MustCompile(`\$\(([a-z][\w-]*)\)`)
+	variable = regexp.MustCompile(`\$?\$\(([a-z][\w-]*)\)`)
 )
 
 func (a args) word(i int) string { return strings.TrimSpace(a.groups[i]) }
@@ -36,8 +36,16 @@ func (a args) number(i int) int {
 }
 
 func (a args) expand(text string) string {
-	return variable.ReplaceAllStringFunc(text, func(match string) string { return a.variables[match[2:len(match)-1]] })
+	return variable.ReplaceAllStringFunc(text, func(match string) string {
+		if match[1] == '$' {
+			return match[1:]
+		}
+		return a.variables[match[2:len(match)-1]]
+	})
 }
+
+// Literal escapes whatever in text would be taken for a variable.
+func Literal(text string) string { return variable.ReplaceAllString(text, "$$$0") }
 
 // checkVariables refuses a name that is not set, before anything is sent with a hole in it.
 func (a args) checkVariables() error {
@@ -46,7 +54,7 @@ func (a args) checkVariables() error {
 		text += *a.docString
 	}
 	for _, match := range variable.FindAllStringSubmatch(text, -1) {
-		if _, set := a.variables[match[1]]; !set {
+		if _, set := a.variables[match[1]]; !set && match[0][1] != '$' {
 			return fmt.Errorf("the variable %s is not set", match[0])
 		}
 	}

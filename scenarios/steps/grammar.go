@@ -34,7 +34,7 @@ func Vocabulary() []Group {
 	return []Group{
 		{"Setting up a platform", platformSteps}, {"Making requests", requestSteps}, {"Judging a response", responseSteps},
 		{"Expecting a state", expectationSteps}, {"Time and the target", timeSteps}, {"Nodes and pods", fleetSteps},
-		{"Profiles and workloads", workloadSteps}, {"Kernel modules", preflightSteps},
+		{"Profiles and workloads", workloadSteps}, {"Kernel modules", preflightSteps}, {"Replaying a finding", invariantSteps},
 	}
 }
 

@@ -3,6 +3,8 @@ package steps
 import (
 	"fmt"
 	"strings"
+
+	"github.com/odhsim/odhsim/scenarios/invariants"
 )
 
 const notation = `# Steps
@@ -14,6 +16,7 @@ Any Gherkin keyword goes with any step. In a phrase, ~[...]~ is optional and ~(a
 | ~{text}~ | Text in double quotes, with ~\"~, ~\\~, ~\n~ and ~\t~ |
 | ~{list}~ | Texts joined by commas or ~and~ |
 | ~{yaml}~, ~{value}~ | YAML on the same line, or a colon and then a doc string. On one line, ~{yaml}~ starts with a brace or a bracket |
+| ~$(name)~ | A variable, inside any text or YAML string; ~$$(name)~ is the text itself |
 | ~{object}~ | ~the [v1] Kind[.group] ["name" or labelled "selector"] [in "namespace"]~, or ~the response~. A singleton needs no name. For any other kind, no name means every object |
 `
 
@@ -33,6 +36,10 @@ func Reference() string {
 			}
 			fmt.Fprintf(&text, "\n\n      %s\n", step.Example)
 		}
+	}
+	text.WriteString("\n| Invariant | Claim |\n|---|---|\n")
+	for _, invariant := range invariants.All {
+		fmt.Fprintf(&text, "| `%s` | %s |\n", invariant.Name, invariant.Claim)
 	}
 	return text.String()
 }

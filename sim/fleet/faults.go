@@ -18,6 +18,7 @@ import (
 func (f *Fleet) each(nodeOrPool string, change func(*liveNode) error) error {
 	f.changing.Lock()
 	defer f.changing.Unlock()
+	f.disturbed.Store(true)
 	found := false
 	for _, name := range slices.Sorted(maps.Keys(f.nodes)) {
 		if live := f.nodes[name]; name == nodeOrPool || live.node.Labels[PoolLabel] == nodeOrPool {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -40,6 +41,8 @@ type Fleet struct {
 	changing sync.Mutex
 	mu       sync.Mutex
 	nodes    map[string]*liveNode
+
+	disturbed atomic.Bool
 }
 
 type liveNode struct {
@@ -55,6 +58,15 @@ func Start(ctx context.Context, options Options) (*Fleet, error) {
 	f := &Fleet{Options: options, lifetime: ctx, nodes: map[string]*liveNode{}}
 	f.kubelet = newKubelet(f)
 	return f, f.kubelet.start(ctx)
+}
+
+// Disturbed reports whether the fleet has been changed through this package since the last Reset.
+func (f *Fleet) Disturbed() bool { return f.disturbed.Load() }
+
+// Reset is Use, for the plan that counts as undisturbed.
+func (f *Fleet) Reset(ctx context.Context, plan Plan) error {
+	defer f.disturbed.Store(false)
+	return f.Use(ctx, plan)
 }
 
 // Use makes the cluster's nodes those of plan, in perfect health. Nodes that already are so stay.
@@ -87,6 +99,7 @@ func (f *Fleet) Add(ctx context.Context, plan Plan) error {
 }
 
 func (f *Fleet) add(ctx context.Context, machines []machine) error {
+	f.disturbed.Store(true)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelNodes)
 	hasDriver := f.driverLookup(ctx)

@@ -161,6 +161,7 @@ func (k *kubelet) forgetFates() {
 
 // SetImageFate decides what becomes of every pod, present and future, that has a container with the image.
 func (f *Fleet) SetImageFate(ctx context.Context, image string, fate Fate) error {
+	f.disturbed.Store(true)
 	f.kubelet.mu.Lock()
 	f.kubelet.imageFates[image] = fate
 	f.kubelet.mu.Unlock()

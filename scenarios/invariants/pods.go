@@ -1,0 +1,67 @@
+package invariants
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/odhsim/odhsim/scenarios/mutation"
+	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/api"
+	infrav1 "github.com/odhsim/odhsim/sim/api/infrastructure/v1"
+	"github.com/odhsim/odhsim/sim/workloads"
+)
+
+func validPod(ctx context.Context, t *trial, sequence mutation.Sequence) error {
+	if exists, err := t.play(ctx, sequence, false, nil); !exists {
+		return err
+	}
+	var profile infrav1.HardwareProfile
+	if stored := t.stored(ctx); stored.Err != nil || api.Reshape(stored.Object, &profile) != nil || !t.usable(ctx, profile.Spec) {
+		return stored.Err
+	}
+	for _, workload := range api.Workloads {
+		injected := t.Do(ctx, sim.Request{Verb: sim.Create, Object: workloads.Minimal(workload, t.Namespace, "workload", profile.Name), DryRun: true})
+		if injected.Err != nil {
+			continue
+		}
+		pod, err := workloads.Pod(injected.Object)
+		if err == nil {
+			err = t.Client.Create(ctx, pod, client.DryRunAll)
+		}
+		var refusal apierrors.APIStatus
+		if !errors.As(err, &refusal) || !apierrors.IsInvalid(err) {
+			continue
+		}
+		cause := refusal.Status().Details.Causes[0]
+		t.violate(cause.Field, "", "the Pod of a %s is invalid: %s: %s", workload.Kind.Kind, cause.Field, cause.Message)
+		break
+	}
+	return nil
+}
+
+// usable reports whether some Pod can have a profile's default counts and scheduling. If not, injection is not to blame.
+func (t *trial) usable(ctx context.Context, profile infrav1.Spec) bool {
+	pod := &corev1.Pod{}
+	pod.Namespace, pod.Name = t.Namespace, "plain"
+	for _, identifier := range profile.Identifiers {
+		count, err := resource.ParseQuantity(identifier.DefaultCount.String())
+		if err != nil {
+			return false
+		}
+		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{
+			Name: fmt.Sprint("c", len(pod.Spec.Containers)), Image: "example.test/plain",
+			Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{corev1.ResourceName(identifier.Identifier): count}},
+		})
+	}
+	pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: "main", Image: "example.test/plain"})
+	if profile.Scheduling != nil && profile.Scheduling.Node != nil {
+		pod.Spec.NodeSelector, pod.Spec.Tolerations = profile.Scheduling.Node.NodeSelector, profile.Scheduling.Node.Tolerations
+	}
+	return t.Client.Create(ctx, pod, client.DryRunAll) == nil
+}

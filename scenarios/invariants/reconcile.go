@@ -1,0 +1,176 @@
+package invariants
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/odhsim/odhsim/scenarios/mutation"
+	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/api"
+	"github.com/odhsim/odhsim/sim/await"
+	"github.com/odhsim/odhsim/sim/controlplane"
+)
+
+// settlesForPickUp is how many quiet periods pass before a write counts as ignored.
+const settlesForPickUp = 5
+
+// prepare gives a DataScienceCluster the DSCInitialization that it needs.
+func (t *trial) prepare(ctx context.Context) error {
+	if t.kind.Stored.GVK.Kind != api.DataScienceCluster.Kind {
+		return nil
+	}
+	dsci := api.Object(api.DSCInitialization, "", api.UsualName(api.DSCInitialization.GroupKind()))
+	dsci.Object["spec"] = fields{}
+	if err := t.Do(ctx, sim.Request{Verb: sim.Create, Object: dsci}).Err; err != nil {
+		return err
+	}
+	return t.Await(ctx, await.Query{Kind: api.GatewayConfig}, await.One(func(config *unstructured.Unstructured) error {
+		if api.Text(config, "status", "domain") == "" {
+			return errors.New("it has no domain")
+		}
+		return nil
+	}))
+}
+
+// reconcile plays a sequence, lets the target come to rest after each write that is admitted, and then calls see.
+// It returns nil if there is no object in the end, or the target would not rest.
+func (t *trial) reconcile(ctx context.Context, sequence mutation.Sequence, see func(mutation.Write) error) (*unstructured.Unstructured, error) {
+	if err := t.prepare(ctx); err != nil {
+		return nil, err
+	}
+	exists, err := t.play(ctx, sequence, false, func(write mutation.Write, response sim.Response) error {
+		if response.Err != nil {
+			return nil
+		}
+		if err := t.rest(ctx); err != nil || see == nil {
+			return err
+		}
+		return see(write)
+	})
+	if errors.Is(err, sim.ErrRestless) {
+		t.violate("restless", "", "%v", err)
+		return nil, nil
+	} else if !exists {
+		return nil, err
+	}
+	stored := t.stored(ctx)
+	return stored.Object, stored.Err
+}
+
+func reconciles(ctx context.Context, t *trial, sequence mutation.Sequence) error {
+	var denied sync.Map
+	defer t.Plane.Audit.Observe(func(request controlplane.Request) {
+		if request.Forbidden {
+			denied.Store(request.Verb+" "+request.Resource, request.User)
+		}
+	})()
+	t.Log.Reset()
+	obj, err := t.reconcile(ctx, sequence, func(mutation.Write) error { return t.checkStatus(ctx) })
+	denied.Range(func(what, user any) bool {
+		t.violate(fmt.Sprint("denied ", what), "", "RBAC does not let %s %s", user, what)
+		return true
+	})
+	if _, after, found := strings.Cut(t.Log.String(), "Observed a panic"); found {
+		t.violate("panic", "", "the target panicked: %.200s", after)
+	}
+	if obj == nil || obj.GetKind() != api.DataScienceCluster.Kind {
+		return err
+	}
+	t.checkRemoved(ctx, obj)
+	if err := t.Do(ctx, sim.Request{Verb: sim.Delete, Object: obj}).Err; err != nil {
+		return err
+	}
+	t.checkRemoved(ctx, &unstructured.Unstructured{})
+	return nil
+}
+
+func (t *trial) checkStatus(ctx context.Context) error {
+	patience, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		_ = t.Quiet(patience, settlesForPickUp*t.Target.Settle)
+		stop()
+	}()
+	var status *unstructured.Unstructured
+	err := await.Until(patience, t.Client, await.For(t.object(t.kind.Stored.GVK.Version, nil)), await.One(func(obj *unstructured.Unstructured) error {
+		if status = obj; len(api.StatusOf(obj).Conditions) == 0 {
+			return errors.New("it has no conditions")
+		}
+		return api.Current(obj, "Ready")
+	}))
+	if err != nil && status != nil && ctx.Err() == nil {
+		t.violate("ignored", "", "the target is idle, and has not picked it up: %v", err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, component := range api.Components {
+		if ready := api.StatusOf(status).Condition(component.ReadyCondition()); ready != nil && ready.Status == metav1.ConditionTrue {
+			if missing := await.Now(ctx, t.Client, await.Query{Kind: component.GVK()}, await.Exists); missing != nil {
+				t.violate("false ready", "", "%s is True, but %v", ready.Type, missing)
+			}
+			if unavailable := await.Now(ctx, t.Client, operandsOf(component), available); unavailable != nil {
+				t.violate("false ready", "", "%s is True, but %v", ready.Type, unavailable)
+			}
+		}
+	}
+	return nil
+}
+
+func operandsOf(component api.Component) await.Query {
+	return await.Query{Kind: api.Deployment, Labels: labels.Set{api.PartOfLabel: component.Name()}.AsSelector()}
+}
+
+func (t *trial) checkRemoved(ctx context.Context, dsc *unstructured.Unstructured) {
+	for _, component := range api.Components {
+		state := api.Text(dsc, "spec", "components", component.Key, "managementState")
+		if component.Key == "" && dsc.Object != nil || state != "" && state != "Removed" {
+			continue
+		}
+		for _, query := range []await.Query{{Kind: component.GVK()}, operandsOf(component)} {
+			if left := t.Await(ctx, query, await.Gone); left != nil && ctx.Err() == nil {
+				t.violate("left behind", "", "%s is off, but %v", component.Name(), left)
+				return
+			}
+		}
+	}
+}
+
+func transitionTimes(ctx context.Context, t *trial, sequence mutation.Sequence) error {
+	before, err := t.reconcile(ctx, sequence, nil)
+	if before == nil {
+		return err
+	}
+	// Conditions tell the time in whole seconds.
+	select {
+	case <-time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second))):
+	case <-ctx.Done():
+	}
+	touch := fields{"metadata": fields{"name": before.GetName(), "labels": fields{"odhsim.io/touched": "true"}}}
+	if _, err := t.send(ctx, mutation.Write{Verb: sim.Patch, Version: t.kind.Stored.GVK.Version, Body: touch}, false); err != nil {
+		return err
+	}
+	if err := t.rest(ctx); err != nil {
+		return err
+	}
+	after := t.stored(ctx)
+	if after.Err != nil {
+		return after.Err
+	}
+	for _, old := range api.StatusOf(before).Conditions {
+		if now := api.StatusOf(after.Object).Condition(old.Type); now != nil && now.Status == old.Status && !now.LastTransitionTime.Equal(&old.LastTransitionTime) {
+			const field = "status.conditions[*].lastTransitionTime"
+			t.violate(field, field, "adding a label moved the time of condition %s, which is still %s", old.Type, old.Status)
+			break
+		}
+	}
+	return nil
+}
