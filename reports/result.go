@@ -24,6 +24,8 @@ type Result struct {
 	Cases      []Case `json:"cases"`
 	// Campaign is set if mutations were run.
 	Campaign *Campaign `json:"campaign,omitempty"`
+	// Inputs are set if manifests were checked.
+	Inputs []Input `json:"inputs,omitempty"`
 }
 
 // A Subject is what was judged, and on what.
@@ -38,6 +40,8 @@ type Subject struct {
 	Kubernetes string   `json:"kubernetes"`
 	Fleet      string   `json:"fleet,omitempty"`
 }
+
+func (s Subject) String() string { return strings.TrimSpace(s.Name + " " + s.Release) }
 
 // An Outcome is the verdict on one case.
 type Outcome string
@@ -75,6 +79,9 @@ type Case struct {
 	Rerun    string    `json:"rerun,omitempty"`
 	// Reproducer is a feature that shows a finding; File is its name in the output folder.
 	Reproducer string `json:"reproducer,omitempty"`
+	// Verdict and Remarks are set for a checked manifest.
+	Verdict string   `json:"verdict,omitempty"`
+	Remarks []Remark `json:"remarks,omitempty"`
 }
 
 // A Hit is one showing of a known defect.

@@ -188,7 +188,7 @@ func (c *Cluster) seed(ctx context.Context, members []member) error {
 // PlatformRelease is the version of the Open Data Hub operator that answers, whoever supplies it.
 func (c *Cluster) PlatformRelease() string {
 	if slices.Contains(c.Target.Implements, api.ProjectODH) {
-		return c.Target.Release
+		return cmp.Or(c.Target.Release, reference.Release)
 	}
 	return reference.Release
 }

@@ -149,7 +149,7 @@ func (s *setup) describeTarget() (err error) {
 	s.target = Target{Kind: Reference, Name: "reference", Release: reference.Release, Timeout: referenceTimeout, Settle: referenceSettle}
 	if len(file.Programs) > 0 || file.Cluster != nil {
 		s.target = Target{
-			Kind: Process, Name: file.Name, Release: reference.Release, Implements: file.Implements,
+			Kind: Process, Name: file.Name, Implements: file.Implements,
 			Timeout: cmp.Or(file.Timeout, foreignTimeout), Settle: cmp.Or(file.Settle, foreignSettle),
 		}
 	}

@@ -142,7 +142,7 @@ func printCases(out io.Writer, result *reports.Result) {
 	if len(known) > 0 {
 		fmt.Fprintf(out, "Known defects shown: %s (odhsim defects describes them)\n", strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 	}
-	fmt.Fprintf(out, "%s %s (%s): %s\n", result.Subject.Name, result.Subject.Release, result.Subject.Flavour, result.Summary())
+	fmt.Fprintf(out, "%s (%s): %s\n", result.Subject, result.Subject.Flavour, result.Summary())
 }
 
 // A boundedLog is a file that appears at the first write, and takes no more past its limit.

@@ -67,7 +67,7 @@ func (f *runFlags) choose(paths []string) (chosen []scenarios.Scenario, crds boo
 
 func runSuite(j *job, chosen []scenarios.Scenario, crds bool, runner scenarios.Runner) (err error) {
 	ctx, subject := j.cmd.Context(), j.result.Subject
-	fmt.Fprintf(j.cmd.ErrOrStderr(), "Running %d scenarios against %s %s, on Kubernetes %s\n", len(chosen), subject.Name, subject.Release, subject.Kubernetes)
+	fmt.Fprintf(j.cmd.ErrOrStderr(), "Running %d scenarios against %s, on Kubernetes %s\n", len(chosen), subject, subject.Kubernetes)
 	var cases []reports.Case
 	if crds {
 		if j.result.Cases, err = crdcheck.Cases(ctx, j.clusters[0]); err != nil {

@@ -14,7 +14,7 @@ programs:
     RELATED_IMAGE_WORKER: example.test/worker:latest
     RELATED_IMAGE_BUILD: example.test/kaniko:latest
     RELATED_IMAGE_SIGN: example.test/sign:latest
-  rbac: ["${KMM_CONFIG}/rbac/role.yaml"]
+  rbac: ["${KMM_CONFIG}/rbac/role.yaml", "${KMM_CONFIG}/rbac-base/event_recorder_clusterrole.yaml"]
 - name: kmm-webhook
   command: ${KMM_WEBHOOK}
   args: [--config, kmm-config.yaml, --enable-preflightvalidation]

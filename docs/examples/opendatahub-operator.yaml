@@ -4,7 +4,7 @@ name: opendatahub-operator
 release: 3.4.0-ea.1
 flavour: odh
 implements: [odh]
-defects: [BUG-1, BUG-2, BUG-3, BUG-4, BUG-5, BUG-6, BUG-9, BUG-11, BUG-12, BUG-14, BUG-20, BUG-21, BUG-22, BUG-23]
+defects: [BUG-1, BUG-2, BUG-3, BUG-4, BUG-5, BUG-6, BUG-9, BUG-11, BUG-12, BUG-14, BUG-20, BUG-21, BUG-22, BUG-23, BUG-24]
 programs:
 - name: opendatahub-operator
   command: ${ODH_BINARY}

@@ -21,7 +21,6 @@ Feature: A PreflightValidation has one entry per Module
     And preflight does not verify "amd"
     When I delete the Module "amd"
     Then field "status.modules" of the PreflightValidation "preflight" equals null
-    And I patch the Module "amd" with {metadata: {finalizers: null}}
 
   @PFV-10 @PFV-13 @PFV-14
   Scenario: An entry passes through each stage that applies, and then rests

@@ -17,6 +17,7 @@ var signatures = []struct {
 	{defects.InvalidInjection, regexp.MustCompile(`^valid-pod HardwareProfile .*\.resources\.(requests|limits)`)},
 	{defects.TransitionTimeMoves, regexp.MustCompile(`^transition-times DataScienceCluster `)},
 	{defects.UnreadableAdmitted, regexp.MustCompile(`^(versions-agree|reads-back) DSCInitialization .*conversion webhook .*(time: |quantit)`)},
+	{defects.ImmutabilityBypassed, regexp.MustCompile(`^immutable-fields (DSCInitialization|DataScienceCluster) spec\.`)},
 	{defects.V1beta1LosesEntries, regexp.MustCompile(`^older-clients PreflightValidation status`)},
 }
 

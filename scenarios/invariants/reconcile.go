@@ -19,7 +19,7 @@ import (
 	"github.com/odhsim/odhsim/sim/controlplane"
 )
 
-// settlesForPickUp is how many quiet periods pass before a write counts as ignored.
+// settlesForPickUp is how many quiet periods a target gets after a disturbance.
 const settlesForPickUp = 5
 
 // prepare gives a DataScienceCluster the DSCInitialization that it needs.
@@ -32,12 +32,7 @@ func (t *trial) prepare(ctx context.Context) error {
 	if err := t.Do(ctx, sim.Request{Verb: sim.Create, Object: dsci}).Err; err != nil {
 		return err
 	}
-	return t.Await(ctx, await.Query{Kind: api.GatewayConfig}, await.One(func(config *unstructured.Unstructured) error {
-		if api.Text(config, "status", "domain") == "" {
-			return errors.New("it has no domain")
-		}
-		return nil
-	}))
+	return t.AwaitGateway(ctx)
 }
 
 // reconcile plays a sequence, lets the target come to rest after each write that is admitted, and then calls see.
@@ -50,7 +45,7 @@ func (t *trial) reconcile(ctx context.Context, sequence mutation.Sequence, see f
 		if response.Err != nil {
 			return nil
 		}
-		if err := t.rest(ctx); err != nil || see == nil {
+		if err := t.Rest(ctx); err != nil || see == nil {
 			return err
 		}
 		return see(write)
@@ -93,21 +88,9 @@ func reconciles(ctx context.Context, t *trial, sequence mutation.Sequence) error
 }
 
 func (t *trial) checkStatus(ctx context.Context) error {
-	patience, stop := context.WithCancel(ctx)
-	defer stop()
-	go func() {
-		_ = t.Quiet(patience, settlesForPickUp*t.Target.Settle)
-		stop()
-	}()
-	var status *unstructured.Unstructured
-	err := await.Until(patience, t.Client, await.For(t.object(t.kind.Stored.GVK.Version, nil)), await.One(func(obj *unstructured.Unstructured) error {
-		if status = obj; len(api.StatusOf(obj).Conditions) == 0 {
-			return errors.New("it has no conditions")
-		}
-		return api.Current(obj, "Ready")
-	}))
-	if err != nil && status != nil && ctx.Err() == nil {
-		t.violate("ignored", "", "the target is idle, and has not picked it up: %v", err)
+	status, err := t.PickedUp(ctx, t.object(t.kind.Stored.GVK.Version, nil))
+	if errors.Is(err, sim.ErrIgnored) {
+		t.violate("ignored", "", "%v", err)
 		return nil
 	} else if err != nil {
 		return err
@@ -117,7 +100,7 @@ func (t *trial) checkStatus(ctx context.Context) error {
 			if missing := await.Now(ctx, t.Client, await.Query{Kind: component.GVK()}, await.Exists); missing != nil {
 				t.violate("false ready", "", "%s is True, but %v", ready.Type, missing)
 			}
-			if unavailable := await.Now(ctx, t.Client, operandsOf(component), available); unavailable != nil {
+			if unavailable := await.Now(ctx, t.Client, operandsOf(component), sim.Available); unavailable != nil {
 				t.violate("false ready", "", "%s is True, but %v", ready.Type, unavailable)
 			}
 		}
@@ -158,7 +141,7 @@ func transitionTimes(ctx context.Context, t *trial, sequence mutation.Sequence) 
 	if _, err := t.send(ctx, mutation.Write{Verb: sim.Patch, Version: t.kind.Stored.GVK.Version, Body: touch}, false); err != nil {
 		return err
 	}
-	if err := t.rest(ctx); err != nil {
+	if err := t.Rest(ctx); err != nil {
 		return err
 	}
 	after := t.stored(ctx)

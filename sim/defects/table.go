@@ -29,6 +29,7 @@ const (
 	AnyTextAsBundle          ID = "BUG-21"
 	DeletingCountsAsReady    ID = "BUG-22"
 	UnreadableAdmitted       ID = "BUG-23"
+	ImmutabilityBypassed     ID = "BUG-24"
 	TaggedImageWithPort      ID = "D2"
 	V1beta1LosesEntries      ID = "D3"
 	StaleVerification        ID = "D4"
@@ -82,6 +83,7 @@ var Table = []Defect{
 	{AnyTextAsBundle, Switched, "3.5.0", "Any text is accepted as a CA bundle"},
 	{DeletingCountsAsReady, Switched, "3.4.0", "A component that is stuck in deletion still counts as ready"},
 	{UnreadableAdmitted, Switched, "", "Values that the operator cannot parse, such as a trace retention of 90d, are admitted; the object is then never picked up"},
+	{ImmutabilityBypassed, Schema, "", "An immutable namespace can be changed by removing its parent field and adding it back"},
 	{TaggedImageWithPort, Modelled, "", "For host:port/repository:tag, KMM looks for the layers on another registry"},
 	{V1beta1LosesEntries, Switched, "", "A write through v1beta1 loses a PreflightValidation's status entries at random"},
 	{StaleVerification, Switched, "", "A verified Module stays verified after spec.kernelVersion changes"},

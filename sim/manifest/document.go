@@ -27,6 +27,8 @@ type Error struct {
 	File    string
 	Line    int
 	Message string
+	// Parsed is set if the text is YAML, and the fault is in what it holds.
+	Parsed bool
 }
 
 func (e *Error) Error() string {
@@ -58,9 +60,18 @@ func (d Document) Line(path ...string) int {
 	return line
 }
 
+// Has reports whether the document sets the field at path.
+func (d Document) Has(path ...string) bool {
+	node := d.root
+	for i := 0; i < len(path) && node != nil; i++ {
+		_, node = child(node, path[i])
+	}
+	return node != nil
+}
+
 // Errorf returns an error at the field at path.
 func (d Document) Errorf(path []string, format string, args ...any) error {
-	return &Error{d.File, d.Line(path...), fmt.Sprintf(format, args...)}
+	return &Error{d.File, d.Line(path...), fmt.Sprintf(format, args...), true}
 }
 
 func child(node *yaml.Node, segment string) (key, value *yaml.Node) {
@@ -123,7 +134,7 @@ var libraryError = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(?s:(.*))`)
 func located(file, message string) *Error {
 	parts := libraryError.FindStringSubmatch(message)
 	line, _ := strconv.Atoi(parts[1])
-	return &Error{file, line, parts[2]}
+	return &Error{File: file, Line: line, Message: parts[2]}
 }
 
 var templateAction = regexp.MustCompile(`^[^#"']*\{[{%]`)
@@ -133,7 +144,7 @@ func nameTemplate(err *Error, data []byte) error {
 	number := 0
 	for line := range strings.Lines(string(data)) {
 		if number++; templateAction.MatchString(line) {
-			return &Error{err.File, number, "this is an unrendered template, not YAML: render it first, with helm template for example"}
+			return &Error{err.File, number, "this is an unrendered template, not YAML: render it first, with helm template for example", err.Parsed && !strings.HasPrefix(err.Message, complexKey)}
 		}
 	}
 	return err

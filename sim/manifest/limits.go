@@ -6,6 +6,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// complexKey is also what a template's double braces look like to a parser.
+const complexKey = "a key must be text"
+
 // An extent is how large a node is with its aliases expanded.
 type extent struct{ values, height int }
 
@@ -56,7 +59,7 @@ func (in *inspector) checkKeys(node *yaml.Node) *Error {
 	for i := 0; i < len(node.Content); i += 2 {
 		key := node.Content[i]
 		if key.Kind == yaml.MappingNode || key.Kind == yaml.SequenceNode {
-			return in.refuse(key, "a key must be text")
+			return in.refuse(key, complexKey)
 		}
 		if first, repeated := seen[key.Value]; repeated && key.Tag != "!!merge" {
 			return in.refuse(key, "duplicate key %q, first set on line %d", key.Value, first)
@@ -67,5 +70,5 @@ func (in *inspector) checkKeys(node *yaml.Node) *Error {
 }
 
 func (in *inspector) refuse(node *yaml.Node, format string, args ...any) *Error {
-	return &Error{in.file, node.Line, fmt.Sprintf(format, args...)}
+	return &Error{in.file, node.Line, fmt.Sprintf(format, args...), true}
 }

@@ -1,0 +1,81 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/odhsim/odhsim/sim/api"
+	"github.com/odhsim/odhsim/sim/await"
+)
+
+// Operands finds the Deployments of the platform.
+var Operands = func() await.Query {
+	selector, _ := labels.Parse(api.PartOfLabel)
+	return await.Query{Kind: api.Deployment, Labels: selector}
+}()
+
+// Available complains of a Deployment whose pods are not all ready.
+func Available(deployments []unstructured.Unstructured) error {
+	for _, deployment := range deployments {
+		wanted, _, _ := unstructured.NestedInt64(deployment.Object, "spec", "replicas")
+		ready, _, _ := unstructured.NestedInt64(deployment.Object, "status", "readyReplicas")
+		if ready != wanted || deployment.GetDeletionTimestamp() != nil {
+			return fmt.Errorf("%s has %d of %d pods ready", deployment.GetName(), ready, wanted)
+		}
+	}
+	return nil
+}
+
+// Rest waits until the target is idle and the pods that it asked for are ready. An idle target may only be waiting for those.
+func (s *Session) Rest(ctx context.Context) error {
+	for {
+		if err := s.Settle(ctx); err != nil {
+			return err
+		}
+		if await.Now(ctx, s.Client, Operands, Available) == nil {
+			return nil
+		}
+		if err := s.Await(ctx, Operands, Available); err != nil {
+			return err
+		}
+	}
+}
+
+// AwaitGateway waits for the last thing that a DSCInitialization leads to and components need.
+func (s *Session) AwaitGateway(ctx context.Context) error {
+	return s.Await(ctx, await.Query{Kind: api.GatewayConfig}, await.One(func(config *unstructured.Unstructured) error {
+		if api.Text(config, "status", "domain") == "" {
+			return errors.New("it has no domain")
+		}
+		return nil
+	}))
+}
+
+// ErrIgnored is the failure of a target that has gone idle without reconciling an object.
+var ErrIgnored = errors.New("the operator never picks it up")
+
+// PickedUp returns an object once it has conditions for its current generation.
+func (s *Session) PickedUp(ctx context.Context, obj *unstructured.Unstructured) (live *unstructured.Unstructured, err error) {
+	patience, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		_ = s.Quiet(patience, max(2*time.Second, 5*s.Target.Settle))
+		stop()
+	}()
+	var lacking error
+	err = await.Until(patience, s.Client, await.For(obj), await.One(func(obj *unstructured.Unstructured) error {
+		if live, lacking = obj, api.Current(obj, "Ready"); len(api.StatusOf(obj).Conditions) == 0 {
+			lacking = errors.New("it has no conditions")
+		}
+		return lacking
+	}))
+	if err != nil && lacking != nil && ctx.Err() == nil {
+		return live, fmt.Errorf("%w: %w", ErrIgnored, lacking)
+	}
+	return live, err
+}
