@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 )
@@ -28,7 +29,16 @@ type File struct {
 
 // Files lists every format.
 func (r *Result) Files() []File {
-	files := []File{{ResultFile, r.WriteJSON}, {"junit.xml", r.WriteJUnit}}
+	files := []File{{ResultFile, r.WriteJSON}, {"junit.xml", r.WriteJUnit}, {"report.html", r.WriteHTML}, {"summary.md", r.WriteMarkdown}}
+	if slices.ContainsFunc(r.Cases, func(c Case) bool { return len(c.Steps) > 0 }) {
+		files = append(files, File{"cucumber.json", r.WriteCucumber})
+	}
+	if r.Bench != nil {
+		files = append(files, r.Bench.files()...)
+	}
+	if r.Certificate != nil {
+		files = append(files, File{CertificateFile, r.Certificate.Write})
+	}
 	for _, c := range r.Cases {
 		if c.Reproducer != "" && filepath.IsLocal(c.File) && filepath.Ext(c.File) == ".feature" {
 			files = append(files, File{c.File, func(w io.Writer) error {

@@ -24,6 +24,13 @@ type Result struct {
 	Cases      []Case `json:"cases"`
 	// Campaign is set if mutations were run.
 	Campaign *Campaign `json:"campaign,omitempty"`
+	// Bench is set if loads were measured.
+	Bench *Bench `json:"bench,omitempty"`
+	// Claim is set by certify, and Certificate once all of its checks have ended.
+	Claim       *Claim       `json:"claim,omitempty"`
+	Certificate *Certificate `json:"certificate,omitempty"`
+	// Shard is set if this is one part of a run.
+	Shard *Shard `json:"shard,omitempty"`
 	// Inputs are set if manifests were checked.
 	Inputs []Input `json:"inputs,omitempty"`
 }
@@ -134,6 +141,31 @@ func count(cases []Case, outcome Outcome) (n int) {
 		}
 	}
 	return n
+}
+
+// Failing reports whether something is wrong with the target. With a certificate, only that decides.
+func (r *Result) Failing() bool {
+	if r.Certificate != nil {
+		return r.Certificate.Result == Failure
+	}
+	return r.Count(Failed) > 0
+}
+
+// Verdict is the outcome of the whole, in a word or two.
+func (r *Result) Verdict() string {
+	switch {
+	case r.Incomplete != "":
+		return "Incomplete"
+	case r.Certificate != nil:
+		return map[Grade]string{Success: "Conformant", Partial: "Partly conformant", Failure: "Not conformant"}[r.Certificate.Result]
+	case r.Failing() || r.Count(Errored) > 0:
+		return "Failed"
+	case r.Count(Known) > 0:
+		return "Only known defects"
+	case r.Count(Passed) == 0 && r.Count(Skipped) > 0:
+		return "All skipped"
+	}
+	return "Passed"
 }
 
 // Summary gives the totals in one line.

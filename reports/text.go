@@ -1,7 +1,11 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
+	"io"
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -44,4 +48,50 @@ func Printable(text string) string {
 func FirstLine(message string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
 	return Printable(line)
+}
+
+// WriteText writes the figures, each case that needs attention, and the totals.
+func (r *Result) WriteText(w io.Writer) error {
+	if r.Inputs != nil {
+		return r.WriteCheck(w)
+	}
+	var text strings.Builder
+	if r.Campaign != nil {
+		r.Campaign.WriteText(&text)
+	}
+	if r.Bench != nil {
+		r.Bench.WriteText(&text)
+	}
+	known, skipped := map[string]int{}, map[string]int{}
+	for _, c := range r.Cases {
+		if c.Wrong() {
+			details := strings.ReplaceAll(strings.TrimSpace(c.Details()), "\n", "\n    ")
+			fmt.Fprintf(&text, "\n%s: %s\n    %s\n", strings.ToUpper(string(c.Outcome)), FirstLine(c.ID()), details)
+		} else if c.Outcome == Skipped {
+			skipped[FirstLine(c.Message)]++
+		}
+		for _, id := range c.Defects {
+			known[id]++
+		}
+	}
+	fmt.Fprintln(&text)
+	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
+		fmt.Fprintf(&text, "Skipped %d: %s\n", skipped[reason], reason)
+	}
+	if len(known) > 0 {
+		fmt.Fprintf(&text, "Known defects shown: %s (odhsim defects describes them)\n", strings.Join(SortDefects(slices.Collect(maps.Keys(known))), ", "))
+	}
+	fmt.Fprintf(&text, "%s (%s): %s\n", r.Subject, r.Subject.Flavour, r.Summary())
+	if r.Certificate != nil {
+		r.Certificate.WriteText(&text)
+	}
+	_, err := io.WriteString(w, Printable(text.String()))
+	return err
+}
+
+// SortDefects returns IDs once each, with BUG-2 before BUG-10.
+func SortDefects(ids []string) []string {
+	return slices.Compact(slices.SortedFunc(slices.Values(ids), func(a, b string) int {
+		return cmp.Or(cmp.Compare(strings.TrimRight(a, "0123456789"), strings.TrimRight(b, "0123456789")), len(a)-len(b), cmp.Compare(a, b))
+	}))
 }

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"errors"
 	"fmt"
 	"go/build/constraint"
 	"regexp"
@@ -64,10 +65,19 @@ func expectedDefects(tags []string, target sim.Target) []string {
 
 // inapplicable says why the tags rule a cluster out, or returns nil.
 func inapplicable(tags []string, cluster *sim.Cluster) error {
-	if flavours := tagValues(tags, FlavourTag); len(flavours) > 0 && !slices.Contains(flavours, cluster.Target.Flavour.Name) {
+	return ruledOut(tags, cluster.Target.Flavour.Name, cluster.PlatformRelease())
+}
+
+// Excludes reports whether tags keep a scenario from a flavour, or from a release of the platform.
+func Excludes(tags []string, flavour, platformRelease string) bool {
+	return errors.As(ruledOut(tags, flavour, platformRelease), new(sim.Unavailable))
+}
+
+func ruledOut(tags []string, flavour, platformRelease string) error {
+	if flavours := tagValues(tags, FlavourTag); len(flavours) > 0 && !slices.Contains(flavours, flavour) {
 		return sim.Unavailable("it is for flavour " + flavours[0])
 	}
-	release, err := semver.Parse(cluster.PlatformRelease())
+	release, err := semver.Parse(platformRelease)
 	for _, since := range tagValues(tags, SinceTag) {
 		if release.LT(semver.MustParse(since)) {
 			return sim.Unavailable("it is for releases since " + since)

@@ -19,6 +19,11 @@ var Operands = func() await.Query {
 	return await.Query{Kind: api.Deployment, Labels: selector}
 }()
 
+// OperandsOf finds the Deployments of one component.
+func OperandsOf(component api.Component) await.Query {
+	return await.Query{Kind: api.Deployment, Labels: labels.Set{api.PartOfLabel: component.Name()}.AsSelector()}
+}
+
 // Available complains of a Deployment whose pods are not all ready.
 func Available(deployments []unstructured.Unstructured) error {
 	for _, deployment := range deployments {

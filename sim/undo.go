@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -169,7 +170,11 @@ func (s *Session) sweep(ctx context.Context) error {
 				rest = append(rest, obj)
 			}
 		}
-		if err := errors.Join(s.removeAll(ctx, owners), s.removeAll(ctx, rest), s.Quiet(ctx, s.Target.Settle/lullsPerSettle)); err != nil {
+		err := errors.Join(s.removeAll(ctx, owners), s.removeAll(ctx, rest))
+		if s.restoreConverter(ctx, err) {
+			err = s.removeAll(ctx, slices.DeleteFunc(rest, func(obj *unstructured.Unstructured) bool { return obj.GetKind() == "Service" }))
+		}
+		if err := errors.Join(err, s.Quiet(ctx, s.Target.Settle/lullsPerSettle)); err != nil {
 			return err
 		}
 		s.mu.Lock()
@@ -179,6 +184,19 @@ func (s *Session) sweep(ctx context.Context) error {
 			return nil
 		}
 	}
+}
+
+var lostConverter = regexp.MustCompile(`conversion webhook .* "https://([\w-]+)\.([\w-]+)\.svc.*service "[\w-]+" not found`)
+
+// restoreConverter brings back a Service that went with its component, if err shows that objects cannot be read without it.
+func (s *Session) restoreConverter(ctx context.Context, err error) bool {
+	parts := lostConverter.FindStringSubmatch(fmt.Sprint(err))
+	if parts == nil {
+		return false
+	}
+	service := api.Object(api.Kind("v1", "Service"), parts[2], parts[1])
+	service.Object["spec"] = map[string]any{"ports": []any{map[string]any{"port": int64(443)}}}
+	return s.Client.Patch(ctx, service, applyPatch{install.MergePatch(service.Object)}, client.FieldOwner(install.FieldOwner)) == nil && s.Settle(ctx) == nil
 }
 
 // installed reports whether OLM keeps an object for the operators that the cluster started with, and so would make it again.

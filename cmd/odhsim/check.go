@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -16,14 +15,11 @@ import (
 	"github.com/odhsim/odhsim/sim"
 )
 
-var checkFormats = map[string]func(*reports.Result, io.Writer) error{
-	"text": (*reports.Result).WriteCheck, "json": (*reports.Result).WriteJSON, "junit": (*reports.Result).WriteJUnit, "github": (*reports.Result).WriteGitHub,
-}
-
 type checkJob struct {
 	*job
-	options      check.Options
-	from, format string
+	options check.Options
+	from    string
+	format  *formatFlag
 	// inferFlavour is set if each input chooses its own; sessions holds the last one on each flavour's cluster.
 	inferFlavour bool
 	sessions     map[string]*sim.Session
@@ -39,10 +35,9 @@ func checkCommand() *cobra.Command {
 		Example: "  odhsim check overlays/prod --operators jobset\n  helm template platform ./chart | odhsim check -\n  odhsim check old-dsc.yaml --to-version v2 > dsc.yaml",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	j := &checkJob{job: newJob(cmd), sessions: map[string]*sim.Session{}}
+	j := &checkJob{job: newJob(cmd), format: addFormat(cmd), sessions: map[string]*sim.Session{}}
 	cmd.Flags().StringVar(&j.from, "from", "", "`path` of the old manifests, which are applied first")
 	cmd.Flags().StringVar(&j.options.ToVersion, "to-version", "", "print the manifests in this API `version`; the verdict then goes to standard error")
-	cmd.Flags().StringVarP(&j.format, "output", "o", "text", "`format`: text, json, junit or github")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		inputs, err := j.load(paths)
 		if err != nil {
@@ -58,9 +53,6 @@ func checkCommand() *cobra.Command {
 }
 
 func (j *checkJob) load(paths []string) ([]check.Input, error) {
-	if checkFormats[j.format] == nil {
-		return nil, fmt.Errorf("unknown format %q: choose from text, json, junit, github", j.format)
-	}
 	inputs, err := check.Load(paths, j.cmd.InOrStdin(), j.dir)
 	if err = cmp.Or(err, check.RequireWork(inputs)); err != nil || j.from == "" {
 		return inputs, err
@@ -135,5 +127,5 @@ func (j *checkJob) conclude(err error) error {
 		fmt.Fprint(out, strings.Join(j.converted, "---\n"))
 		out = j.cmd.ErrOrStderr()
 	}
-	return cmp.Or(errors.Join(err, checkFormats[j.format](j.result, out)), verdict(j.result))
+	return cmp.Or(errors.Join(err, j.format.write(out, j.result)), verdict(j.result))
 }

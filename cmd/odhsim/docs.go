@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/odhsim/odhsim/conformance/certify"
 	"github.com/odhsim/odhsim/reports"
 	"github.com/odhsim/odhsim/scenarios/steps"
 	"github.com/odhsim/odhsim/sim/defects"
@@ -19,6 +20,7 @@ func docsCommand() *cobra.Command {
 			return reports.Save(args[0],
 				page("steps.md", func(w io.Writer) { fmt.Fprint(w, steps.Reference()) }),
 				page("defects.md", writeDefects),
+				page("requirements.md", certify.WriteCatalogue),
 				page("commands.md", func(w io.Writer) { writeCommands(w, cmd.Root()) }))
 		},
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/reports"
 	"github.com/odhsim/odhsim/scenarios/fuzz"
 	"github.com/odhsim/odhsim/sim"
 	"github.com/odhsim/odhsim/sim/target"
@@ -31,6 +30,7 @@ func fuzzCommand() *cobra.Command {
 	cmd.Flags().DurationVar(&options.Duration, "duration", time.Minute, "how long to search; confirming takes a little more")
 	cmd.Flags().IntVar(&options.Rounds, "rounds", 0, "stop after this many rounds, and not by the clock unless --duration is given")
 	crds := cmd.Flags().String("crds", "", "file or `folder` of any project's CRDs, to check their schemas and rules in place of the target")
+	j.addShard()
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if options.Duration <= 0 || options.Rounds < 0 {
 			return errors.New("--duration and --rounds must be positive")
@@ -44,6 +44,7 @@ func fuzzCommand() *cobra.Command {
 				return fmt.Errorf("%s holds no CustomResourceDefinition", *crds)
 			}
 		}
+		j.shard.plan(options.Seed, options.Rounds, options.Duration, options.CRDs)
 		return j.conclude(j.run(1, func() error { return runCampaign(j, options) }))
 	}
 	return cmd
@@ -51,7 +52,7 @@ func fuzzCommand() *cobra.Command {
 
 // runCampaign stops the job's cluster if there is something to confirm.
 func runCampaign(j *job, options fuzz.Options) error {
-	options.Progress = func(news string) { fmt.Fprintln(j.cmd.ErrOrStderr(), reports.FirstLine(news)) }
+	options.Progress, options.Shard, options.Shards = j.tell, j.shard.index(), j.shard.count()
 	options.Fresh = func(ctx context.Context) (*sim.Cluster, error) {
 		if err := j.clusters[0].Stop(); err != nil {
 			return nil, err

@@ -77,6 +77,7 @@ func rootCommand() *cobra.Command {
 			"Exit status: 0 nothing wrong, 1 findings, 2 could not run.",
 		SilenceUsage: true, SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), upCommand(), checkCommand(), fuzzCommand(), stepsCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand(), docsCommand())
+	root.AddCommand(runCommand(), upCommand(), checkCommand(), fuzzCommand(), benchCommand(), certifyCommand(), verifyCommand(), keygenCommand(), reportCommand(),
+		stepsCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand(), docsCommand())
 	return root
 }

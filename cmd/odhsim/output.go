@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,7 +17,8 @@ import (
 )
 
 const (
-	logFile = "target.log"
+	defaultOut = "odhsim-report"
+	logFile    = "target.log"
 	// logLimit keeps a target that floods its log from filling the disk.
 	logLimit = 64 << 20
 )
@@ -34,11 +31,17 @@ type job struct {
 	result   *reports.Result
 	clusters []*sim.Cluster
 	log      *boundedLog
+	shard    shardFlag
+	// finish completes the result of work that has ended without an error; it may be nil.
+	finish func() error
+	save   func(dir string, result *reports.Result) error
 }
 
+func (j *job) tell(news string) { fmt.Fprintln(j.cmd.ErrOrStderr(), reports.FirstLine(news)) }
+
 func newJob(cmd *cobra.Command) *job {
-	j := &job{cmd: cmd, flags: addClusterFlags(cmd, true)}
-	cmd.Flags().StringVar(&j.dir, "out", "odhsim-report", "`folder` for the reports")
+	j := &job{cmd: cmd, flags: addClusterFlags(cmd, true), save: saveReports}
+	cmd.Flags().StringVar(&j.dir, "out", defaultOut, "`folder` for the reports")
 	return j
 }
 
@@ -54,11 +57,19 @@ func (j *job) run(count int, work func() error) error {
 		return errors.Join(err, j.stop())
 	}
 	j.result.Subject = scenarios.Describe(j.clusters[0])
+	j.result.Shard = j.shard.Shard
 	failure := errors.Join(work(), j.stop())
+	if failure == nil && j.finish != nil {
+		failure = j.finish()
+	}
 	if j.result.Seconds = time.Since(j.result.Started).Seconds(); failure != nil {
 		j.result.Incomplete = failure.Error()
 	}
-	return errors.Join(failure, reports.Save(j.dir, j.result.Files()...))
+	return errors.Join(failure, j.save(j.dir, j.result))
+}
+
+func saveReports(dir string, result *reports.Result) error {
+	return reports.Save(dir, result.Files()...)
 }
 
 func (j *job) start(count int) error {
@@ -102,10 +113,7 @@ func (j *job) conclude(err error) error {
 	if j.result == nil || j.result.Subject.Name == "" {
 		return err
 	}
-	if j.result.Campaign != nil {
-		j.result.Campaign.WriteText(j.cmd.OutOrStdout())
-	}
-	printCases(j.cmd.OutOrStdout(), j.result)
+	_ = j.result.WriteText(j.cmd.OutOrStdout())
 	fmt.Fprintln(j.cmd.ErrOrStderr(), "Reports are in", j.dir)
 	if err != nil {
 		return err
@@ -116,33 +124,10 @@ func (j *job) conclude(err error) error {
 func verdict(result *reports.Result) error {
 	if n := result.Count(reports.Errored); n > 0 {
 		return fmt.Errorf("%d cases could not be run", n)
-	} else if result.Count(reports.Failed) > 0 {
+	} else if result.Failing() {
 		return errFindings
 	}
 	return nil
-}
-
-func printCases(out io.Writer, result *reports.Result) {
-	known, skipped := map[string]int{}, map[string]int{}
-	for _, c := range result.Cases {
-		if c.Wrong() {
-			details := strings.ReplaceAll(strings.TrimSpace(c.Details()), "\n", "\n    ")
-			fmt.Fprintf(out, "\n%s: %s\n    %s\n", strings.ToUpper(string(c.Outcome)), reports.FirstLine(c.ID()), details)
-		} else if c.Outcome == reports.Skipped {
-			skipped[reports.FirstLine(c.Message)]++
-		}
-		for _, id := range c.Defects {
-			known[id]++
-		}
-	}
-	fmt.Fprintln(out)
-	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
-		fmt.Fprintf(out, "Skipped %d: %s\n", skipped[reason], reason)
-	}
-	if len(known) > 0 {
-		fmt.Fprintf(out, "Known defects shown: %s (odhsim defects describes them)\n", strings.Join(slices.Sorted(maps.Keys(known)), ", "))
-	}
-	fmt.Fprintf(out, "%s (%s): %s\n", result.Subject, result.Subject.Flavour, result.Summary())
 }
 
 // A boundedLog is a file that appears at the first write, and takes no more past its limit.

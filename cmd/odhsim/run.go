@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,13 +12,18 @@ import (
 	"github.com/odhsim/odhsim/conformance/crdcheck"
 	"github.com/odhsim/odhsim/reports"
 	"github.com/odhsim/odhsim/scenarios"
+	"github.com/odhsim/odhsim/sim"
 )
 
 type runFlags struct {
-	tags    string
-	jobs    int
-	shuffle uint64
+	tags              string
+	jobs              int
+	shuffle           uint64
+	rerunFailed, keep bool
 }
+
+// crdComparison goes through filters and shards as if it were a scenario.
+var crdComparison = scenarios.Scenario{Feature: crdcheck.Suite, Tags: []string{crdcheck.Tag}}
 
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -29,55 +35,120 @@ func runCommand() *cobra.Command {
 	}
 	j, f := newJob(cmd), &runFlags{}
 	j.addAllowWrites()
+	j.addShard()
 	cmd.Flags().StringVar(&f.tags, "tags", "", "run only the scenarios whose tags satisfy this `expression`")
 	cmd.Flags().IntVar(&f.jobs, "jobs", 1, "number of control planes to share the scenarios among")
 	cmd.Flags().Uint64Var(&f.shuffle, "shuffle", 0, "run in the random order of this `seed`")
+	cmd.Flags().BoolVar(&f.rerunFailed, "rerun-failed", false, "run only what failed in the result that the --out folder holds")
+	cmd.Flags().BoolVar(&f.keep, "keep", false, "at the first failure, hold the cluster open as it is, until interrupted")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		chosen, crds, err := f.choose(paths)
+		chosen, err := f.choose(paths, j.dir)
 		if err != nil {
 			return err
+		} else if len(chosen) == 0 {
+			j.tell("Nothing failed in " + j.dir + ", so there is nothing to rerun.")
+			return nil
 		}
-		return j.conclude(j.run(max(1, min(f.jobs, len(chosen))), func() error { return runSuite(j, chosen, crds, scenarios.Runner{}) }))
+		if chosen = j.share(chosen); f.shuffle != 0 {
+			rand.New(rand.NewPCG(f.shuffle, 0)).Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
+		}
+		var runner scenarios.Runner
+		if f.keep {
+			runner.OnFailure = j.keep
+		}
+		err = j.conclude(j.run(max(1, min(f.jobs, len(chosen))), func() error { return runSuite(j, chosen, runner) }))
+		if f.keep && errors.Is(err, errInterrupted) && j.result.Failing() {
+			return errFindings
+		}
+		return err
 	}
 	return cmd
 }
 
-// choose returns the scenarios to run, and whether the CRDs are to be compared too.
-func (f *runFlags) choose(paths []string) (chosen []scenarios.Scenario, crds bool, err error) {
-	if f.jobs < 1 {
-		return nil, false, errors.New("--jobs must be at least 1")
+func (f *runFlags) choose(paths []string, dir string) (chosen []scenarios.Scenario, err error) {
+	if f.jobs < 1 || f.keep && f.jobs > 1 {
+		return nil, errors.New("--jobs must be at least 1, and exactly 1 with --keep")
 	}
-	if chosen, err = scenarios.Load(paths...); err != nil {
-		return nil, false, err
+	if f.rerunFailed {
+		chosen, err = failedIn(dir, paths)
+	} else if chosen, err = scenarios.Load(paths...); len(paths) == 0 {
+		chosen = slices.Insert(chosen, 0, crdComparison)
 	}
-	// The comparison goes through the filter as if it were a scenario.
-	if len(paths) == 0 {
-		chosen = append(chosen, scenarios.Scenario{Feature: crdcheck.Suite, Tags: []string{crdcheck.Tag}})
+	if err != nil || len(chosen) == 0 {
+		return nil, err
 	}
-	if chosen, err = scenarios.Filter(chosen, f.tags); err != nil {
-		return nil, false, err
-	}
-	all := len(chosen)
-	chosen = slices.DeleteFunc(chosen, func(s scenarios.Scenario) bool { return len(s.Steps) == 0 })
-	if f.shuffle != 0 {
-		rand.New(rand.NewPCG(f.shuffle, 0)).Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
-	}
-	return chosen, len(chosen) < all, nil
+	return scenarios.Filter(chosen, f.tags)
 }
 
-func runSuite(j *job, chosen []scenarios.Scenario, crds bool, runner scenarios.Runner) (err error) {
+// failedIn goes by name, since lines move while a failure is being fixed.
+func failedIn(dir string, paths []string) (chosen []scenarios.Scenario, err error) {
+	earlier, err := reports.Load(dir)
+	if err != nil {
+		return nil, fmt.Errorf("--rerun-failed needs an earlier result: %w", err)
+	}
+	for _, c := range earlier.Cases {
+		switch {
+		case !c.Wrong():
+		case c.Suite == crdcheck.Suite && !slices.ContainsFunc(chosen, isComparison):
+			chosen = append(chosen, crdComparison)
+		case len(c.Steps) > 0:
+			all, err := scenarios.Load(append(slices.Clip(paths), c.File)...)
+			i := slices.IndexFunc(all, func(s scenarios.Scenario) bool { return s.ID() == c.ID() })
+			if i < 0 {
+				return nil, errors.Join(fmt.Errorf("%s no longer has the scenario %q", c.File, c.Name), err)
+			}
+			chosen = append(chosen, all[i])
+		}
+	}
+	if len(chosen) == 0 && (earlier.Failing() || earlier.Incomplete != "") {
+		return nil, fmt.Errorf("the result in %s is no pass, but no scenario failed in it: run it all again", dir)
+	}
+	return chosen, nil
+}
+
+func isComparison(s scenarios.Scenario) bool { return len(s.Steps) == 0 }
+
+// share returns this shard's part. Dealing in turn spreads the slow features.
+func (j *job) share(all []scenarios.Scenario) (part []scenarios.Scenario) {
+	var whole []string
+	for i, s := range all {
+		if whole = append(whole, s.Gherkin()); i%j.shard.count() == j.shard.index() {
+			part = append(part, s)
+		}
+	}
+	j.shard.plan(whole)
+	return part
+}
+
+func (j *job) keep(cluster *sim.Cluster, failed reports.Case) {
+	if j.cmd.Context().Err() != nil {
+		return
+	}
+	fmt.Fprintf(j.cmd.ErrOrStderr(), "\nFAILED: %s\n%s", reports.FirstLine(failed.ID()), failed.Details())
+	if !cluster.Simulated() {
+		j.tell("Its objects stay on the cluster until Ctrl-C.")
+		<-j.cmd.Context().Done()
+	} else if err := hold(j.cmd, cluster, filepath.Join(j.dir, "kubeconfig")); err != nil {
+		j.tell(err.Error())
+	}
+}
+
+func runSuite(j *job, chosen []scenarios.Scenario, runner scenarios.Runner) (err error) {
 	ctx, subject := j.cmd.Context(), j.result.Subject
-	fmt.Fprintf(j.cmd.ErrOrStderr(), "Running %d scenarios against %s, on Kubernetes %s\n", len(chosen), subject, subject.Kubernetes)
-	var cases []reports.Case
-	if crds {
+	if slices.ContainsFunc(chosen, isComparison) {
 		if j.result.Cases, err = crdcheck.Cases(ctx, j.clusters[0]); err != nil {
 			return err
 		}
 	}
+	chosen = slices.DeleteFunc(slices.Clone(chosen), isComparison)
+	fmt.Fprintf(j.cmd.ErrOrStderr(), "Running %d scenarios against %s, on Kubernetes %s\n", len(chosen), subject, subject.Kubernetes)
 	bar := newProgress(j.cmd.ErrOrStderr(), len(chosen))
 	defer bar.clear()
 	runner.Flags, runner.Done = j.flags.repeat(), bar.add
-	cases, err = runner.RunAll(ctx, j.clusters, chosen)
-	j.result.Cases = slices.Concat(j.result.Cases, cases, scenarios.VanishedDefects(cases, subject.Defects))
+	cases, err := runner.RunAll(ctx, j.clusters, chosen)
+	// One shard may hold only some of a defect's scenarios.
+	if j.result.Cases = append(j.result.Cases, cases...); j.shard.Shard == nil {
+		j.result.Cases = append(j.result.Cases, scenarios.VanishedDefects(cases, subject.Defects)...)
+	}
 	return err
 }

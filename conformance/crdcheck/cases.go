@@ -21,12 +21,15 @@ const (
 	Tag = "@crds"
 )
 
+// Name is that of the case about a kind.
+func Name(kind string) string { return kind + " is served as published" }
+
 // Cases compares each of the five CRDs. Only a breaking change fails; the others are listed in the message.
 func Cases(ctx context.Context, cluster *sim.Cluster) ([]reports.Case, error) {
 	published, err := sim.PublishedCRDs(cluster.Target.Flavour)
 	var cases []reports.Case
 	for _, ours := range published {
-		c := reports.Case{Suite: Suite, Name: ours.Spec.Names.Kind + " is served as published", Tags: []string{Tag}, Outcome: reports.Passed}
+		c := reports.Case{Suite: Suite, Name: Name(ours.Spec.Names.Kind), Tags: []string{Tag}, Outcome: reports.Passed}
 		served := &apiextensionsv1.CustomResourceDefinition{}
 		switch err := cluster.Client.Get(ctx, client.ObjectKey{Name: ours.Name}, served); {
 		case !cluster.Simulated() && !slices.Contains(cluster.Target.Implements, api.ProjectOf(ours.Spec.Group)), apierrors.IsForbidden(err):

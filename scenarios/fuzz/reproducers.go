@@ -89,7 +89,7 @@ func (c *campaign) cases() []reports.Case {
 	for _, f := range c.findings {
 		found := reports.Case{
 			Suite: Suite, Name: f.title(), Field: f.path, Message: f.Message, Outcome: reports.Failed,
-			Tags: []string{"@" + f.invariant.Name}, File: f.file(), Reproducer: f.feature(),
+			Tags: []string{"@" + f.invariant.Name, "@" + f.kind.Stored.GVK.Kind}, File: f.file(), Reproducer: f.feature(),
 		}
 		switch defect, _ := defects.Find(f.defect); {
 		case slices.Contains(c.cluster.Target.Defects, f.defect) || defect.Kind == defects.Modelled:

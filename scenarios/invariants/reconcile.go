@@ -10,7 +10,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/odhsim/odhsim/scenarios/mutation"
 	"github.com/odhsim/odhsim/sim"
@@ -100,16 +99,12 @@ func (t *trial) checkStatus(ctx context.Context) error {
 			if missing := await.Now(ctx, t.Client, await.Query{Kind: component.GVK()}, await.Exists); missing != nil {
 				t.violate("false ready", "", "%s is True, but %v", ready.Type, missing)
 			}
-			if unavailable := await.Now(ctx, t.Client, operandsOf(component), sim.Available); unavailable != nil {
+			if unavailable := await.Now(ctx, t.Client, sim.OperandsOf(component), sim.Available); unavailable != nil {
 				t.violate("false ready", "", "%s is True, but %v", ready.Type, unavailable)
 			}
 		}
 	}
 	return nil
-}
-
-func operandsOf(component api.Component) await.Query {
-	return await.Query{Kind: api.Deployment, Labels: labels.Set{api.PartOfLabel: component.Name()}.AsSelector()}
 }
 
 func (t *trial) checkRemoved(ctx context.Context, dsc *unstructured.Unstructured) {
@@ -118,7 +113,7 @@ func (t *trial) checkRemoved(ctx context.Context, dsc *unstructured.Unstructured
 		if component.Key == "" && dsc.Object != nil || state != "" && state != "Removed" {
 			continue
 		}
-		for _, query := range []await.Query{{Kind: component.GVK()}, operandsOf(component)} {
+		for _, query := range []await.Query{{Kind: component.GVK()}, sim.OperandsOf(component)} {
 			if left := t.Await(ctx, query, await.Gone); left != nil && ctx.Err() == nil {
 				t.violate("left behind", "", "%s is off, but %v", component.Name(), left)
 				return

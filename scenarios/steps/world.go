@@ -45,7 +45,8 @@ type World struct {
 	timeline []reports.Change
 }
 
-var certificate = sync.OnceValue(func() string {
+// Certificate returns one in PEM, the same on every call.
+var Certificate = sync.OnceValue(func() string {
 	chain, _, _ := certutil.GenerateSelfSignedCertKey("example.test", nil, nil)
 	block, _ := pem.Decode(chain)
 	return strings.TrimSpace(string(pem.EncodeToMemory(block)))
@@ -80,7 +81,7 @@ func NewWorld(ctx context.Context, cluster *sim.Cluster) (*World, error) {
 		"namespace": session.Namespace, "unique": "u" + rand.String(7), "release": cluster.PlatformRelease(),
 		"applications": flavour.ApplicationsNamespace, "monitoring": flavour.MonitoringNamespace, "workbenches": flavour.WorkbenchNamespace,
 		"registries": flavour.RegistriesNamespace, "admins": flavour.AdminGroup, "product": flavour.Product,
-		"operator": flavour.Package + "." + flavour.OperatorNamespace, "kernel": fleet.DefaultKernel, "certificate": certificate(),
+		"operator": flavour.Package + "." + flavour.OperatorNamespace, "kernel": fleet.DefaultKernel, "certificate": Certificate(),
 		"domain": openshift.Domain, "registry": "127.0.0.1:1",
 	}}
 	if cluster.Simulated() {

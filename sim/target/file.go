@@ -34,10 +34,20 @@ type File struct {
 	Settle     time.Duration `yaml:"settle,omitempty"`
 	Programs   []Program     `yaml:"programs,omitempty"`
 	Cluster    *Cluster      `yaml:"cluster,omitempty"`
+	// These three are read only by certify.
+	Contact  string   `yaml:"contact,omitempty"`
+	Supports []string `yaml:"supports,omitempty"`
+	Waivers  []Waiver `yaml:"waivers,omitempty"`
 
 	// Path is where the file was read from.
 	Path   string `yaml:"-"`
 	source manifest.Document
+}
+
+// A Waiver excuses the failure of one check.
+type Waiver struct {
+	Check  string `yaml:"check"`
+	Reason string `yaml:"reason"`
 }
 
 // A Program is one process of a target, and what must be installed for it.
@@ -50,6 +60,7 @@ type Program struct {
 	Copy      map[string]string `yaml:"copy,omitempty"`
 	Namespace string            `yaml:"namespace,omitempty"`
 	Ready     string            `yaml:"ready,omitempty"`
+	Metrics   string            `yaml:"metrics,omitempty"`
 	CRDs      []string          `yaml:"crds,omitempty"`
 	RBAC      []string          `yaml:"rbac,omitempty"`
 	Seed      []string          `yaml:"seed,omitempty"`
@@ -101,7 +112,8 @@ func Load(path string) (*File, error) {
 	return f, err
 }
 
-func (f *File) errorAt(path, format string, args ...any) error {
+// ErrorAt returns an error on the line of a field, whose path has spaces between its keys.
+func (f *File) ErrorAt(path, format string, args ...any) error {
 	return f.source.Errorf(strings.Fields(path), format, args...)
 }
 
@@ -110,23 +122,28 @@ func (f *File) check() error {
 	_, badRelease := semver.Parse(cmp.Or(f.Release, "0.0.0"))
 	switch {
 	case f.Name == "":
-		return f.errorAt("name", "a target needs a name")
+		return f.ErrorAt("name", "a target needs a name")
 	case badFlavour != nil:
-		return f.errorAt("flavour", "%v", badFlavour)
+		return f.ErrorAt("flavour", "%v", badFlavour)
 	case badRelease != nil:
-		return f.errorAt("release", "release %q is not a version such as 3.4.0", f.Release)
+		return f.ErrorAt("release", "release %q is not a version such as 3.4.0", f.Release)
 	case f.Timeout < 0 || f.Settle < 0:
-		return f.errorAt("timeout", "timeout and settle cannot be negative")
+		return f.ErrorAt("timeout", "timeout and settle cannot be negative")
 	case (f.Cluster == nil) == (len(f.Programs) == 0):
-		return f.errorAt("programs", "a target has either programs or a cluster")
+		return f.ErrorAt("programs", "a target has either programs or a cluster")
 	case f.Cluster != nil && f.Cluster.Context == "":
-		return f.errorAt("cluster", "a cluster needs a context")
+		return f.ErrorAt("cluster", "a cluster needs a context")
 	case len(f.Implements) == 0 || slices.ContainsFunc(f.Implements, func(p api.Project) bool { return !slices.Contains(api.Projects, p) }):
-		return f.errorAt("implements", "implements must list some of %v", api.Projects)
+		return f.ErrorAt("implements", "implements must list some of %v", api.Projects)
+	}
+	for i, waiver := range f.Waivers {
+		if waiver.Check == "" || strings.TrimSpace(waiver.Reason) == "" {
+			return f.ErrorAt(fmt.Sprint("waivers ", i), "a waiver needs a check and a reason")
+		}
 	}
 	for i, id := range f.Defects {
 		if _, known := defects.Find(id); !known {
-			return f.errorAt(fmt.Sprint("defects ", i), "unknown defect %q: odhsim defects lists them", id)
+			return f.ErrorAt(fmt.Sprint("defects ", i), "unknown defect %q: odhsim defects lists them", id)
 		}
 	}
 	return nil
@@ -136,11 +153,13 @@ func (f *File) resolveProgram(i int) error {
 	p, at := &f.Programs[i], "programs "+strconv.Itoa(i)
 	switch {
 	case len(validation.IsDNS1035Label(p.Name)) > 0 || slices.ContainsFunc(f.Programs[:i], func(other Program) bool { return other.Name == p.Name }):
-		return f.errorAt(at+" name", "a program needs a name of its own, in lower-case letters, digits and hyphens")
+		return f.ErrorAt(at+" name", "a program needs a name of its own, in lower-case letters, digits and hyphens")
 	case p.Webhooks != nil && len(validation.IsValidPortNum(p.Webhooks.Port)) > 0:
-		return f.errorAt(at+" webhooks port", "webhooks need the port that the program serves them on")
+		return f.ErrorAt(at+" webhooks port", "webhooks need the port that the program serves them on")
 	case p.Ready != "" && !strings.HasPrefix(p.Ready, "http://127.0.0.1:"):
-		return f.errorAt(at+" ready", "ready must start with http://127.0.0.1:")
+		return f.ErrorAt(at+" ready", "ready must start with http://127.0.0.1:")
+	case p.Metrics != "" && !strings.HasPrefix(p.Metrics, "http://127.0.0.1:"):
+		return f.ErrorAt(at+" metrics", "metrics must start with http://127.0.0.1:")
 	}
 	var err error
 	resolve := func(path *string, field ...string) {
@@ -161,13 +180,13 @@ func (f *File) resolveProgram(i int) error {
 	}
 	for name, source := range p.Copy {
 		if resolve(&source, "copy", name); !filepath.IsLocal(name) {
-			return f.errorAt(at+" copy "+name, "%q must be a path inside the program's own folder", name)
+			return f.ErrorAt(at+" copy "+name, "%q must be a path inside the program's own folder", name)
 		}
 		p.Copy[name] = source
 	}
 	placeholders := map[string]string{kubeconfigVariable: "", certDirVariable: "", workDirVariable: "", registryVariable: ""}
 	if _, _, unset := p.expand(placeholders); unset != nil {
-		return cmp.Or(err, f.errorAt(at, "%v", unset))
+		return cmp.Or(err, f.ErrorAt(at, "%v", unset))
 	}
 	return err
 }

@@ -64,6 +64,8 @@ func LoadCRDs(paths ...string) ([]*apiextensionsv1.CustomResourceDefinition, err
 		crd := &apiextensionsv1.CustomResourceDefinition{}
 		if err := api.Reshape(obj, crd); err != nil {
 			return nil, obj.Source.Errorf(nil, "%v", err)
+		} else if crd.Name == "" {
+			return nil, obj.Source.Errorf(nil, "this CustomResourceDefinition has no name")
 		}
 		crd.ResourceVersion, crd.UID = "", ""
 		crds = append(crds, crd)

@@ -220,3 +220,6 @@ func (p *Process) Stop() {
 
 // PID returns the process that the program runs as, or below.
 func (p *Process) PID() int { return p.child.Load().PID() }
+
+// Sandboxed reports whether PID is a helper of ours, with the program as its child.
+func (p *Process) Sandboxed() bool { return p.host.Sandbox != nil }

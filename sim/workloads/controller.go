@@ -19,7 +19,8 @@ import (
 	"github.com/odhsim/odhsim/sim/install"
 )
 
-const stoppedAnnotation = "kubeflow-resource-stopped"
+// StoppedAnnotation takes the pods of a workload away.
+const StoppedAnnotation = "kubeflow-resource-stopped"
 
 // A runner is how one kind of workload gets its pods.
 type runner struct {
@@ -73,7 +74,7 @@ func (r runner) reconcile(ctx context.Context, mgr manager.Manager, key client.O
 }
 
 func (r runner) wantedReplicas(obj *unstructured.Unstructured) int64 {
-	if _, stopped := obj.GetAnnotations()[stoppedAnnotation]; stopped {
+	if _, stopped := obj.GetAnnotations()[StoppedAnnotation]; stopped {
 		return 0
 	}
 	if replicas, set, _ := unstructured.NestedInt64(obj.Object, r.replicas...); set {

@@ -1,0 +1,152 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	// CertificateFile is the certificate's name in an output folder, and CertificateVersion that of its format.
+	CertificateFile    = "certificate.yaml"
+	CertificateVersion = 1
+)
+
+// A Claim says what is being certified, and how to do it again.
+type Claim struct {
+	Name       string   `json:"name"`
+	Release    string   `json:"version"`
+	Contact    string   `json:"contact,omitempty"`
+	Implements []string `json:"implements"`
+	Supports   []string `json:"supportedFeatures"`
+	// SelfTest is set when odhsim's own reference was the target.
+	SelfTest bool `json:"selfTest"`
+	// Binaries and CRDs hold digests, by name.
+	Binaries map[string]string `json:"binaries"`
+	CRDs     map[string]string `json:"crds"`
+	// Waivers hold reasons, by check.
+	Waivers map[string]string `json:"waivers,omitempty"`
+
+	Setting Setting `json:"environment"`
+}
+
+// A Setting is what a target was judged by, and on.
+type Setting struct {
+	Odhsim          string   `json:"odhsim"`
+	Suite           string   `json:"suite"`
+	Kubernetes      string   `json:"kubernetes"`
+	Fleet           string   `json:"fleet"`
+	Flavour         string   `json:"flavour"`
+	PlatformRelease string   `json:"platformRelease"`
+	Seed            int64    `json:"seed"`
+	Simulated       []string `json:"simulated"`
+	Reproduce       string   `json:"reproduce"`
+}
+
+// A Grade is the verdict on a profile, or on all of them.
+type Grade string
+
+// The grades.
+const (
+	Success Grade = "success"
+	Partial Grade = "partial"
+	Failure Grade = "failure"
+)
+
+// Waived is the outcome, in a certificate, of a failure that has been excused.
+const Waived Outcome = "waived"
+
+// A Certificate is a claim with its verdict and its evidence.
+type Certificate struct {
+	Version  int       `json:"version"`
+	Kind     string    `json:"kind"`
+	Notice   string    `json:"about"`
+	Date     time.Time `json:"date"`
+	Result   Grade     `json:"result"`
+	Claim    Claim     `json:"implementation"`
+	Profiles []Profile `json:"profiles"`
+	Checks   []Check   `json:"supportingEvidence"`
+}
+
+// A Profile is the verdict on one area.
+type Profile struct {
+	Name     string `json:"name"`
+	Result   Grade  `json:"result"`
+	Core     Tally  `json:"core"`
+	Extended Tally  `json:"extended"`
+	// Provisional checks decide nothing.
+	Provisional Tally    `json:"provisional"`
+	Defects     []string `json:"defects,omitempty"`
+}
+
+// A Tally counts the checks that passed, and names the others.
+type Tally struct {
+	Passed  int      `json:"passed"`
+	Failed  []string `json:"failed,omitempty"`
+	Skipped []string `json:"skipped,omitempty"`
+	Waived  []string `json:"waived,omitempty"`
+}
+
+// A Check is one piece of evidence. Its outcome is passed, failed, skipped or waived.
+type Check struct {
+	ID          string   `json:"check"`
+	Requirement string   `json:"requirement"`
+	Outcome     Outcome  `json:"outcome"`
+	Defects     []string `json:"defects,omitempty"`
+	Note        string   `json:"note,omitempty"`
+}
+
+func (t Tally) String() string {
+	parts := []string{fmt.Sprint(t.Passed, " passed")}
+	for i, names := range [][]string{t.Failed, t.Skipped, t.Waived} {
+		if len(names) > 0 {
+			parts = append(parts, fmt.Sprint(len(names), " ", []Outcome{Failed, Skipped, Waived}[i]))
+		}
+	}
+	if len(parts) == 1 && t.Passed == 0 {
+		return "none"
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Write writes the certificate as YAML, the same bytes every time.
+func (c *Certificate) Write(w io.Writer) error {
+	text, err := yaml.Marshal(c)
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
+}
+
+// WriteText writes the verdict on each profile, and on the whole.
+func (c *Certificate) WriteText(w io.Writer) {
+	var text strings.Builder
+	for _, p := range c.Profiles {
+		fmt.Fprintf(&text, "  %-11s %-8s core: %s; extended: %s", p.Name, p.Result, p.Core, p.Extended)
+		if len(p.Defects) > 0 {
+			fmt.Fprintf(&text, " (%s)", strings.Join(p.Defects, ", "))
+		}
+		fmt.Fprintln(&text)
+		for _, check := range c.Checks {
+			if check.Outcome == Failed && check.Note != "" && (slices.Contains(p.Core.Failed, check.ID) || slices.Contains(p.Extended.Failed, check.ID)) {
+				fmt.Fprintf(&text, "    %s: %s\n", check.ID, check.Note)
+			}
+		}
+	}
+	kind := "Self-issued certificate"
+	if c.Claim.SelfTest {
+		kind = "Self-test"
+	}
+	fmt.Fprintf(&text, "%s of %s %s: %s\n", kind, c.Claim.Name, c.Claim.Release, c.Result)
+	fmt.Fprint(w, Printable(text.String()))
+}
+
+// ReadCertificate refuses unknown fields, which no verdict would cover.
+func ReadCertificate(data []byte) (*Certificate, error) {
+	certificate := &Certificate{}
+	return certificate, yaml.UnmarshalStrict(data, certificate)
+}

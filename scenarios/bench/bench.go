@@ -1,0 +1,156 @@
+// Package bench measures how quickly, and at what cost, a target answers changes, and compares it with another.
+package bench
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/shirou/gopsutil/v4/cpu"
+
+	"github.com/odhsim/odhsim/reports"
+	"github.com/odhsim/odhsim/scenarios"
+	"github.com/odhsim/odhsim/sim"
+)
+
+// Suite is the name that the cases are grouped under.
+const Suite = "Latency and load"
+
+// Options configure a run.
+type Options struct {
+	// Loads that the target's projects have no part in are left out.
+	Loads  []Load
+	Rounds int
+	// Scale multiplies the size of the loads that have one.
+	Scale float64
+	// Against is a live cluster to interleave with, and Baseline a stored result. Both may be nil.
+	Against  *sim.Cluster
+	Baseline *reports.Result
+	// Gate judges each load that has two sides.
+	Gate Gate
+	// Progress is told what happens; it may be nil.
+	Progress func(string)
+}
+
+// Run returns the figures and a case for each load. After an error it returns what it had by then.
+func Run(ctx context.Context, cluster *sim.Cluster, o Options) (*reports.Bench, []reports.Case, error) {
+	ctx, cancel := cluster.Bind(ctx)
+	defer cancel()
+	report, clusters := newReport(), []*sim.Cluster{cluster}
+	other, comparison := scenarios.Describe(cluster), Comparison{SameMachine: true}
+	if o.Against != nil {
+		clusters, other = append(clusters, o.Against), scenarios.Describe(o.Against)
+		report.Against = other.String()
+	} else if o.Baseline != nil {
+		other, comparison.SameMachine = o.Baseline.Subject, o.Baseline.Bench.MachineID == report.MachineID
+		report.Against = fmt.Sprintf("%s, as stored on %s", other, o.Baseline.Started.Format("2006-01-02"))
+	}
+	standIns := other.Kind != string(cluster.Target.Kind)
+	report.Notes = notes(comparison.SameMachine, standIns, cluster.Target.Kind == sim.Reference || o.Against != nil && o.Against.Target.Kind == sim.Reference)
+	var cases []reports.Case
+	for _, load := range o.Loads {
+		if cluster.Target.Kind != sim.Reference && !slices.Contains(cluster.Target.Implements, load.Project) {
+			continue
+		}
+		if o.Progress != nil {
+			o.Progress("measuring " + load.Name)
+		}
+		measured, failure, err := measure(ctx, clusters, load, o)
+		if err = cmp.Or(context.Cause(ctx), err); err != nil {
+			return report, cases, err
+		}
+		c := reports.Case{Suite: Suite, Name: load.Name, Outcome: reports.Failed}
+		if failure != nil {
+			c.Message, c.Evidence = failure.Error(), &reports.Evidence{Log: cluster.Log.Tail(logLines)}
+		} else {
+			measured.Against = cmp.Or(measured.Against, stored(o.Baseline, measured))
+			comparison.LoadResult, comparison.SameWork = measured, !standIns || !load.Deploys
+			c.Outcome, c.Message = comparison.judge(o.Gate, report.Against != "")
+			report.Loads = append(report.Loads, measured)
+		}
+		cases = append(cases, c)
+	}
+	return report, cases, nil
+}
+
+const logLines = 20
+
+func notes(sameMachine, standIns, reference bool) (all []string) {
+	if !sameMachine {
+		all = append(all, "The baseline is from another machine, so only counts are gated.")
+	}
+	if standIns {
+		all = append(all, "The sides do different work in the loads that deploy: real manifests on one, the reference's stand-ins on the other.")
+	}
+	if reference {
+		all = append(all, "The reference runs inside odhsim, so its processor time and memory include the harness's.")
+	}
+	return all
+}
+
+func newReport() *reports.Bench {
+	machine := fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	if processors, _ := cpu.Info(); len(processors) > 0 {
+		machine += ", " + processors[0].ModelName
+	}
+	host, _ := os.Hostname()
+	return &reports.Bench{Machine: machine, MachineID: fmt.Sprintf("%.6x", sha256.Sum256([]byte(host+machine))), Loads: []reports.LoadResult{}}
+}
+
+func stored(baseline *reports.Result, like reports.LoadResult) *reports.Measurement {
+	if baseline != nil {
+		for _, load := range baseline.Bench.Loads {
+			if load.Name == like.Name && load.Size == like.Size {
+				return load.Target
+			}
+		}
+	}
+	return nil
+}
+
+// measure takes the sides in turn, and swaps who goes first, so that a change in the machine's pace falls on both.
+// failure is a load that was not completed, and err a cluster that can take no more.
+func measure(ctx context.Context, clusters []*sim.Cluster, load Load, o Options) (measured reports.LoadResult, failure, err error) {
+	measured = reports.LoadResult{Name: load.Name, Size: 1}
+	if load.Size > 1 {
+		measured.Size = max(1, int(float64(load.Size)*cmp.Or(o.Scale, 1)))
+	}
+	var rigs []*Rig
+	defer func() {
+		for _, rig := range rigs {
+			err = errors.Join(err, rig.Close(ctx))
+		}
+	}()
+	for _, cluster := range clusters {
+		rig, unready := Prepare(ctx, cluster, load, measured.Size)
+		if rig == nil {
+			return measured, nil, unready
+		}
+		if rigs = append(rigs, rig); unready != nil {
+			return measured, fmt.Errorf("setting up %s: %w", cluster.Target.Name, unready), nil
+		}
+	}
+	// The first round warms caches and connections, and is not kept.
+	for round := range o.Rounds + 1 {
+		for i := range rigs {
+			rig := rigs[(i+round)%len(rigs)]
+			if _, err := rig.Round(ctx); err != nil {
+				return measured, fmt.Errorf("%s: %w", rig.Target.Name, err), nil
+			} else if round == 0 {
+				rig.Measurement = reports.Measurement{Metrics: map[string]float64{}}
+			}
+		}
+	}
+	for _, rig := range rigs {
+		err = cmp.Or(err, rig.Idle(ctx))
+	}
+	if measured.Target = &rigs[0].Measurement; len(rigs) > 1 {
+		measured.Against = &rigs[1].Measurement
+	}
+	return measured, nil, err
+}
