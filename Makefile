@@ -1,7 +1,7 @@
 CONTROLLER_GEN := bin/controller-gen-v0.23.0
 GOLANGCI_LINT  := bin/golangci-lint-v2.15.0
 
-.PHONY: build test generate verify-generated lint vet
+.PHONY: build test generate verify-generated lint vet faults gate speed dist
 
 build:
 	go build -o bin/odhsim ./cmd/odhsim
@@ -14,6 +14,24 @@ vet:
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run
+
+# These three take the figures in docs/fuzz.md and docs/performance.md. ROWS picks some by a word of their names.
+faults gate speed:
+	go run ./conformance/measure $@ $(ROWS)
+
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+
+dist: $(PLATFORMS:%=dist/odhsim-%.tar.gz)
+	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
+
+dist/odhsim-%.tar.gz: FORCE
+	mkdir -p dist/$*
+	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) go build -trimpath -ldflags='-s -w' -o dist/$*/odhsim ./cmd/odhsim
+	cp LICENSE README.md dist/$*
+	tar -czf $@ -C dist/$* odhsim LICENSE README.md
+	rm -r dist/$*
+
+FORCE:
 
 # The CRDs carry no descriptions: those of embedded Kubernetes types are not ours to ship.
 generate: $(CONTROLLER_GEN)

@@ -79,6 +79,11 @@ func (m *Measurement) Writes() float64 {
 	return median(m.each(func(r Round) float64 { return float64(r.Writes) / float64(r.Changes) }))
 }
 
+// FewestWrites is the same for the round that had the fewest.
+func (m *Measurement) FewestWrites() float64 {
+	return slices.Min(m.each(func(r Round) float64 { return float64(r.Writes) / float64(r.Changes) }))
+}
+
 // Throughput is the effects seen per second.
 func (m *Measurement) Throughput() float64 {
 	return median(m.each(func(r Round) float64 { return float64(len(r.Latencies)) / r.Seconds }))

@@ -34,8 +34,8 @@ func benchCommand() *cobra.Command {
 	}
 	j, options := newJob(cmd), bench.Options{}
 	against := cmd.Flags().String("against", "", "reference, none, a target `file`, or the result.json of an earlier run; by default the reference, unless that is the target")
-	threshold := cmd.Flags().Float64("threshold", 1.25, "ratio of latencies past which a significant difference fails")
-	cmd.Flags().IntVar(&options.Rounds, "rounds", 8, "rounds of each load")
+	threshold := cmd.Flags().Float64("threshold", bench.DefaultThreshold, "ratio of latencies past which a significant difference fails")
+	cmd.Flags().IntVar(&options.Rounds, "rounds", bench.DefaultRounds, "rounds of each load")
 	cmd.Flags().Float64Var(&options.Scale, "scale", 1, "multiplies the number of namespaces, workloads, Modules and requests")
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
 		if options.Rounds < 1 || !(options.Scale > 0 && options.Scale <= maxScale) || !(*threshold >= 1) {

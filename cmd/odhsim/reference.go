@@ -16,6 +16,7 @@ func referenceCommand() *cobra.Command {
 	cmd.PersistentFlags().StringVar(&options.Flavour, "flavour", "odh", "odh or rhoai")
 	cmd.PersistentFlags().StringVar(&options.Defects, "defects", "known", "known, none, or `IDs` separated by commas")
 
+	var names []string
 	export := &cobra.Command{
 		Use:     "export DIR",
 		Short:   "Write a target file for the reference, with its CRDs, webhooks and RBAC, and print its path",
@@ -26,7 +27,11 @@ func referenceCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			path, err := standalone.Export(args[0], binary, options)
+			var projects []api.Project
+			for _, name := range names {
+				projects = append(projects, api.Project(name))
+			}
+			path, err := standalone.Export(args[0], binary, projects, options)
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), path)
 			}
@@ -41,6 +46,7 @@ func referenceCommand() *cobra.Command {
 			return standalone.Serve(cmd.Context(), api.Project(args[0]), options, cmd.ErrOrStderr())
 		},
 	}
+	export.Flags().StringSliceVar(&names, "projects", []string{"odh", "kmm", "olm"}, "the projects that run as processes")
 	serve.Flags().StringVar(&options.Kubeconfig, "kubeconfig", "", "kubeconfig `file`")
 	serve.Flags().StringVar(&options.CertDir, "cert-dir", "", "`folder` with tls.crt and tls.key")
 	serve.Flags().StringVar(&options.Registry, "registry", "", "`address` of the one registry that can be reached")

@@ -1,4 +1,5 @@
-@admission @kueue
+# Release 3.4.0 switches this webhook off.
+@admission @kueue @before:3.4.0
 Feature: Workloads in a Kueue namespace must name a queue
 
   Background:

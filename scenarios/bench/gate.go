@@ -35,6 +35,12 @@ func (c Comparison) judge(gate Gate, compared bool) (reports.Outcome, string) {
 	return reports.Passed, summary
 }
 
+// The gate's defaults.
+const (
+	DefaultRounds    = 8
+	DefaultThreshold = 1.25
+)
+
 const (
 	alpha = 0.005
 	// MinRounds is the fewest with which a difference can be significant at alpha.
@@ -51,7 +57,7 @@ func Regression(factor float64) Gate {
 		if !c.SameWork {
 			return nil, "the sides do different work, so this load is not gated"
 		}
-		if ours, theirs := c.Target.Writes(), c.Against.Writes(); ours > writeFactor*theirs && ours >= 1 {
+		if ours, theirs := c.Target.Writes(), c.Against.Writes(); ours > writeFactor*theirs && c.Target.FewestWrites() > theirs {
 			faults = append(faults, fmt.Sprintf("writes per change rose from %.1f to %.1f", theirs, ours))
 		}
 		if c.Target.IdleWrites > c.Against.IdleWrites+1 {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -103,7 +104,9 @@ func Run(ctx context.Context, cluster *sim.Cluster, options Options) (*reports.C
 func (c *campaign) prepare(ctx context.Context) error {
 	crds := c.CRDs
 	for _, kind := range api.InScope {
-		if crd := new(apiextensionsv1.CustomResourceDefinition); c.CRDs == nil {
+		// What our reference does beside a target is no finding about that target.
+		own := c.cluster.Target.Kind == sim.Reference || slices.Contains(c.cluster.Target.Implements, api.ProjectOf(kind.Group))
+		if crd := new(apiextensionsv1.CustomResourceDefinition); c.CRDs == nil && own {
 			if err := c.cluster.Client.Get(ctx, client.ObjectKey{Name: strings.ToLower(kind.Kind) + "s." + kind.Group}, crd); err != nil {
 				return err
 			}

@@ -76,17 +76,20 @@ func Serve(ctx context.Context, project api.Project, options Options, log io.Wri
 }
 
 // Export writes a target file that runs binary once per project into dir, and returns its path. It replaces no file.
-func Export(dir, binary string, options Options) (string, error) {
+func Export(dir, binary string, projects []api.Project, options Options) (string, error) {
 	flavour, switched, err := options.parse()
 	if err != nil {
 		return "", err
 	}
 	file := target.File{
-		Version: target.FormatVersion, Name: "reference-process", Release: reference.Release, Flavour: flavour.Name, Implements: api.Projects,
+		Version: target.FormatVersion, Name: "reference-process", Release: reference.Release, Flavour: flavour.Name, Implements: projects,
 		Defects: slices.Concat(switched, defects.OfKind(defects.Schema)), Timeout: 30 * time.Second, Settle: 200 * time.Millisecond,
 	}
 	contents := map[string][]byte{}
-	for i, project := range api.Projects {
+	for i, project := range projects {
+		if !slices.Contains(api.Projects, project) {
+			return "", fmt.Errorf("unknown project %q: choose from %v", project, api.Projects)
+		}
 		installation, err := reference.Installation(project, flavour)
 		if err != nil {
 			return "", err

@@ -1,0 +1,93 @@
+package blackbox
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+func dsc(version, components string) string {
+	return "apiVersion: datasciencecluster.opendatahub.io/" + version + "\nkind: DataScienceCluster\nmetadata: {name: default-dsc}\nspec:\n  components:\n    " + components + "\n"
+}
+
+const workloads = `apiVersion: infrastructure.opendatahub.io/v1
+kind: HardwareProfile
+metadata: {name: range, namespace: team}
+spec: {identifiers: [{displayName: GPU, identifier: nvidia.com/gpu, minCount: 1, defaultCount: 1, maxCount: 4}]}
+---
+apiVersion: v1
+kind: List
+items:
+- apiVersion: kubeflow.org/v1
+  kind: Notebook
+  metadata: {name: bare, namespace: team, annotations: {opendatahub.io/hardware-profile-name: range}}
+  spec: {template: {spec: {containers: [{name: bare, image: example.test/lab}]}}}
+- apiVersion: kubeflow.org/v1
+  kind: Notebook
+  metadata: {name: full, namespace: team, annotations: {opendatahub.io/hardware-profile-name: range}}
+  spec: {template: {spec: {containers: [{name: full, image: example.test/lab, resources: {requests: {nvidia.com/gpu: 4}}}]}}}
+- {apiVersion: kubeflow.org/v1, kind: Notebook, metadata: {name: plain}, spec: {template: {spec: {containers: [{name: plain, image: example.test/lab}]}}}}
+- {apiVersion: example.test/v1, kind: HardwareProfile, metadata: {name: other}}
+`
+
+func dsci(spec string) string {
+	return "apiVersion: dscinitialization.opendatahub.io/v2\nkind: DSCInitialization\nmetadata: {name: default-dsci}\nspec: " + spec + "\n"
+}
+
+func TestCheckJudgesEachOverlayOnItsOwnCluster(t *testing.T) {
+	u := newUser(t)
+	u.write("repo/base/kustomization.yaml", "resources: [dsc.yaml]\n")
+	u.write("repo/base/dsc.yaml", dsc("v2", "{ray: {managementState: Managed}, trainer: {managementState: Managed}}"))
+	u.write("repo/a-jobset/kustomization.yaml", "resources: [../base, jobset.yaml]\n")
+	u.write("repo/a-jobset/jobset.yaml", "{apiVersion: operators.coreos.com/v1alpha1, kind: Subscription, metadata: {name: s}, spec: {name: job-set}}")
+	u.write("repo/b-plain/kustomization.yaml", "resources: [../base]\n")
+	u.write("repo/c-wrong/kustomization.yaml", "resources: [../base]\npatches: [{path: patch.yaml}]\n")
+	u.write("repo/c-wrong/patch.yaml", dsc("v2", "datasciencepipelines: {}\n    dashbord: {}"))
+	u.write("repo/workloads.yaml", "\ufeff"+strings.ReplaceAll(workloads, "\n", "\r\n"))
+	u.write("repo/dsci.yaml", dsci("{monitoring: {traces: {storage: {backend: pv, retention: 90d}}}}"))
+	overlays := strings.Split(u.run(1, "check", "repo"), "== ")
+	u.Expect(overlays).To(HaveExactElements("",
+		And(ContainSubstring("ready: Ray, Trainer"), ContainSubstring("a default one was supplied"), Not(ContainSubstring("error"))),
+		And(ContainSubstring("ready: Ray\n"), ContainSubstring("note: not ready: Trainer: "), Not(ContainSubstring("error:"))),
+		And(ContainSubstring("repo/c-wrong/patch.yaml:6: error: unknown field: spec.components.datasciencepipelines: in v2 it is named aipipelines"),
+			ContainSubstring("patch.yaml:7: error: unknown field: spec.components.dashbord: did you mean dashboard?")),
+		And(ContainSubstring("dsci.yaml:1: error: ignored"), ContainSubstring("workloads.yaml:12: error: invalid pod"), ContainSubstring("BUG-5"),
+			ContainSubstring("Insufficient nvidia.com/gpu"), ContainSubstring("lands on worker-"), ContainSubstring("not checked: 1 HardwareProfile.example.test"))))
+}
+
+func TestCheckFromOldManifests(t *testing.T) {
+	u := newUser(t)
+	old := u.write("old.yaml", dsci("{applicationsNamespace: opendatahub}")+"---\n"+dsc("v2", "sparkoperator: {managementState: Managed}"))
+	next := u.write("new.yaml", dsci("{applicationsNamespace: other}")+"---\n"+dsc("v1", "ray: {managementState: Managed}"))
+	u.Expect(u.run(1, "check", next, "--from", old, "-o", "github")).To(And(
+		MatchRegexp(`::error file=new.yaml,line=4,.*ApplicationsNamespace is immutable`),
+		MatchRegexp(`::error file=new.yaml,line=6,.*changes spec.components.sparkoperator.managementState from "Managed" to "Removed"`)))
+}
+
+func TestCheckConvertsStandardInput(t *testing.T) {
+	u := newUser(t)
+	cmd := u.command("check", "-", "--to-version", "v2")
+	cmd.Stdin = strings.NewReader(dsc("v1", "datasciencepipelines: {managementState: Managed}\n    codeflare: {managementState: Managed}\n    kserve: {serving: {name: knative}}"))
+	session := u.launch(cmd)
+	u.Expect(u.finish(session, 1)).To(And(ContainSubstring("stdin:7: error: lost: spec.components.codeflare"), ContainSubstring("stdin:8: error: lost: spec.components.kserve.serving")))
+	u.Expect(string(session.Out.Contents())).To(And(HavePrefix("apiVersion: datasciencecluster.opendatahub.io/v2\n"), ContainSubstring("aipipelines:"), Not(ContainSubstring("codeflare"))))
+}
+
+func TestCheckRefusesWhatItCannotRead(t *testing.T) {
+	u := newUser(t)
+	bomb := "a: &a [x, x, x, x, x, x, x, x, x]\n"
+	for name := 'b'; name < 'k'; name++ {
+		bomb += string(name) + ": &" + string(name) + " [" + strings.Repeat("*"+string(name-1)+", ", 9) + "]\n"
+	}
+	u.write("bomb/bomb.yaml", bomb)
+	for want, path := range map[string]string{
+		"the input holds only 1 ConfigMap":           u.write("other.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"),
+		"chart.yaml:2: this is an unrendered":        u.write("chart.yaml", "kind: X\n{{- if .Values.on }}\n"),
+		`twice.yaml:2: duplicate key "kind"`:         u.write("twice.yaml", "kind: X\nkind: Y\n"),
+		"remote/kustomization.yaml:2: \"http://127.": u.write("remote/kustomization.yaml", "resources:\n- http://127.0.0.1:1/base\n"),
+		"aliases expand past the limit":              u.write("bomb/kustomization.yaml", "resources: [bomb.yaml]\n"),
+	} {
+		u.Expect(u.run(2, "check", path)).To(ContainSubstring(want))
+	}
+}
