@@ -50,6 +50,9 @@ func benchCommand() *cobra.Command {
 		if options.Baseline, err = readOtherSide(*against); err != nil {
 			return err
 		}
+		if options.Baseline != nil && (sameFile(*against, j.dir) || sameFile(*against, filepath.Join(j.dir, reports.ResultFile))) {
+			return fmt.Errorf("this run would replace its own baseline in %s: choose another --out", j.dir)
+		}
 		options.Gate = bench.Regression(*threshold)
 		return j.conclude(j.run(1, func() error { return runBench(j, options, *against) }))
 	}
@@ -95,4 +98,10 @@ func runBench(j *job, options bench.Options, against string) (err error) {
 		return errors.New("none of these loads is about a project that the target implements")
 	}
 	return err
+}
+
+func sameFile(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
 }

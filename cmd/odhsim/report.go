@@ -74,6 +74,8 @@ func reportCommand() *cobra.Command {
 			differences := reports.Compare(results[0], results[1])
 			if reports.WriteDifferences(cmd.OutOrStdout(), differences); slices.ContainsFunc(differences, reports.Difference.Worse) {
 				return errFindings
+			} else if results[1].Incomplete != "" {
+				return fmt.Errorf("%s is incomplete, so more may have regressed", paths[1])
 			}
 			return nil
 		} else if *dir != "" {

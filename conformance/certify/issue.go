@@ -28,7 +28,8 @@ func notice(claim reports.Claim) string {
 // Issue returns the certificate for a whole, complete result of certify.
 func Issue(result *reports.Result) (*reports.Certificate, error) {
 	switch {
-	case result.Claim == nil || result.Shard != nil || result.Incomplete != "" || result.Campaign == nil || result.Campaign.Rounds < CampaignRounds:
+	case result.Claim == nil || result.Shard != nil || result.Incomplete != "" || result.Count(reports.Errored) > 0,
+		result.Campaign == nil || result.Campaign.Rounds < CampaignRounds:
 		return nil, errors.New("only a whole and complete run of certify gives a certificate")
 	case result.Claim.Setting.Suite != suiteDigest():
 		return nil, fmt.Errorf("the result is from another suite: use odhsim %s", result.Claim.Setting.Odhsim)
@@ -61,6 +62,10 @@ func (c check) evidenceIn(cases []reports.Case) (reports.Check, error) {
 	evidence := reports.Check{ID: c.name, Requirement: c.ID, Outcome: reports.Passed}
 	if c.kind != "" {
 		for _, finding := range cases {
+			// A defect that the target does not list is recognised all the same.
+			for _, hit := range finding.Hits {
+				finding.Defects = append(slices.Clip(finding.Defects), hit.Defect)
+			}
 			if c.covers(finding) && finding.Outcome != reports.Skipped && !onlyOurOpinion(finding.Defects) {
 				evidence.Outcome, evidence.Defects = reports.Failed, reports.SortDefects(append(evidence.Defects, finding.Defects...))
 			}

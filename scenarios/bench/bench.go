@@ -114,11 +114,17 @@ func stored(baseline *reports.Result, like reports.LoadResult) *reports.Measurem
 }
 
 // measure takes the sides in turn, and swaps who goes first, so that a change in the machine's pace falls on both.
-// failure is a load that was not completed, and err a cluster that can take no more.
+// failure is a load that the target did not complete, and err any other trouble.
 func measure(ctx context.Context, clusters []*sim.Cluster, load Load, o Options) (measured reports.LoadResult, failure, err error) {
 	measured = reports.LoadResult{Name: load.Name, Size: 1}
 	if load.Size > 1 {
 		measured.Size = max(1, int(float64(load.Size)*cmp.Or(o.Scale, 1)))
+	}
+	blame := func(rig *Rig, fault error) (_ reports.LoadResult, failure, err error) {
+		if rig.Cluster == clusters[0] {
+			return measured, fault, nil
+		}
+		return measured, nil, fmt.Errorf("the other side, %s, could not do %s: %w", rig.Target.Name, load.Name, fault)
 	}
 	var rigs []*Rig
 	defer func() {
@@ -132,7 +138,7 @@ func measure(ctx context.Context, clusters []*sim.Cluster, load Load, o Options)
 			return measured, nil, unready
 		}
 		if rigs = append(rigs, rig); unready != nil {
-			return measured, fmt.Errorf("setting up %s: %w", cluster.Target.Name, unready), nil
+			return blame(rig, fmt.Errorf("setting up: %w", unready))
 		}
 	}
 	// The first round warms caches and connections, and is not kept.
@@ -140,7 +146,7 @@ func measure(ctx context.Context, clusters []*sim.Cluster, load Load, o Options)
 		for i := range rigs {
 			rig := rigs[(i+round)%len(rigs)]
 			if _, err := rig.Round(ctx); err != nil {
-				return measured, fmt.Errorf("%s: %w", rig.Target.Name, err), nil
+				return blame(rig, err)
 			} else if round == 0 {
 				rig.Measurement = reports.Measurement{Metrics: map[string]float64{}}
 			}

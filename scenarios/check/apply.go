@@ -3,10 +3,13 @@ package check
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
@@ -25,9 +28,14 @@ func keyOf(obj *unstructured.Unstructured) objectKey {
 	return objectKey{obj.GroupVersionKind().GroupKind(), obj.GetNamespace(), obj.GetName()}
 }
 
+// notAVerdict matches answers that are about our rights or the cluster's health, and not about the manifest.
+var notAVerdict = regexp.MustCompile(`cannot \w+ resource|failed calling webhook`)
+
 // refused includes a version that the cluster does not serve.
 func refused(response sim.Response) bool {
-	return response.Refused() || meta.IsNoMatchError(response.Err)
+	unwell := []metav1.StatusReason{metav1.StatusReasonUnauthorized, metav1.StatusReasonTooManyRequests, metav1.StatusReasonTimeout, metav1.StatusReasonServerTimeout, metav1.StatusReasonServiceUnavailable}
+	return meta.IsNoMatchError(response.Err) ||
+		response.Refused() && !slices.Contains(unwell, apierrors.ReasonForError(response.Err)) && !notAVerdict.MatchString(response.Err.Error())
 }
 
 // apply does what kubectl apply and Argo CD do by default: it creates, or sends a three-way merge patch.

@@ -26,22 +26,27 @@ type Input struct {
 	// strays are documents that are no Kubernetes objects, and fragments what an overlay was built from.
 	strays    []manifest.Document
 	fragments []manifest.Object
+	// orphans are files below a kustomization that no build has read.
+	orphans []string
 }
 
 // Load returns an input for each overlay, and one for all plain files together. The path "-" is stdin.
 // Nothing below the folder skip is read.
 func Load(paths []string, stdin io.Reader, skip string) ([]Input, error) {
-	var files, folders, names []string
+	var files, folders, names, covered []string
 	for _, path := range paths {
-		plain, kustomized, err := discover(path, skip)
+		plain, below, kustomized, err := discover(path, skip)
 		if err != nil {
 			return nil, err
 		}
-		if files, folders = append(files, plain...), append(folders, kustomized...); len(plain) > 0 {
+		if files, covered, folders = append(files, plain...), append(covered, below...), append(folders, kustomized...); len(plain) > 0 {
 			names = append(names, path)
 		}
 	}
 	inputs, used, err := buildOverlays(folders, paths)
+	if len(inputs) > 0 {
+		inputs[len(inputs)-1].orphans = slices.DeleteFunc(covered, func(file string) bool { return used[canonical(file)] || slices.Contains(files, file) })
+	}
 	if err != nil || len(files) == 0 {
 		return inputs, err
 	}
@@ -91,36 +96,39 @@ func isKustomization(file string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(file))
 }
 
-// discover tells the folders that have a kustomization from the files that are in none of them.
-func discover(path, skip string) (files, folders []string, err error) {
+// discover returns the folders that have a kustomization, the files that are in none of them, and those that are.
+func discover(path, skip string) (plain, covered, folders []string, err error) {
 	if path == "-" {
-		return []string{path}, nil, nil
+		return []string{path}, nil, nil, nil
 	} else if info, err := os.Stat(path); err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	} else if isKustomization(path) {
-		return nil, []string{filepath.Dir(path)}, nil
+		return nil, nil, []string{filepath.Dir(path)}, nil
 	} else if !info.IsDir() {
-		return []string{path}, nil, nil
+		return []string{path}, nil, nil, nil
 	}
 	all, err := manifest.Files(path, ".yaml", ".yml", ".json", "")
-	if err != nil {
-		return nil, nil, err
-	}
-	skip = canonical(skip) + string(filepath.Separator)
 	kustomized := map[string]bool{}
 	for _, file := range all {
 		if isKustomization(file) {
 			folders, kustomized[filepath.Dir(file)] = append(folders, filepath.Dir(file)), true
 		}
 	}
-	return slices.DeleteFunc(all, func(file string) bool {
-		for dir := file; dir != filepath.Dir(dir); {
-			if dir = filepath.Dir(dir); kustomized[dir] {
-				return true
-			}
+	inSkipped := func(file string) bool { return strings.HasPrefix(canonical(file)+"/", canonical(skip)+"/") }
+	for _, file := range all {
+		dir := filepath.Dir(file)
+		for !kustomized[dir] && dir != filepath.Dir(dir) {
+			dir = filepath.Dir(dir)
 		}
-		return filepath.Ext(file) == "" || strings.HasPrefix(canonical(file), skip) && !strings.HasPrefix(canonical(path)+string(filepath.Separator), skip)
-	}), folders, nil
+		switch {
+		case filepath.Ext(file) == "" || inSkipped(file) && !inSkipped(path):
+		case kustomized[dir]:
+			covered = append(covered, file)
+		default:
+			plain = append(plain, file)
+		}
+	}
+	return plain, covered, folders, err
 }
 
 // legacyProfiles are refused by the operator, which is worth knowing.
@@ -148,6 +156,9 @@ func (in Input) unchecked() map[string]int {
 	for _, stray := range in.strays {
 		counts["other document in "+stray.File]++
 	}
+	for _, file := range in.orphans {
+		counts["file in no kustomization ("+file+")"]++
+	}
 	return counts
 }
 
@@ -155,7 +166,7 @@ func (in Input) unchecked() map[string]int {
 func RequireWork(inputs []Input) error {
 	var all Input
 	for _, in := range inputs {
-		all.Objects, all.strays = append(all.Objects, in.Objects...), append(all.strays, in.strays...)
+		all.Objects, all.strays, all.orphans = append(all.Objects, in.Objects...), append(all.strays, in.strays...), append(all.orphans, in.orphans...)
 	}
 	if slices.ContainsFunc(all.Objects, judged) {
 		return nil
@@ -188,13 +199,21 @@ func (in Input) Flavour() api.Flavour {
 
 // locate returns where a field of an object is written. In an overlay that is the last patch that sets it.
 func (in Input) locate(obj manifest.Object, path ...string) (file string, line int) {
-	source, found := obj.Source, false
+	// An overlay may add to a name and change a namespace, so the nearest fragments are taken.
+	source, best := obj.Source, 0
 	for _, fragment := range in.fragments {
-		if kindOf(fragment) == kindOf(obj) && strings.Contains(obj.GetName(), fragment.GetName()) && (!found || len(path) > 0 && fragment.Source.Has(path...)) {
-			source, found = fragment.Source, true
+		if kindOf(fragment) != kindOf(obj) || !strings.Contains(obj.GetName(), fragment.GetName()) {
+			continue
+		}
+		nearness := 1 + 2*len(fragment.GetName())
+		if fragment.GetNamespace() == "" || fragment.GetNamespace() == obj.GetNamespace() {
+			nearness++
+		}
+		if nearness > best || nearness == best && len(path) > 0 && fragment.Source.Has(path...) {
+			source, best = fragment.Source, nearness
 		}
 	}
-	if in.fragments != nil && !found {
+	if in.fragments != nil && best == 0 {
 		return source.File, 1
 	}
 	return source.File, source.Line(path...)

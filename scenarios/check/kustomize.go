@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
@@ -115,8 +114,8 @@ func (b *build) inspect(file string, data []byte) error {
 	b.input.fragments, b.kustomization = append(b.input.fragments, objects...), cmp.Or(b.kustomization, file)
 	for _, document := range others {
 		if value, _ := document.Value(); isKustomization(file) || document.Has("kind") {
-			if path, address := remoteIn(value, nil, false); address != "" {
-				return document.Errorf(path, "%q is remote, and odhsim fetches nothing: use a local copy, or pipe in the output of kustomize build", address)
+			if path, fault := screen(value, nil, ""); fault != nil {
+				return document.Errorf(path, "%v", fault)
 			}
 		}
 	}
@@ -124,30 +123,37 @@ func (b *build) inspect(file string, data []byte) error {
 }
 
 var (
-	remote      = regexp.MustCompile(`(?i)^([\w.-]+=)?([a-z]+://|git::|[\w-]+@|github\.com[/:])`)
-	pluginLists = []string{"generators", "transformers", "validators"}
-	pathFields  = append([]string{"resources", "bases", "components", "crds", "configurations", "patchesStrategicMerge", "path", "paths", "files", "envs", "env", "targetFilePath"}, pluginLists...)
+	remote = regexp.MustCompile(`(?i)^([\w.-]+=)?([a-z]+://|git::|[\w-]+@|github\.com[/:])`)
+	// kustomize reads its keys without regard to case. These name files, and these may hold YAML as text.
+	fileKey   = regexp.MustCompile(`(?i)^(resources|bases|components|crds|configurations|patches|patchesStrategicMerge|paths?|files|envs?|targetFilePath|generators|transformers|validators)$`)
+	inlineKey = regexp.MustCompile(`(?i)^(patch|patches|jsonOp|patchesStrategicMerge|generators|transformers|validators)$`)
 )
 
-// remoteIn finds a file name that kustomize would download or clone.
-func remoteIn(value any, path fieldpath.Path, isFile bool) (fieldpath.Path, string) {
+// screen finds a file name that kustomize would download or clone, or inline YAML that is past our limits.
+func screen(value any, path fieldpath.Path, key string) (fieldpath.Path, error) {
 	text, _ := value.(string)
-	if isFile && remote.MatchString(text) {
-		return path, text
+	if fileKey.MatchString(key) && remote.MatchString(text) {
+		return path, fmt.Errorf("%q is remote, and odhsim fetches nothing: use a local copy, or pipe in the output of kustomize build", text)
 	}
-	if len(path) == 2 && slices.Contains(pluginLists, path[0]) && strings.Contains(text, "kind") {
-		inline, _, _ := manifest.Split("", []byte(text))
+	if text != "" && inlineKey.MatchString(key) {
+		inline, _, err := manifest.Split("the inline YAML", []byte(text))
+		if fault := new(manifest.Error); errors.As(err, &fault) && fault.Parsed {
+			return path, err
+		}
 		for _, plugin := range inline {
-			if _, address := remoteIn(plugin.Object, nil, false); address != "" {
-				return path, address
+			if _, err := screen(plugin.Object, nil, ""); err != nil && plugin.GetAPIVersion() == "builtin" {
+				return path, err
 			}
 		}
 	}
 	_, isList := value.([]any)
-	for _, key := range schemas.Keys(value) {
-		if at, address := remoteIn(fieldpath.Path{key}.In(value), path.Child(key), isList && isFile || slices.Contains(pathFields, key)); address != "" {
-			return at, address
+	for _, inner := range schemas.Keys(value) {
+		if !isList {
+			key = inner
+		}
+		if at, err := screen(fieldpath.Path{inner}.In(value), path.Child(inner), key); err != nil {
+			return at, err
 		}
 	}
-	return nil, ""
+	return nil, nil
 }

@@ -41,6 +41,8 @@ func (c *checker) validate(ctx context.Context, workload *unstructured.Unstructu
 	}
 	// A fixed name keeps the server's message the same from run to run.
 	pod.Name, pod.GenerateName, pod.Labels = "pod", "", nil
+	// A class that this cluster lacks would be forbidden before the pod is validated.
+	pod.Spec.RuntimeClassName, pod.Spec.Overhead, pod.Spec.PriorityClassName, pod.Spec.Priority, pod.Spec.PreemptionPolicy = nil, nil, "", nil, nil
 	switch err = c.Client.Create(ctx, pod.DeepCopy(), client.DryRunAll); {
 	case apierrors.IsInvalid(err):
 		return nil, err, nil

@@ -95,6 +95,7 @@ func (c *campaign) cases() []reports.Case {
 		case slices.Contains(c.cluster.Target.Defects, f.defect) || defect.Kind == defects.Modelled:
 			found.Outcome, found.Defects = reports.Known, []string{string(f.defect)}
 		case f.defect != "":
+			found.Hits = []reports.Hit{{Defect: string(f.defect), Detail: f.title()}}
 			found.Message += "\nThis is " + string(f.defect) + ", which the target does not list."
 		}
 		if f.doubt != "" {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -49,6 +50,7 @@ type Process struct {
 	host         Host
 	installation Installation
 	dir          string
+	keys         []string
 	child        atomic.Pointer[workspace.Child]
 }
 
@@ -63,6 +65,7 @@ func NewProcess(host Host, program Program, installation Installation) (*Process
 	if err != nil {
 		return nil, err
 	}
+	p.keys = []string{string(key), base64.StdEncoding.EncodeToString(config.KeyData), config.BearerToken}
 	variables := p.variables()
 	err = errors.Join(os.MkdirAll(variables[certDirVariable], 0o700), controlplane.WriteKubeconfig(variables[kubeconfigVariable], config),
 		os.WriteFile(filepath.Join(variables[certDirVariable], "tls.crt"), cert, 0o600), os.WriteFile(filepath.Join(variables[certDirVariable], "tls.key"), key, 0o600))
@@ -99,7 +102,7 @@ func (p *Process) Start(ctx context.Context) error {
 	var heard atomic.Bool
 	user := controlplane.ServiceAccountUser(p.installation.Namespace, p.installation.Name)
 	defer p.host.Plane.Audit.Observe(func(r controlplane.Request) { heard.CompareAndSwap(false, r.User == user && r.Verb == "watch") })()
-	child, err := p.host.Space.Start("program-"+p.Name, cmd)
+	child, err := p.host.Space.Start("program-"+p.Name, cmd, append(p.secrets(variables), p.keys...)...)
 	if err != nil {
 		return err
 	}

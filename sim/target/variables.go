@@ -42,3 +42,26 @@ func (p Program) expand(given map[string]string) (args, env []string, err error)
 	}
 	return args, env, err
 }
+
+var secretName = regexp.MustCompile(`(?i)token|secret|passw|credential|key$`)
+
+// shortestSecret keeps values such as "true" from being hidden all over a log.
+const shortestSecret = 6
+
+// secrets returns what must not reach a log: any listing of the program's environment, and wherever they stand, the
+// values in it that come from odhsim's own or are named as secrets are.
+func (p Program) secrets(given map[string]string) (hidden []string) {
+	for name, text := range p.Env {
+		value, _ := expand(text, given)
+		hidden = append(hidden, name+"="+value)
+		if secretName.MatchString(name) && len(value) >= shortestSecret {
+			hidden = append(hidden, value)
+		}
+		for _, match := range variable.FindAllStringSubmatch(text, -1) {
+			if ambient := os.Getenv(match[1]); given[match[1]] == "" && len(ambient) >= shortestSecret {
+				hidden = append(hidden, ambient)
+			}
+		}
+	}
+	return hidden
+}

@@ -48,6 +48,9 @@ func Pod(obj *unstructured.Unstructured) (*corev1.Pod, error) {
 		for i := range spec.Containers {
 			completeFromRuntime(&spec, &spec.Containers[i])
 		}
+		for i := range spec.InitContainers {
+			completeFromRuntime(&spec, &spec.InitContainers[i])
+		}
 	}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
@@ -58,9 +61,15 @@ func Pod(obj *unstructured.Unstructured) (*corev1.Pod, error) {
 	}, nil
 }
 
-// completeFromRuntime supplies what a model server leaves to its serving runtime: the image, and volumes that it mounts.
+// completeFromRuntime supplies what a model server leaves to its serving runtime: the image, what its probes do, and
+// volumes that it mounts.
 func completeFromRuntime(spec *corev1.PodSpec, container *corev1.Container) {
 	container.Image = cmp.Or(container.Image, runtimeImage)
+	for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe, container.StartupProbe} {
+		if probe != nil && probe.ProbeHandler == (corev1.ProbeHandler{}) {
+			probe.Exec = &corev1.ExecAction{Command: []string{"true"}}
+		}
+	}
 	declared := map[string]bool{}
 	for _, volume := range spec.Volumes {
 		declared[volume.Name] = true

@@ -54,8 +54,8 @@ func (w *Workspace) ended(child *Child, status error) {
 func (c *Child) registration() string { return "echo $$ >" + Quote(c.pidFile) + " || exit 1\n" }
 
 // Start runs cmd in a process group of its own, with only the environment in cmd.Env.
-// Its output goes to the child's log, and to cmd.Stdout if that is set.
-func (w *Workspace) Start(name string, cmd *exec.Cmd) (*Child, error) {
+// Its output goes to the child's log, and to cmd.Stdout if that is set, with the secrets hidden.
+func (w *Workspace) Start(name string, cmd *exec.Cmd, secrets ...string) (*Child, error) {
 	if cmd.Err != nil {
 		return nil, cmd.Err
 	}
@@ -66,7 +66,8 @@ func (w *Workspace) Start(name string, cmd *exec.Cmd) (*Child, error) {
 	cmd.Args = append([]string{"sh", "-c", child.registration() + `exec "$@"`, name, cmd.Path}, cmd.Args[1:]...)
 	cmd.Path, cmd.Env, cmd.WaitDelay = "/bin/sh", append([]string{}, cmd.Env...), time.Second
 	child.Log.Copy = cmd.Stdout
-	cmd.Stdout, cmd.Stderr = child.Log, child.Log
+	output := newMask(child.Log, secrets)
+	cmd.Stdout, cmd.Stderr = output, output
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
@@ -79,6 +80,7 @@ func (w *Workspace) Start(name string, cmd *exec.Cmd) (*Child, error) {
 	_ = os.WriteFile(child.pidFile, []byte(strconv.Itoa(cmd.Process.Pid)+"\n"), 0o600)
 	go func() {
 		status := cmd.Wait()
+		output.pass(len(output.pending))
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		w.ended(child, status)
 	}()

@@ -1,6 +1,8 @@
 package blackbox
 
 import (
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -81,11 +83,15 @@ func TestCheckRefusesWhatItCannotRead(t *testing.T) {
 		bomb += string(name) + ": &" + string(name) + " [" + strings.Repeat("*"+string(name-1)+", ", 9) + "]\n"
 	}
 	u.write("bomb/bomb.yaml", bomb)
+	u.write("bare/kustomization.yaml", "configMapGenerator: [{name: c}]\n")
 	for want, path := range map[string]string{
 		"the input holds only 1 ConfigMap":           u.write("other.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"),
 		"chart.yaml:2: this is an unrendered":        u.write("chart.yaml", "kind: X\n{{- if .Values.on }}\n"),
 		`twice.yaml:2: duplicate key "kind"`:         u.write("twice.yaml", "kind: X\nkind: Y\n"),
 		"remote/kustomization.yaml:2: \"http://127.": u.write("remote/kustomization.yaml", "resources:\n- http://127.0.0.1:1/base\n"),
+		"upper/kustomization.yaml:1: \"http://127.":  u.write("upper/kustomization.yaml", "patches: [{Path: 'http://127.0.0.1:1/patch'}]\n"),
+		"inline YAML:": u.write("inline/kustomization.yaml", "patches: [{patch: "+strconv.Quote(bomb)+"}]\n"),
+		"1 file in no kustomization (bare/dsc.yaml)": filepath.Dir(u.write("bare/dsc.yaml", dsc("v2", "{}"))),
 		"aliases expand past the limit":              u.write("bomb/kustomization.yaml", "resources: [bomb.yaml]\n"),
 	} {
 		u.Expect(u.run(2, "check", path)).To(ContainSubstring(want))

@@ -36,14 +36,14 @@ func TestTheReferenceAsAProcessTarget(t *testing.T) {
 
 func TestAProgramThatCannotStartIsExplained(t *testing.T) {
 	u := newUser(t)
-	u.env = append(u.env, "SECRET=leaked")
+	u.env = append(u.env, "SECRET=leaked", "PASSED=confidential")
 	u.run(0, "reference", "export", ".")
 	program := func(script string) string {
 		u.write("program", "#!/bin/sh\n"+script)
-		return u.write("mine.yaml", "version: 1\nname: mine\nimplements: [olm]\nprograms: [{name: mine, command: program, env: {GIVEN: here}, crds: [olm-crds.yaml]}]\n")
+		return u.write("mine.yaml", "version: 1\nname: mine\nimplements: [olm]\nprograms: [{name: mine, command: program, env: {GIVEN: here, OTHER: '${PASSED}'}, crds: [olm-crds.yaml]}]\n")
 	}
-	u.Expect(u.run(2, "run", "--target", program("echo given=$GIVEN secret=$SECRET.\nexit 3"))).
-		To(MatchRegexp(`program mine stopped: exit status 3; its log ends:\ngiven=here secret=\.`))
+	u.Expect(u.run(2, "run", "--target", program("echo given=$GIVEN secret=$SECRET. other=$OTHER\nexit 3"))).
+		To(MatchRegexp(`program mine stopped: exit status 3; its log ends:\ngiven=here secret=\. other=\[hidden\]`))
 	u.Expect(u.run(2, "run", "--timeout", "1s", "--target", program("echo stuck; exec /bin/sleep 600"))).
 		To(ContainSubstring("program mine is not ready after 1s: it has not started to watch anything; its log ends:\nstuck"))
 }
