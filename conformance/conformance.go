@@ -67,9 +67,10 @@ func declare(options Options, chosen []scenarios.Scenario) {
 				ginkgo.AbortSuite(err.Error())
 			}
 			expectNothingWrong(c)
-			if c.Outcome == reports.Known {
+			switch c.Outcome {
+			case reports.Known:
 				ginkgo.Skip("known defect " + strings.Join(c.Defects, ", "))
-			} else if c.Outcome == reports.Skipped {
+			case reports.Skipped:
 				ginkgo.Skip(c.Message)
 			}
 		})

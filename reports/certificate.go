@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+// The certificate's name in an output folder, and the version of its format.
 const (
-	// CertificateFile is the certificate's name in an output folder, and CertificateVersion that of its format.
 	CertificateFile    = "certificate.yaml"
 	CertificateVersion = 1
 )

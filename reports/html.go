@@ -14,12 +14,19 @@ import (
 var pageFiles embed.FS
 
 var page = template.Must(template.New("report.html").Funcs(template.FuncMap{
-	"join": strings.Join, "printable": Printable, "firstLine": FirstLine, "plot": plot, "outcomes": func() []Outcome { return Outcomes },
-	"lines": func(text string) []string { return strings.Split(Printable(text), "\n") }, "hasPrefix": strings.HasPrefix,
+	"join": strings.Join, "firstLine": FirstLine, "plot": plot, "outcomes": func() []Outcome { return Outcomes },
+	"lines": func(text string) []string { return strings.Split(text, "\n") }, "hasPrefix": strings.HasPrefix,
 }).ParseFS(pageFiles, "page/*"))
 
 // WriteHTML writes a page that needs no other file and no network.
-func (r *Result) WriteHTML(w io.Writer) error { return page.Execute(w, r) }
+func (r *Result) WriteHTML(w io.Writer) error {
+	var text strings.Builder
+	err := page.Execute(&text, r)
+	if err == nil {
+		_, err = io.WriteString(w, Printable(text.String()))
+	}
+	return err
+}
 
 // An Area is one row of the matrix of a run that has no certificate.
 type Area struct {

@@ -110,7 +110,7 @@ func TestABadTargetIsRefusedWithItsLine(t *testing.T) {
 
 func TestTheExampleTargetsLoad(t *testing.T) {
 	dir := t.TempDir()
-	for _, name := range []string{"crd/bases", "rbac/role.yaml", "webhook/manifests.yaml"} {
+	for _, name := range []string{"crd/bases", "rbac/role.yaml", "rbac-base/event_recorder_clusterrole.yaml", "webhook/manifests.yaml"} {
 		if err := os.MkdirAll(filepath.Join(dir, name), 0o700); err != nil {
 			t.Fatal(err)
 		}

@@ -28,7 +28,8 @@ Feature: KServe and what comes with it
     Then the DataScienceCluster has condition "KserveLLMInferenceServiceDependencies" False with reason "Subscription not found"
     And the DataScienceCluster has condition "KserveLLMInferenceServiceWideEPDependencies" False saying "Red Hat Connectivity Link and LeaderWorkerSet"
 
-  @KSV-4 @BOOT-5
+  # Release 3.4.0 also asks for cert-manager.
+  @KSV-4 @BOOT-5 @before:3.4.0
   Scenario: With Connectivity Link, only wide expert parallelism is missing
     Given the "leader-worker-set" operator is not installed
     And the "rhcl" operator is installed

@@ -26,7 +26,8 @@ Feature: A component says what it is waiting for
     And a platform with "ray" Managed
     Then the Ray has condition "Ready" False with reason "Error" saying "Failed upgrade: CodeFlare component is present in the cluster"
 
-  @COMP-6 @COMP-9
+  # Release 3.4.0 asks for a database first.
+  @COMP-6 @COMP-9 @before:3.4.0
   Scenario: Models as a service needs KServe, and then its Gateway
     Given a platform with components {kserve: {modelsAsService: {managementState: Managed}}}
     Then the DataScienceCluster has condition "ModelsAsServiceReady" False with reason "KServeDisabled"

@@ -61,7 +61,8 @@ Feature: A DSCInitialization creates the platform's services once
       """
     Then the GatewayConfig has condition "GatewayConfigReady" True with reason "Ready" saying "Gateway is ready"
 
-  @BOOT-16
+  # Release 3.4.0 has no binding in openshift-ingress.
+  @BOOT-16 @before:3.4.0
   Scenario: Auth's groups are bound to the platform's roles
     When I patch the Auth with spec {adminGroups: [leads], allowedGroups: [staff]}
     Then the RoleBinding "data-science-admingroup-rolebinding" in "$(applications)" has {subjects: [{kind: Group, name: leads}]}

@@ -28,7 +28,8 @@ Feature: The operator reads its surroundings
     When I create the OperatorCondition "jobset-operator.v9.9.9" with spec {}
     Then the Trainer has condition "Ready" False saying "JobSetOperator CR with name 'cluster' not found"
 
-  @BOOT-6
+  # Release 3.4.0 takes a version that is only served.
+  @BOOT-6 @before:3.4.0
   Scenario: A CRD counts only if the wanted version has been stored
     Given the "jobset" operator is installed
     And the "JobSet" API is not served

@@ -108,8 +108,8 @@ func roundTrip(ctx context.Context, t *trial, sequence mutation.Sequence) error 
 	t.compare(version, t.kind.Stored, last.Body, first.Object, "written and read through "+last.Version)
 	if !last.Status {
 		again, err := t.send(ctx, last, true)
-		if again.Err == nil && !reflect.DeepEqual(content(first, false), content(again.Object, false)) {
-			t.violate("unstable", "", "the same write through %s gave %s, and then %s", last.Version, show(content(first, false)), show(content(again.Object, false)))
+		if again.Err == nil && !reflect.DeepEqual(content(first), content(again.Object)) {
+			t.violate("unstable", "", "the same write through %s gave %s, and then %s", last.Version, show(content(first)), show(content(again.Object)))
 		}
 		return err
 	}
@@ -171,17 +171,17 @@ func olderClients(ctx context.Context, t *trial, sequence mutation.Sequence) err
 		for _, touch.Verb = range []sim.Verb{sim.Patch, sim.Update} {
 			before, seen := t.stored(ctx), t.read(ctx, touch.Version)
 			if before.Err != nil || seen.Err != nil {
-				return nil
+				return nil //nolint:nilerr // That is for reads-back to report.
 			}
 			if touch.Verb == sim.Update {
-				touch.Body = content(seen.Object, false)
+				touch.Body = content(seen.Object)
 			}
 			// Being refused loses nothing.
 			if _, err := t.send(ctx, touch, false); err != nil {
 				return err
 			}
 			if after := t.stored(ctx); after.Err == nil {
-				t.compare(t.kind.Stored, version, content(before.Object, false), after.Object.Object, fmt.Sprintf("after a %s through %s that changed nothing", touch.Verb, touch.Version))
+				t.compare(t.kind.Stored, version, content(before.Object), after.Object.Object, fmt.Sprintf("after a %s through %s that changed nothing", touch.Verb, touch.Version))
 			}
 		}
 	}

@@ -26,7 +26,7 @@ func (t *trial) endingOf(ctx context.Context, cluster *sim.Cluster, work func(*t
 		}
 		facts, err := t.settledState(ctx)
 		if stored := t.stored(ctx); err == nil && stored.Err == nil {
-			end = &ending{content(stored.Object, false), facts}
+			end = &ending{content(stored.Object), facts}
 		}
 		return err
 	})

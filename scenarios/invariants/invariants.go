@@ -147,7 +147,7 @@ func (t *trial) send(ctx context.Context, write mutation.Write, dryRun bool) (re
 		obj := t.object(write.Version, write.Body)
 		if write.Verb == sim.Update {
 			if response = t.read(ctx, write.Version); response.Err != nil {
-				return nil
+				return nil //nolint:nilerr // It is in the response.
 			}
 			obj.Object["metadata"] = response.Object.Object["metadata"]
 		}
@@ -177,11 +177,11 @@ func (t *trial) play(ctx context.Context, sequence mutation.Sequence, lastDry bo
 	return true, nil
 }
 
-// content returns an object without its identity.
-func content(obj *unstructured.Unstructured, withStatus bool) fields {
+// content returns an object without its identity and status.
+func content(obj *unstructured.Unstructured) fields {
 	body := maps.Clone(obj.Object)
 	maps.DeleteFunc(body, func(key string, _ any) bool {
-		return key == "apiVersion" || key == "kind" || key == "metadata" || key == "status" && !withStatus
+		return key == "apiVersion" || key == "kind" || key == "metadata" || key == "status"
 	})
 	return body
 }

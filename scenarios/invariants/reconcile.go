@@ -42,7 +42,7 @@ func (t *trial) reconcile(ctx context.Context, sequence mutation.Sequence, see f
 	}
 	exists, err := t.play(ctx, sequence, false, func(write mutation.Write, response sim.Response) error {
 		if response.Err != nil {
-			return nil
+			return nil //nolint:nilerr // A refused write leaves nothing to wait for.
 		}
 		if err := t.Rest(ctx); err != nil || see == nil {
 			return err

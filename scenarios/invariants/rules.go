@@ -55,7 +55,7 @@ func immutableFields(ctx context.Context, t *trial, sequence mutation.Sequence) 
 	version := t.kind.Version(sequence[0].Version)
 	_, err := t.play(ctx, sequence, false, func(write mutation.Write, response sim.Response) error {
 		if response.Err == nil && write.Version == version.GVK.Version {
-			states = append(states, content(response.Object, false))
+			states = append(states, content(response.Object))
 		}
 		return nil
 	})

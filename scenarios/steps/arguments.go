@@ -30,8 +30,9 @@ func (a args) word(i int) string { return strings.TrimSpace(a.groups[i]) }
 
 func (a args) given(i int) bool { return a.groups[i] != "" }
 
-func (a args) number(i int) int {
-	number, _ := strconv.Atoi(a.groups[i])
+// number is the first argument, where every step that has one keeps it.
+func (a args) number() int {
+	number, _ := strconv.Atoi(a.groups[0])
 	return number
 }
 

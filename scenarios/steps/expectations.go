@@ -217,8 +217,8 @@ func count(ctx context.Context, w *World, a args) error {
 				names = append(names, obj.GetName())
 			}
 		}
-		if len(names) != a.number(0) {
-			return &mismatch{"their number", fields{"count": a.number(0)}, fields{"count": len(names), "names": names}}
+		if len(names) != a.number() {
+			return &mismatch{"their number", fields{"count": a.number()}, fields{"count": len(names), "names": names}}
 		}
 		return nil
 	})

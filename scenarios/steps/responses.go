@@ -68,10 +68,10 @@ func refused(_ context.Context, w *World, a args) error {
 	}
 	status, message := refusal.Status(), w.response.Err.Error()
 	switch {
-	case a.given(0) && int(status.Code) != a.number(0), !strings.Contains(message, a.text(1)):
+	case a.given(0) && int(status.Code) != a.number(), !strings.Contains(message, a.text(1)):
 		want := fields{"code": status.Code, "message": "... " + a.text(1) + " ..."}
 		if a.given(0) {
-			want["code"] = a.number(0)
+			want["code"] = a.number()
 		}
 		return &mismatch{"the refusal", want, fields{"code": status.Code, "message": message}}
 	case a.given(2) && strings.Contains(message, a.text(2)):

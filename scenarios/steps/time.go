@@ -59,7 +59,7 @@ var timeSteps = []Step{
 		Meaning: "Replaces the target's time-out for the rest of the scenario",
 		Example: "I allow 200 seconds for each expectation",
 		run: func(_ context.Context, w *World, a args) error {
-			w.timeout = time.Duration(max(1, a.number(0))) * time.Second
+			w.timeout = time.Duration(max(1, a.number())) * time.Second
 			return nil
 		},
 	},

@@ -43,7 +43,7 @@ var workloadSteps = []Step{
 		Meaning: "Creates notebook-1, notebook-2 and so on",
 		Example: `I launch 8 notebooks with profile "gpu"`,
 		run: func(ctx context.Context, w *World, a args) (err error) {
-			for i := 1; i <= a.number(0) && err == nil; i++ {
+			for i := 1; i <= a.number() && err == nil; i++ {
 				err = w.launch(ctx, insist, await.Query{Kind: api.Notebook.Kind, Namespace: w.Namespace, Name: fmt.Sprint("notebook-", i)}, a.text(1), nil)
 			}
 			return err

@@ -119,9 +119,9 @@ func (u *user) run(status int, args ...string) string {
 	return u.finish(u.start(args...), status)
 }
 
-func (u *user) up(kubeconfig string, args ...string) *gexec.Session {
+func (u *user) up(args ...string) *gexec.Session {
 	u.t.Helper()
-	session := u.start(append([]string{"up", "--kubeconfig-out", kubeconfig}, args...)...)
+	session := u.start(append([]string{"up", "--kubeconfig-out", "kubeconfig"}, args...)...)
 	u.Eventually(session.Err).Should(gbytes.Say("Use it with"))
 	return session
 }

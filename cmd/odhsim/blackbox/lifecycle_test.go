@@ -37,7 +37,7 @@ func TestUpIsPrivateAndIgnoresTheAmbientCluster(t *testing.T) {
 		"HTTP_PROXY="+ambient.URL, "HTTPS_PROXY="+ambient.URL, "KUBEBUILDER_ASSETS=/nowhere")
 
 	u.Expect(u.run(2, "up", "--kubeconfig-out", "ambient")).To(ContainSubstring("odhsim did not write"))
-	session := u.up("kubeconfig")
+	session := u.up()
 
 	workspaces, _ := filepath.Glob(filepath.Join(u.temp, "*"))
 	u.Expect(workspaces).To(HaveLen(1))

@@ -80,5 +80,5 @@ func TestTheDocumentedJobIsAccepted(t *testing.T) {
 	u := newUser(t)
 	job, err := filepath.Abs("../../../docs/examples/indexed-job.yaml")
 	u.Expect(err).NotTo(HaveOccurred())
-	u.finish(u.up("kubeconfig", "--apply", job).Interrupt(), 0)
+	u.finish(u.up("--apply", job).Interrupt(), 0)
 }

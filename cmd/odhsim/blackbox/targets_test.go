@@ -48,8 +48,8 @@ func TestAProgramThatCannotStartIsExplained(t *testing.T) {
 		To(ContainSubstring("program mine is not ready after 1s: it has not started to watch anything; its log ends:\nstuck"))
 }
 
-func (u *user) versions(kubeconfig string) map[string]string {
-	client, err := klient.NewWithKubeConfigFile(u.path(kubeconfig))
+func (u *user) versions() map[string]string {
+	client, err := klient.NewWithKubeConfigFile(u.path("kubeconfig"))
 	u.Expect(err).NotTo(HaveOccurred())
 	versions := map[string]string{}
 	for _, kind := range append(api.InScope[:3:3], api.Namespace, api.ConfigMap) {
@@ -67,21 +67,21 @@ const sample = "@ADM-1 or @ADM-7 or @ADM-12 or @CONV-11 or @GPU-2 or @BOOT-3"
 
 func TestAnEmptyClusterIsWrittenToOnlyWhenAllowed(t *testing.T) {
 	u := newUser(t)
-	u.up("kubeconfig")
+	u.up()
 	cluster := []string{"run", "--kubeconfig", "kubeconfig", "--context", "odhsim", "--tags", sample}
-	before := u.versions("kubeconfig")
+	before := u.versions()
 
 	output := u.run(0, cluster...)
 	u.Expect(output).To(And(ContainSubstring("read-only without --allow-writes"), ContainSubstring("it needs the simulator")))
 	readOnly := u.result("odhsim-report").Count(reports.Passed)
 	u.Expect(readOnly).To(BeNumerically(">", 0))
-	u.Expect(u.versions("kubeconfig")).To(Equal(before))
+	u.Expect(u.versions()).To(Equal(before))
 
 	u.Expect(u.run(0, append(cluster, "--allow-writes")...)).To(ContainSubstring(`Ingress "cluster" is not odhsim's to change`))
 	u.Expect(u.result("odhsim-report").Count(reports.Passed)).To(BeNumerically(">", readOnly))
 	// The operator made the applications namespace, so that is not ours to delete.
 	u.Eventually(func() map[string]string {
-		after := u.versions("kubeconfig")
+		after := u.versions()
 		delete(after, "Namespace//opendatahub")
 		return after
 	}).Should(Equal(before))
@@ -89,12 +89,12 @@ func TestAnEmptyClusterIsWrittenToOnlyWhenAllowed(t *testing.T) {
 
 func TestAClusterWithAPlatformIsNeverWrittenTo(t *testing.T) {
 	u := newUser(t)
-	u.up("kubeconfig", "--apply", u.write("dsc.yaml",
+	u.up("--apply", u.write("dsc.yaml",
 		"{apiVersion: datasciencecluster.opendatahub.io/v2, kind: DataScienceCluster, metadata: {name: default-dsc}, spec: {components: {trainer: {managementState: Managed}}}}"))
-	before := u.versions("kubeconfig")
+	before := u.versions()
 	u.Expect(before).To(HaveKey("DataScienceCluster//default-dsc"))
 	u.Expect(u.run(0, "run", "--kubeconfig", "kubeconfig", "--context", "odhsim", "--allow-writes")).To(ContainSubstring("already has a DataScienceCluster"))
-	u.Expect(u.versions("kubeconfig")).To(Equal(before))
+	u.Expect(u.versions()).To(Equal(before))
 }
 
 func TestE2EFrameworkTakesOdhsimInPlaceOfKind(t *testing.T) {
