@@ -16,8 +16,8 @@ lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run
 
 # These three take the figures in docs/fuzz.md and docs/performance.md. ROWS picks some by a word of their names.
-faults gate speed:
-	go run ./conformance/measure $@ $(ROWS)
+faults gate speed: build
+	go run ./conformance/measure bin/odhsim $@ $(ROWS)
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 

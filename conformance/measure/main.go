@@ -8,6 +8,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,31 +21,36 @@ import (
 	"github.com/odhsim/odhsim/sim"
 )
 
-// Each takes the rest of the command line, which picks some of its rows by name.
-var measurements = map[string]func(context.Context, func(string) bool) error{"faults": seededFaults, "gate": gate, "speed": speed}
+// Each takes an odhsim binary, and the rest of the command line, which picks some of its rows by name.
+var measurements = map[string]func(context.Context, string, func(string) bool) error{"faults": seededFaults, "gate": gate, "speed": speed}
 
 func main() {
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
-	if len(os.Args) < 2 || measurements[os.Args[1]] == nil {
-		log.Fatal("usage: measure faults|gate|speed [WORDS...]")
+	if len(os.Args) < 3 || measurements[os.Args[2]] == nil {
+		log.Fatal("usage: measure ODHSIM faults|gate|speed [WORDS...]")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	wanted := func(name string) bool {
-		return len(os.Args) == 2 || slices.ContainsFunc(os.Args[2:], func(word string) bool { return strings.Contains(name, word) })
+		return len(os.Args) == 3 || slices.ContainsFunc(os.Args[3:], func(word string) bool { return strings.Contains(name, word) })
 	}
-	if err := measurements[os.Args[1]](ctx, wanted); err != nil {
+	binary, err := filepath.Abs(os.Args[1])
+	if err == nil {
+		err = measurements[os.Args[2]](ctx, binary, wanted)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func seededFaults(ctx context.Context, wanted func(string) bool) error {
+func seededFaults(ctx context.Context, binary string, wanted func(string) bool) error {
 	tried, caught := 0, 0
 	for _, fault := range faults.All {
 		if !wanted(fault.Name) {
 			continue
 		}
+		fault.Options.Binary = binary
 		check, err := fault.Hunt(ctx)
 		if err != nil {
 			return fmt.Errorf("%s: %w", fault.Name, err)
@@ -62,12 +68,13 @@ func seededFaults(ctx context.Context, wanted func(string) bool) error {
 	return nil
 }
 
-func gate(ctx context.Context, wanted func(string) bool) (err error) {
+func gate(ctx context.Context, binary string, wanted func(string) bool) (err error) {
 	const runs = 10
 	for _, fault := range []faults.Fault{{Name: "no fault"}, faults.SlowReconcile, faults.DoubledWrites} {
 		if !wanted(fault.Name) {
 			continue
 		}
+		fault.Options.Binary = binary
 		alarms, right := 0, 0
 		if fault.Options.Intercept != nil {
 			right = runs

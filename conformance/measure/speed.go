@@ -16,7 +16,6 @@ import (
 	"github.com/odhsim/odhsim/scenarios/bench"
 	"github.com/odhsim/odhsim/sim"
 	"github.com/odhsim/odhsim/sim/api"
-	"github.com/odhsim/odhsim/sim/controlplane"
 )
 
 const starts = 5
@@ -24,11 +23,8 @@ const starts = 5
 // A workshop is a temporary folder that holds the control plane's binaries.
 type workshop struct{ binary, dir string }
 
-func speed(ctx context.Context, wanted func(string) bool) (err error) {
-	var w workshop
-	if w.binary, err = controlplane.BuildBinary(ctx); err != nil {
-		return err
-	}
+func speed(ctx context.Context, binary string, wanted func(string) bool) (err error) {
+	w := workshop{binary: binary}
 	if w.dir, err = os.MkdirTemp("", "odhsim-speed"); err != nil {
 		return err
 	}

@@ -118,10 +118,10 @@ func Documents(file string, data []byte) ([]Document, error) {
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, nameTemplate(located(file, err.Error()), data)
+			return nil, nameCause(located(file, err.Error()), data)
 		}
 		if _, err := limits.inspect(node.Content[0], 1); err != nil {
-			return nil, nameTemplate(err, data)
+			return nil, nameCause(err, data)
 		}
 		if node.Content[0].Tag != "!!null" {
 			documents = append(documents, Document{file, node.Content[0]})
@@ -137,14 +137,29 @@ func located(file, message string) *Error {
 	return &Error{File: file, Line: line, Message: parts[2]}
 }
 
-var templateAction = regexp.MustCompile(`^[^#"']*\{[{%]`)
+// likelyCauses are what makes a file that looks right fail to parse.
+var likelyCauses = []struct {
+	line    *regexp.Regexp
+	message string
+}{
+	{regexp.MustCompile(`^[^#"']*\{[{%]`), "this is an unrendered template, not YAML: render it first, with helm template for example"},
+	{regexp.MustCompile("^```"), "this is a Markdown code fence, not YAML: remove it"},
+	{regexp.MustCompile(`^\t+\S`), "this line is indented with a tab, and YAML needs spaces"},
+	{regexp.MustCompile(`^[ \w-]*:\x{a0}`), "this line has a no-break space, and YAML needs a plain one"},
+}
 
-// nameTemplate replaces a syntax error with its likely cause, if the file has template actions outside strings.
-func nameTemplate(err *Error, data []byte) error {
+// nameCause replaces a syntax error with its likely cause, if the file has one.
+func nameCause(err *Error, data []byte) error {
+	if err.Parsed && err.Message != complexKey {
+		return err
+	}
 	number := 0
 	for line := range strings.Lines(string(data)) {
-		if number++; templateAction.MatchString(line) {
-			return &Error{err.File, number, "this is an unrendered template, not YAML: render it first, with helm template for example", err.Parsed && !strings.HasPrefix(err.Message, complexKey)}
+		number++
+		for _, cause := range likelyCauses {
+			if cause.line.MatchString(line) {
+				return &Error{File: err.File, Line: number, Message: cause.message}
+			}
 		}
 	}
 	return err

@@ -51,7 +51,7 @@ func TestBadInputNamesItsLine(t *testing.T) {
 		"a: 1\nb: 2\na: 3\n":         `f:3: duplicate key "a", first set on line 1`,
 		"a: 1\nb: {{ .Values.b }}\n": "f:2: this is an unrendered template",
 		"a: 1\n{{- if .x }}\nb: 2\n": "f:2: this is an unrendered template",
-		"a: 1\n\tb: 2\n":             "f:2: found a tab character",
+		"a: 1\n\tb: 2\n":             "f:2: this line is indented with a tab",
 		"kind: Pod\n":                "f:1: not a Kubernetes object",
 		"a: &a [*a]\n":               "f:1: alias *a refers to a value that contains it",
 		bomb:                         "f:6: aliases expand past the limit",
