@@ -92,7 +92,12 @@ func (s Scenario) Gherkin() string {
 // WriteDocString writes content as the doc string of a step.
 func WriteDocString(w io.Writer, content string) {
 	const indent = "\n      "
-	_, _ = fmt.Fprint(w, indent[1:]+`"""`+indent+strings.NewReplacer("\n", indent, `"""`, `\"\"\"`).Replace(content)+indent+`"""`+"\n")
+	// Gherkin has no way to write its own escape, which is just what JSON makes of three quotes.
+	fence, escaped := `"""`, `\"\"\"`
+	if strings.Contains(content, escaped) {
+		fence, escaped = "```", "\\`\\`\\`"
+	}
+	_, _ = fmt.Fprint(w, indent[1:]+fence+indent+strings.NewReplacer("\n", indent, fence, escaped).Replace(content)+indent+fence+"\n")
 }
 
 // RunAll shares the scenarios among the clusters, and returns the cases in the scenarios' order. After an error it

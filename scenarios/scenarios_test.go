@@ -140,3 +140,14 @@ func FuzzFeature(f *testing.F) {
 		}
 	})
 }
+
+func TestADocStringKeepsTripleQuotesInJSON(t *testing.T) {
+	const content = `{"rule": "r\"\"\"^a*$\"\"\""}`
+	var text strings.Builder
+	text.WriteString("Feature: F\nScenario: S\nWhen I create the ConfigMap \"c\" with:\n")
+	scenarios.WriteDocString(&text, content)
+	parsed, err := scenarios.Parse("f", []byte(text.String()))
+	if err != nil || parsed[0].Steps[0].DocString != content {
+		t.Errorf("got %v, %v", parsed, err)
+	}
+}
