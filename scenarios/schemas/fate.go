@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/blang/semver/v4"
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
@@ -28,7 +29,7 @@ func FateOf(written, read any) Fate {
 	switch {
 	case reflect.DeepEqual(written, read):
 		return Kept
-	case empty(written), a == b, sameQuantity(a, b), sameDuration(a, b):
+	case empty(written), a == b, sameQuantity(a, b), sameDuration(a, b), sameVersion(a, b):
 		return Respelled
 	}
 	return Lost
@@ -55,4 +56,9 @@ func sameDuration(a, b string) bool {
 	x, errX := time.ParseDuration(a)
 	y, errY := time.ParseDuration(b)
 	return errX == nil && errY == nil && x == y
+}
+
+func sameVersion(a, b string) bool {
+	version, err := semver.ParseTolerant(a)
+	return err == nil && version.String() == b
 }
