@@ -72,7 +72,7 @@ func TestAScenarioSurvivesBeingWrittenOut(t *testing.T) {
 func TestABadFeatureNamesItsLine(t *testing.T) {
 	const start = "Feature: F\nScenario: S\n"
 	for text, want := range map[string]string{
-		start + "Given a plateau\n":                   `f:3: undefined step "a plateau"`,
+		start + "Given a plateau\n":                    `f:3: undefined step "a plateau"`,
 		start + "Given a platform\nnonsense\n":         "f:4: not valid Gherkin",
 		start + "When I apply:\n":                      "f:3: a step has a doc string if",
 		start + "When I apply {a: [}\n":                "f:3: its YAML",
