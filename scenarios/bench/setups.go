@@ -66,6 +66,10 @@ func withPlatform(rayState string) func(context.Context, *Rig) error {
 			return err
 		}
 		_, err := r.PickedUp(ctx, dsc)
+		// A target that is rendering manifests makes no requests, and so seems to be at rest.
+		if err == nil && rayState == "Managed" {
+			err = r.Await(ctx, sim.OperandsOf(ray), await.Exists)
+		}
 		return cmp.Or(err, r.Rest(ctx))
 	}
 }
