@@ -52,10 +52,11 @@ func seededFaults(ctx context.Context, binary string, wanted func(string) bool) 
 		}
 		fault.Options.Binary = binary
 		check, err := fault.Hunt(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", fault.Name, err)
-		}
-		if tried++; check == "" {
+		if tried++; ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			fmt.Printf("ERROR   %-42s %s\n", fault.Name, reports.FirstLine(err.Error()))
+		} else if check == "" {
 			fmt.Println("MISSED ", fault.Name)
 		} else {
 			caught++
