@@ -148,6 +148,8 @@ func (e *execution) end(ctx context.Context) error {
 		// A simulated cluster is about to go anyway, but an existing one must be left clean even after Ctrl-C.
 		ctx = context.WithoutCancel(ctx)
 	}
-	e.broken = world.Close(ctx)
+	if e.broken = world.Close(ctx); errors.Is(e.broken, sim.ErrRestless) && !e.result.Wrong() {
+		e.result.Outcome, e.result.Message = reports.Failed, e.broken.Error()
+	}
 	return e.broken
 }

@@ -45,6 +45,8 @@ func (r Runner) Run(ctx context.Context, cluster *sim.Cluster, scenario Scenario
 		FeatureContents: []godog.Feature{{Name: scenario.File, Contents: []byte(scenario.Gherkin())}},
 	}}.Run()
 
+	// godog skips its hook after a skipped step.
+	_ = e.end(ctx)
 	result := e.result
 	result.Seconds = time.Since(started).Seconds()
 	if result.Outcome == "" || status != 0 && result.Outcome == reports.Passed && e.broken == nil {
@@ -62,8 +64,6 @@ func (r Runner) Run(ctx context.Context, cluster *sim.Cluster, scenario Scenario
 	if !result.Wrong() && result.Outcome != reports.Known {
 		result.Rerun = ""
 	}
-	// godog skips its hook after a skipped step.
-	_ = e.end(ctx)
 	return result, cmp.Or(context.Cause(ctx), e.broken)
 }
 

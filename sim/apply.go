@@ -60,8 +60,7 @@ func (c *Cluster) applyOne(ctx context.Context, obj *unstructured.Unstructured) 
 	case obj.GroupVersionKind() == api.CRD:
 		crd := &apiextensionsv1.CustomResourceDefinition{}
 		return cmp.Or(api.Reshape(obj, crd), install.CRDs(ctx, c.Client, c.Config, crd))
-	case obj.GroupVersionKind() == api.Namespace && obj.GetLabels()[api.ApplicationNamespaceLabel] == "true":
-		// The operator reads this label only at start, and its users set it before they install.
+	case api.HoldsApplications(obj):
 		return c.Restart(ctx)
 	}
 	return nil

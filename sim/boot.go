@@ -195,7 +195,7 @@ func (c *Cluster) PlatformRelease() string {
 
 // startStandIns runs the controllers that a real cluster would have, whatever the target.
 func (c *Cluster) startStandIns(ctx context.Context) error {
-	mgr, err := controllers.NewManager(c.Config, c.Log, nil)
+	mgr, err := controllers.NewManager(controllers.TrackPasses(ctx, c.Plane.Audit.Hold), c.Config, c.Log, nil)
 	if err != nil {
 		return err
 	}

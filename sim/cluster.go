@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -130,29 +128,6 @@ func (c *Cluster) SetDefects(on ...defects.ID) {
 
 // TakeHits returns the known defects that the reference has shown since the last call.
 func (c *Cluster) TakeHits() []defects.Hit { return c.switches.TakeHits() }
-
-// Quiet returns once the operators have made no request for a period. On an existing cluster it only waits that long.
-func (c *Cluster) Quiet(ctx context.Context, period time.Duration) error {
-	if c.Simulated() {
-		return c.Plane.Audit.Quiet(ctx, period)
-	}
-	select {
-	case <-time.After(period):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-// ErrRestless is the failure of a target that does not settle.
-var ErrRestless = errors.New("the target is still making requests")
-
-// Settle returns once the operators seem to be done, or with an error if they do not come to rest in time.
-func (c *Cluster) Settle(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, c.Target.Timeout, fmt.Errorf("%w after %v", ErrRestless, c.Target.Timeout))
-	defer cancel()
-	return c.Quiet(ctx, c.Target.Settle)
-}
 
 // newClient returns a client whose requests collect the server's warnings, if their context asks for that.
 func newClient(config *rest.Config) (client.WithWatch, error) {

@@ -182,7 +182,7 @@ func (p *inProcess) Start(ctx context.Context) error {
 		return err
 	}
 	config.WrapTransport = c.setup.Intercept
-	mgr, webhooks, err := reference.New(ctx, p.project, reference.Options{
+	mgr, webhooks, err := reference.New(controllers.TrackPasses(ctx, c.Plane.Audit.Hold), p.project, reference.Options{
 		Config: config, Flavour: c.Target.Flavour, Defects: c.switches, Registry: c.Registry, Log: c.Log,
 		Requeue: func() time.Duration { return cmp.Or(c.timers.Load().PreflightRequeue, preflight.DefaultRequeue) },
 	})

@@ -51,16 +51,6 @@ func (s *Session) Rest(ctx context.Context) error {
 	}
 }
 
-// AwaitGateway waits for the last thing that a DSCInitialization leads to and components need.
-func (s *Session) AwaitGateway(ctx context.Context) error {
-	return s.Await(ctx, await.Query{Kind: api.GatewayConfig}, await.One(func(config *unstructured.Unstructured) error {
-		if api.Text(config, "status", "domain") == "" {
-			return errors.New("it has no domain")
-		}
-		return nil
-	}))
-}
-
 // ErrIgnored is the failure of a target that has gone idle without reconciling an object.
 var ErrIgnored = errors.New("the operator never picks it up")
 

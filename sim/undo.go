@@ -152,6 +152,8 @@ func (s *Session) awaitGone(ctx context.Context, obj *unstructured.Unstructured)
 // sweep deletes what the operators made, until they make no more. That is quicker than the garbage collector, and
 // also takes what has no owner.
 func (s *Session) sweep(ctx context.Context) error {
+	patient, cancel := s.patience(ctx)
+	defer cancel()
 	for {
 		s.mu.Lock()
 		requests := s.byOperators
@@ -174,7 +176,7 @@ func (s *Session) sweep(ctx context.Context) error {
 		if s.restoreConverter(ctx, err) {
 			err = s.removeAll(ctx, slices.DeleteFunc(rest, func(obj *unstructured.Unstructured) bool { return obj.GetKind() == "Service" }))
 		}
-		if err := errors.Join(err, s.Quiet(ctx, s.Target.Settle/lullsPerSettle)); err != nil {
+		if err := errors.Join(err, s.Quiet(patient, s.Target.Settle/lullsPerSettle)); err != nil {
 			return err
 		}
 		s.mu.Lock()

@@ -3,10 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime"
 	"slices"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"github.com/odhsim/odhsim/conformance/crdcheck"
@@ -37,7 +40,7 @@ func runCommand() *cobra.Command {
 	j.addAllowWrites()
 	j.addShard()
 	cmd.Flags().StringVar(&f.tags, "tags", "", "run only the scenarios whose tags satisfy this `expression`")
-	cmd.Flags().IntVar(&f.jobs, "jobs", 1, "number of control planes to share the scenarios among")
+	cmd.Flags().IntVar(&f.jobs, "jobs", 0, "number of control planes to share the scenarios among; by default one per core, up to 4, for a long run on the reference")
 	cmd.Flags().Uint64Var(&f.shuffle, "shuffle", 0, "run in the random order of this `seed`")
 	cmd.Flags().BoolVar(&f.rerunFailed, "rerun-failed", false, "run only what failed in the result that the --out folder holds")
 	cmd.Flags().BoolVar(&f.keep, "keep", false, "at the first failure, hold the cluster open as it is, until interrupted")
@@ -56,7 +59,7 @@ func runCommand() *cobra.Command {
 		if f.keep {
 			runner.OnFailure = j.keep
 		}
-		err = j.conclude(j.run(max(1, min(f.jobs, len(chosen))), func() error { return runSuite(j, chosen, runner) }))
+		err = j.conclude(j.run(f.planes(j.flags.options, len(chosen)), func() error { return runSuite(j, chosen, runner) }))
 		if f.keep && errors.Is(err, errInterrupted) && j.result.Failing() {
 			return errFindings
 		}
@@ -65,9 +68,33 @@ func runCommand() *cobra.Command {
 	return cmd
 }
 
+// A control plane takes 1.5 GB, and as long to start as a few dozen scenarios take to run.
+const (
+	mostPlanes        = 4
+	scenariosPerPlane = 60
+	bytesPerPlane     = 3 << 30
+)
+
+func (f *runFlags) planes(cluster sim.Options, scenarios int) int {
+	if f.jobs > 0 || f.keep || cluster.Target != "" {
+		return max(1, min(f.jobs, scenarios))
+	}
+	return max(1, min(mostPlanes, runtime.GOMAXPROCS(0), scenarios/scenariosPerPlane, int(usableMemory()/bytesPerPlane)))
+}
+
+// usableMemory is the machine's, or the container's limit if that is less.
+func usableMemory() uint64 {
+	limit, err := memlimit.FromCgroup()
+	if err != nil {
+		limit = math.MaxUint64
+	}
+	machine, _ := memlimit.FromSystem()
+	return min(limit, machine)
+}
+
 func (f *runFlags) choose(paths []string, dir string) (chosen []scenarios.Scenario, err error) {
-	if f.jobs < 1 || f.keep && f.jobs > 1 {
-		return nil, errors.New("--jobs must be at least 1, and exactly 1 with --keep")
+	if f.jobs < 0 || f.keep && f.jobs > 1 {
+		return nil, errors.New("--jobs cannot be negative, or more than 1 with --keep")
 	}
 	if f.rerunFailed {
 		chosen, err = failedIn(dir, paths)

@@ -73,7 +73,7 @@ func NewClaim(ctx context.Context, cluster *sim.Cluster, file *target.File, odhs
 	}
 	for _, kind := range api.InScope {
 		if crd := new(apiextensionsv1.CustomResourceDefinition); slices.Contains(claim.Implements, string(api.ProjectOf(kind.Group))) {
-			name := strings.ToLower(kind.Kind) + "s." + kind.Group
+			name := api.CRDName(kind)
 			err = errors.Join(err, client.IgnoreNotFound(cluster.Client.Get(ctx, client.ObjectKey{Name: name}, crd)))
 			versions, _ := json.Marshal(crd.Spec.Versions)
 			claim.CRDs[name] = fmt.Sprintf("sha256:%x", sha256.Sum256(versions))

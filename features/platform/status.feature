@@ -70,6 +70,7 @@ Feature: The DataScienceCluster sums up its components
   @DSC-10 @defect:BUG-22
   Scenario: A component that is stuck in deletion is not ready
     Given a ready platform with "ray" Managed
+    And the target settles
     When I patch the Ray with {metadata: {finalizers: [example.test/hold]}}
     And I delete the Ray
     Then the DataScienceCluster has condition "ComponentsReady" False

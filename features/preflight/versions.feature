@@ -37,4 +37,6 @@ Feature: A PreflightValidation reads the same through v1beta1 and v1beta2
     And the target settles
     When a v1beta1 client labels the PreflightValidation "preflight"
     And a v1beta1 client labels the PreflightValidation "preflight"
-    Then preflight still does not verify "a", "b", "c", "d", "e", "f", "g" and "h"
+    # The answer is judged first, since any later pass would bring lost entries back.
+    Then the response has status {crStatuses: {a: {}, b: {}, c: {}, d: {}, e: {}, f: {}, g: {}, h: {}}}
+    And preflight still does not verify "a", "b", "c", "d", "e", "f", "g" and "h"

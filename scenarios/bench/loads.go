@@ -73,7 +73,7 @@ func components(state string, keys ...string) *object {
 	for _, key := range keys {
 		states[key] = fields{"managementState": state}
 	}
-	return singleton(api.DataScienceCluster, fields{"components": states})
+	return api.Singleton(api.DataScienceCluster, fields{"components": states})
 }
 
 func holds(obj *object, condition string) bool {
@@ -90,8 +90,8 @@ func install(ctx context.Context, r *Rig) (change, error) {
 	}
 	dsc := components("Managed", keys...)
 	err := r.remove(ctx, dsc)
-	for _, component := range api.Components {
-		err = cmp.Or(err, r.awaitRemoval(ctx, component))
+	if err == nil {
+		err = r.awaitRemoval(ctx, api.Components...)
 	}
 	return change{writes: []sim.Request{{Verb: sim.Create, Object: dsc}}, watch: await.For(dsc), shows: func(obj *object) bool { return holds(obj, "Ready") }}, err
 }
@@ -100,7 +100,10 @@ var ray = api.Component{Key: "ray", Kind: "Ray"}
 
 func toggle(ctx context.Context, r *Rig) (change, error) {
 	on := components("Managed", ray.Key)
-	err := cmp.Or(r.write(ctx, sim.Patch, components("Removed", ray.Key)), r.awaitRemoval(ctx, ray))
+	err := r.write(ctx, sim.Patch, components("Removed", ray.Key))
+	if err == nil {
+		err = r.awaitRemoval(ctx, ray)
+	}
 	return change{writes: []sim.Request{{Verb: sim.Patch, Object: on}}, watch: await.For(on), shows: func(obj *object) bool {
 		return api.Contains(obj.Object["spec"], on.Object["spec"]) && holds(obj, ray.ReadyCondition())
 	}}, err
@@ -128,7 +131,7 @@ func drift(ctx context.Context, r *Rig) (change, error) {
 
 func fanOut(_ context.Context, r *Rig) (change, error) {
 	mark := fmt.Sprintf("# round %d.", r.round)
-	dsci := singleton(api.DSCInitialization, fields{"trustedCABundle": fields{"customCABundle": mark + "\n" + steps.Certificate()}})
+	dsci := api.Singleton(api.DSCInitialization, fields{"trustedCABundle": fields{"customCABundle": mark + "\n" + steps.Certificate()}})
 	return change{
 		writes: []sim.Request{{Verb: sim.Patch, Object: dsci}}, watch: await.Query{Kind: api.ConfigMap, Name: "odh-trusted-ca-bundle"}, effects: r.size,
 		shows: func(obj *object) bool {

@@ -1,8 +1,8 @@
 package bench
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,12 +23,6 @@ const (
 
 func numbered(prefix string, i int) string { return fmt.Sprintf("%s%05d", prefix, i) }
 
-func singleton(kind schema.GroupVersionKind, spec fields) *object {
-	obj := api.Object(kind, "", api.UsualName(kind.GroupKind()))
-	obj.Object["spec"] = spec
-	return obj
-}
-
 func (r *Rig) write(ctx context.Context, verb sim.Verb, obj *object) error {
 	return r.Do(ctx, sim.Request{Verb: verb, Object: obj}).Err
 }
@@ -37,48 +31,59 @@ func (r *Rig) remove(ctx context.Context, obj *object) error {
 	if r.round == 0 {
 		return nil
 	}
-	return cmp.Or(client.IgnoreNotFound(r.write(ctx, sim.Delete, obj)), r.Await(ctx, await.For(obj), await.Gone))
-}
-
-func (r *Rig) awaitRemoval(ctx context.Context, component api.Component) error {
-	return cmp.Or(r.Await(ctx, await.Query{Kind: component.GVK()}, await.Gone), r.Await(ctx, sim.OperandsOf(component), await.Gone))
-}
-
-func (r *Rig) initialize(ctx context.Context, spec fields) error {
-	if err := r.write(ctx, sim.Create, singleton(api.DSCInitialization, spec)); err != nil {
+	if err := client.IgnoreNotFound(r.write(ctx, sim.Delete, obj)); err != nil {
 		return err
 	}
-	return r.AwaitGateway(ctx)
+	return r.Await(ctx, await.For(obj), await.Gone)
+}
+
+func (r *Rig) awaitRemoval(ctx context.Context, components ...api.Component) error {
+	for _, component := range components {
+		for _, query := range []await.Query{{Kind: component.GVK()}, sim.OperandsOf(component)} {
+			if err := r.Await(ctx, query, await.Gone); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func withJobSet(ctx context.Context, r *Rig) error {
 	jobSet, err := openshift.PrerequisiteNamed("jobset")
-	for _, obj := range jobSet.Objects() {
-		err = cmp.Or(err, r.write(ctx, sim.Apply, obj))
+	if err == nil {
+		err = r.Install(ctx, jobSet)
 	}
-	return cmp.Or(err, r.initialize(ctx, fields{}))
+	if err != nil {
+		return err
+	}
+	return r.Initialize(ctx, fields{})
 }
 
 func withPlatform(rayState string) func(context.Context, *Rig) error {
 	return func(ctx context.Context, r *Rig) error {
 		dsc := components(rayState, ray.Key)
-		if err := cmp.Or(r.initialize(ctx, fields{}), r.write(ctx, sim.Create, dsc)); err != nil {
+		if err := r.Initialize(ctx, fields{}); err != nil {
 			return err
 		}
-		_, err := r.PickedUp(ctx, dsc)
-		// A target that is rendering manifests makes no requests, and so seems to be at rest.
-		if err == nil && rayState == "Managed" {
-			err = r.Await(ctx, sim.OperandsOf(ray), await.Exists)
+		if err := r.write(ctx, sim.Create, dsc); err != nil {
+			return err
 		}
-		return cmp.Or(err, r.Rest(ctx))
+		return r.Await(ctx, await.For(dsc), await.One(func(obj *object) error {
+			if !holds(obj, "Ready") {
+				return errors.New("it is not Ready")
+			}
+			return nil
+		}))
 	}
 }
 
-func withNamespaces(ctx context.Context, r *Rig) (err error) {
-	for i := 0; i < r.size && err == nil; i++ {
-		err = r.write(ctx, sim.Create, api.Object(api.Namespace, "", numbered(namespacePrefix, i)))
+func withNamespaces(ctx context.Context, r *Rig) error {
+	for i := range r.size {
+		if err := r.write(ctx, sim.Create, api.Object(api.Namespace, "", numbered(namespacePrefix, i))); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, r.initialize(ctx, fields{"trustedCABundle": fields{"managementState": "Managed", "customCABundle": ""}}))
+	return r.Initialize(ctx, fields{"trustedCABundle": fields{"managementState": "Managed", "customCABundle": ""}})
 }
 
 func withProfile(ctx context.Context, r *Rig) error {
@@ -107,7 +112,7 @@ func withModules(ctx context.Context, r *Rig) error {
 func dryRuns(kind schema.GroupVersionKind) func(context.Context, *Rig) (change, error) {
 	return func(_ context.Context, r *Rig) (work change, _ error) {
 		for range r.size {
-			work.writes = append(work.writes, sim.Request{Verb: sim.Create, Object: singleton(kind, fields{}), DryRun: true})
+			work.writes = append(work.writes, sim.Request{Verb: sim.Create, Object: api.Singleton(kind, fields{}), DryRun: true})
 		}
 		return work, nil
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/odhsim/odhsim/sim"
 	"github.com/odhsim/odhsim/sim/api"
-	"github.com/odhsim/odhsim/sim/install"
 	"github.com/odhsim/odhsim/sim/manifest"
 	"github.com/odhsim/odhsim/sim/openshift"
 )
@@ -39,7 +38,7 @@ func (c *checker) prepare(ctx context.Context) error {
 	}
 	// A workload may name the profile that the operator creates.
 	needsPlatform := both.has(api.DataScienceCluster) || slices.ContainsFunc(both.Objects, func(obj manifest.Object) bool {
-		return obj.GetAnnotations()[api.ProfileAnnotation] == defaultProfile
+		return obj.GetAnnotations()[api.ProfileAnnotation] == api.DefaultProfile
 	})
 	if needsPlatform && !both.has(api.DSCInitialization) {
 		if err := c.supplyInitialization(ctx); err != nil {
@@ -48,8 +47,6 @@ func (c *checker) prepare(ctx context.Context) error {
 	}
 	return c.applyOld(ctx)
 }
-
-const defaultProfile = "default-profile"
 
 func (c *checker) applyNamespace(ctx context.Context, source manifest.Object) error {
 	namespace := api.Object(api.Namespace, "", source.GetName())
@@ -62,8 +59,7 @@ func (c *checker) applyNamespace(ctx context.Context, source manifest.Object) er
 	if c.namespaces[source.GetName()] = response.Err == nil; response.Refused() {
 		c.note("namespace %q could not be created: %v", source.GetName(), response.Err)
 		return nil
-	} else if response.Err == nil && namespace.GetLabels()[api.ApplicationNamespaceLabel] == "true" {
-		// The operator reads this label only at start, and its users set it before they install.
+	} else if response.Err == nil && api.HoldsApplications(namespace) {
 		return c.Restart(ctx)
 	}
 	return response.Err
@@ -91,11 +87,7 @@ func (c *checker) subscribe(ctx context.Context, subscription manifest.Object) e
 			return err
 		}
 	}
-	err := install.CRDs(ctx, c.Client, c.Config, prerequisite.CRDs()...)
-	for _, obj := range prerequisite.Objects() {
-		err = cmp.Or(err, c.Do(ctx, sim.Request{Verb: sim.Apply, Object: obj}).Err)
-	}
-	return err
+	return c.Install(ctx, prerequisite)
 }
 
 // supplyNamespace gives an object the namespace that kubectl would, and creates that if need be.
@@ -130,20 +122,13 @@ func (c *checker) supplyNamespace(ctx context.Context, obj *unstructured.Unstruc
 
 func (c *checker) supplyInitialization(ctx context.Context) error {
 	c.note("the input has no DSCInitialization, so a default one was supplied")
-	dsci := api.Object(api.DSCInitialization, "", api.UsualName(api.DSCInitialization.GroupKind()))
-	dsci.Object["spec"] = map[string]any{"applicationsNamespace": c.Target.Flavour.ApplicationsNamespace}
+	namespace := c.Target.Flavour.ApplicationsNamespace
 	for _, obj := range slices.Concat(c.From.Objects, c.input.Objects) {
-		if kindOf(obj) == api.Namespace.GroupKind() && obj.GetLabels()[api.ApplicationNamespaceLabel] == "true" {
-			dsci.Object["spec"] = map[string]any{"applicationsNamespace": obj.GetName()}
+		if api.HoldsApplications(obj.Unstructured) {
+			namespace = obj.GetName()
 		}
 	}
-	if err := c.Do(ctx, sim.Request{Verb: sim.Create, Object: dsci}).Err; err != nil {
-		return err
-	}
-	if _, err := c.PickedUp(ctx, dsci); err != nil {
-		return err
-	}
-	return c.AwaitGateway(ctx)
+	return c.Initialize(ctx, map[string]any{"applicationsNamespace": namespace})
 }
 
 // applyOld is lenient, as an upgrade is: a field that the release no longer has is dropped, and the object stays.

@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -26,8 +25,7 @@ func show(value any) string {
 	if value == nil {
 		return "absent"
 	}
-	text, _ := json.Marshal(value)
-	return fmt.Sprintf("%.200s", text)
+	return fmt.Sprintf("%.200s", api.JSON(value))
 }
 
 // pruned returns value without its empty objects, which say nothing; nil if nothing is left.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -107,7 +106,7 @@ func (c *campaign) prepare(ctx context.Context) error {
 		// What our reference does beside a target is no finding about that target.
 		own := c.cluster.Target.Kind == sim.Reference || slices.Contains(c.cluster.Target.Implements, api.ProjectOf(kind.Group))
 		if crd := new(apiextensionsv1.CustomResourceDefinition); c.CRDs == nil && own {
-			if err := c.cluster.Client.Get(ctx, client.ObjectKey{Name: strings.ToLower(kind.Kind) + "s." + kind.Group}, crd); err != nil {
+			if err := c.cluster.Client.Get(ctx, client.ObjectKey{Name: api.CRDName(kind)}, crd); err != nil {
 				return err
 			}
 			crds = append(crds, crd)

@@ -2,7 +2,6 @@ package fuzz
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/odhsim/odhsim/scenarios/invariants"
 	"github.com/odhsim/odhsim/scenarios/mutation"
 	"github.com/odhsim/odhsim/scenarios/schemas"
+	"github.com/odhsim/odhsim/sim/api"
 )
 
 // coverage has its maps filled at the start, so workers on different versions can change their own entries at once.
@@ -40,8 +40,7 @@ func newCoverage(kinds []*schemas.Kind) *coverage {
 func (c *coverage) add(version *schemas.Version, sequence mutation.Sequence, verdict schemas.Verdict) (broken []*schemas.Rule) {
 	witness := func(slot *string) {
 		if *slot == "" {
-			text, _ := json.Marshal(sequence)
-			*slot = string(text)
+			*slot = api.JSON(sequence)
 		}
 	}
 	for _, problem := range verdict.Errors {

@@ -3,7 +3,6 @@ package fuzz
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/odhsim/odhsim/scenarios/invariants"
 	"github.com/odhsim/odhsim/scenarios/mutation"
 	"github.com/odhsim/odhsim/scenarios/schemas"
+	"github.com/odhsim/odhsim/sim/api"
 	"github.com/odhsim/odhsim/sim/defects"
 )
 
@@ -43,12 +43,9 @@ type finding struct {
 
 func (c *campaign) examineSuspects(ctx context.Context) error {
 	// Workers add suspects in any order, so the smallest of each cause is put first.
-	text := func(s suspect) string {
-		data, _ := json.Marshal(s.sequence)
-		return string(data)
-	}
 	suspects := slices.SortedFunc(slices.Values(c.suspects), func(a, b suspect) int {
-		return cmp.Or(cmp.Compare(a.cause(), b.cause()), cmp.Compare(len(text(a)), len(text(b))), cmp.Compare(text(a), text(b)))
+		x, y := api.JSON(a.sequence), api.JSON(b.sequence)
+		return cmp.Or(cmp.Compare(a.cause(), b.cause()), cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
 	})
 	c.suspects = nil
 	for _, s := range suspects {

@@ -2,7 +2,6 @@ package invariants
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -19,15 +18,11 @@ import (
 	"github.com/odhsim/odhsim/scenarios/mutation"
 	"github.com/odhsim/odhsim/scenarios/schemas"
 	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/api"
 )
 
 // repeats is how often a conversion is tried, so that one that goes wrong at random shows.
 const repeats = 8
-
-func show(value any) string {
-	text, _ := json.Marshal(value)
-	return string(text)
-}
 
 var declaredLosses = sync.OnceValue(func() (losses map[string][]string) {
 	data, err := fixtures.Files.ReadFile("conversion-losses.yaml")
@@ -84,7 +79,7 @@ func (t *trial) compare(from, through *schemas.Version, written, read fields, ho
 		}
 		declared := declaredLost(from, place.Node.Path)
 		if fate == schemas.Lost && !declared {
-			t.violate(field, field, "%s, %s went from %s to %s", how, place.Path, show(place.Value), show(got))
+			t.violate(field, field, "%s, %s went from %s to %s", how, place.Path, api.JSON(place.Value), api.JSON(got))
 		}
 		// An empty value tells nothing of the field's fate, and neither does an object whose defaults were filled in.
 		if from != through && schemas.FateOf(place.Value, nil) == schemas.Lost {
@@ -109,7 +104,7 @@ func roundTrip(ctx context.Context, t *trial, sequence mutation.Sequence) error 
 	if !last.Status {
 		again, err := t.send(ctx, last, true)
 		if again.Err == nil && !reflect.DeepEqual(content(first), content(again.Object)) {
-			t.violate("unstable", "", "the same write through %s gave %s, and then %s", last.Version, show(content(first)), show(content(again.Object)))
+			t.violate("unstable", "", "the same write through %s gave %s, and then %s", last.Version, api.JSON(content(first)), api.JSON(content(again.Object)))
 		}
 		return err
 	}

@@ -146,7 +146,7 @@ func likeReference(ctx context.Context, t *trial, sequence mutation.Sequence) er
 		if end == nil {
 			end = &ending{state: state{}}
 		}
-		if end.state["admitted writes"], end.state["stored spec"] = fmt.Sprint(len(admitted)), show(end.spec); err != nil {
+		if end.state["admitted writes"], end.state["stored spec"] = fmt.Sprint(len(admitted)), api.JSON(end.spec); err != nil {
 			return err
 		}
 		endings = append(endings, end)

@@ -18,12 +18,18 @@ import (
 )
 
 func validPod(ctx context.Context, t *trial, sequence mutation.Sequence) error {
-	if exists, err := t.play(ctx, sequence, false, nil); !exists {
+	// Few random profiles are usable, and a dry run tells that at a tenth of the cost.
+	var last sim.Response
+	_, err := t.play(ctx, sequence, true, func(_ mutation.Write, response sim.Response) error {
+		last = response
+		return nil
+	})
+	var profile infrav1.HardwareProfile
+	if err != nil || last.Object == nil || api.Reshape(last.Object, &profile) != nil || !t.usable(ctx, profile.Spec) {
 		return err
 	}
-	var profile infrav1.HardwareProfile
-	if stored := t.stored(ctx); stored.Err != nil || api.Reshape(stored.Object, &profile) != nil || !t.usable(ctx, profile.Spec) {
-		return stored.Err
+	if response, err := t.send(ctx, sequence[len(sequence)-1], false); response.Err != nil {
+		return err
 	}
 	for _, workload := range api.Workloads {
 		injected := t.Do(ctx, sim.Request{Verb: sim.Create, Object: workloads.Minimal(workload, t.Namespace, "workload", profile.Name), DryRun: true})

@@ -26,12 +26,7 @@ func (t *trial) prepare(ctx context.Context) error {
 	if t.kind.Stored.GVK.Kind != api.DataScienceCluster.Kind {
 		return nil
 	}
-	dsci := api.Object(api.DSCInitialization, "", api.UsualName(api.DSCInitialization.GroupKind()))
-	dsci.Object["spec"] = fields{}
-	if err := t.Do(ctx, sim.Request{Verb: sim.Create, Object: dsci}).Err; err != nil {
-		return err
-	}
-	return t.AwaitGateway(ctx)
+	return t.Initialize(ctx, fields{})
 }
 
 // reconcile plays a sequence, lets the target come to rest after each write that is admitted, and then calls see.

@@ -64,7 +64,7 @@ func immutableFields(ctx context.Context, t *trial, sequence mutation.Sequence) 
 	}
 	for _, rule := range Bypassed(ctx, version, states) {
 		t.violate(rule.Text(), rule.Node.Path.String(), "the rule %q is got round: the field went from %s to %s, by way of being absent",
-			rule.Text(), show(rule.Node.Path.In(states[0])), show(rule.Node.Path.In(states[len(states)-1])))
+			rule.Text(), api.JSON(rule.Node.Path.In(states[0])), api.JSON(rule.Node.Path.In(states[len(states)-1])))
 	}
 	return nil
 }

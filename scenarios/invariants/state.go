@@ -33,7 +33,7 @@ func (t *trial) capture(ctx context.Context) (state, error) {
 		}
 		for _, obj := range list.Items {
 			if facts[kind.Kind+" phase"] = api.Text(&obj, "status", "phase"); i > 0 {
-				facts[kind.Kind+" spec"] = show(obj.Object["spec"])
+				facts[kind.Kind+" spec"] = api.JSON(obj.Object["spec"])
 			}
 			for _, condition := range api.StatusOf(&obj).Conditions {
 				facts[kind.Kind+" condition "+condition.Type] = string(condition.Status) + " " + condition.Reason

@@ -2,7 +2,6 @@
 package mutation
 
 import (
-	"encoding/json"
 	"math/rand"
 	"reflect"
 	"slices"
@@ -186,9 +185,4 @@ func (g *Generator) anything(depth int) any {
 		return int64(g.Intn(100))
 	}
 	return pick(g, typed)
-}
-
-func asJSON(value any) string {
-	text, _ := json.Marshal(value)
-	return string(text)
 }

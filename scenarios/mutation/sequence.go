@@ -10,6 +10,7 @@ import (
 	"github.com/odhsim/odhsim/scenarios/fieldpath"
 	"github.com/odhsim/odhsim/scenarios/schemas"
 	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/api"
 )
 
 // A Write is one request about one object.
@@ -66,12 +67,12 @@ func (g *Generator) Chain(ctx context.Context, kind *schemas.Kind, edits int) Se
 		if g.chance(0.15) {
 			next, _ = version.Prune(pick(g, earlier))
 		}
-		if asJSON(next) == asJSON(before) || !version.Admit(ctx, next, version.Admit(ctx, before, nil, false).Object, false).Accepted() {
+		if api.JSON(next) == api.JSON(before) || !version.Admit(ctx, next, version.Admit(ctx, before, nil, false).Object, false).Accepted() {
 			continue
 		}
 		write := Write{Verb: pick(g, []sim.Verb{sim.Update, sim.Patch, sim.Apply}), Version: version.GVK.Version, Body: next}
 		if write.Verb == sim.Patch {
-			patch, err := jsonpatch.CreateMergePatch([]byte(asJSON(before)), []byte(asJSON(next)))
+			patch, err := jsonpatch.CreateMergePatch([]byte(api.JSON(before)), []byte(api.JSON(next)))
 			if write.Body = nil; err != nil || json.Unmarshal(patch, &write.Body) != nil {
 				continue
 			}

@@ -3,7 +3,6 @@ package steps
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -89,15 +88,7 @@ func (w *World) initialize(ctx context.Context, spec fields) error {
 	if err := w.send(ctx, insist, sim.Request{Verb: sim.Create, Object: object(singleton(api.DSCInitialization), fields{"spec": spec})}); err != nil {
 		return err
 	}
-	if err := w.Await(ctx, singleton(api.DSCInitialization), each(has(fields{"status": fields{"phase": "Ready"}}))); err != nil {
-		return err
-	}
-	return w.Await(ctx, singleton(api.GatewayConfig), each(func(config *unstructured.Unstructured) error {
-		if api.Text(config, "status", "domain") == "" {
-			return errors.New("it has no domain")
-		}
-		return nil
-	}))
+	return w.AwaitInitialization(ctx)
 }
 
 func createPlatform(ctx context.Context, w *World, a args) error {
@@ -124,17 +115,11 @@ func createPlatform(ctx context.Context, w *World, a args) error {
 func installOperators(ctx context.Context, w *World, a args) error {
 	for _, name := range a.list(0) {
 		prerequisite, err := openshift.PrerequisiteNamed(name)
+		if err == nil {
+			err = w.Install(ctx, prerequisite)
+		}
 		if err != nil {
 			return err
-		}
-		// As with OLM, the CRDs stay when the operator goes.
-		if err := install.CRDs(ctx, w.Client, w.Config, prerequisite.CRDs()...); err != nil {
-			return err
-		}
-		for _, obj := range prerequisite.Objects() {
-			if err := w.Do(ctx, sim.Request{Verb: sim.Apply, Object: obj}).Err; err != nil {
-				return err
-			}
 		}
 	}
 	return nil

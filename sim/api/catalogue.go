@@ -3,6 +3,7 @@ package api
 import (
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -57,6 +58,21 @@ func UsualName(kind schema.GroupKind) string {
 		return Component{Kind: kind.Kind}.ObjectName()
 	}
 	return usualNames[kind]
+}
+
+// Singleton returns the object of a kind that goes by its usual name.
+func Singleton(kind schema.GroupVersionKind, spec map[string]any) *unstructured.Unstructured {
+	obj := Object(kind, "", UsualName(kind.GroupKind()))
+	obj.Object["spec"] = spec
+	return obj
+}
+
+// DefaultProfile names the HardwareProfile that the platform creates.
+const DefaultProfile = "default-profile"
+
+// CRDName returns the name of the CRD of a kind in scope.
+func CRDName(kind schema.GroupVersionKind) string {
+	return strings.ToLower(kind.Kind) + "s." + kind.Group
 }
 
 var usualNames = map[schema.GroupKind]string{

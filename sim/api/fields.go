@@ -71,3 +71,15 @@ func Current(obj *unstructured.Unstructured, conditionType string) error {
 	}
 	return nil
 }
+
+// HoldsApplications reports whether an object is the namespace that is labelled as the applications'. The operator reads
+// the label only at start, so one that is labelled later needs a restart.
+func HoldsApplications(obj *unstructured.Unstructured) bool {
+	return obj.GroupVersionKind() == Namespace && obj.GetLabels()[ApplicationNamespaceLabel] == "true"
+}
+
+// JSON returns a value's text, for a message or a comparison.
+func JSON(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"time"
 
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -17,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/odhsim/odhsim/sim/api"
 )
@@ -28,12 +25,13 @@ func Logger(w io.Writer) logr.Logger {
 }
 
 // NewManager returns a manager that opens no port and can share a process with others. Its client reads
-// typed objects from the cache and unstructured ones from the server.
-func NewManager(cfg *rest.Config, log io.Writer, byObject map[client.Object]cache.ByObject) (manager.Manager, error) {
+// typed objects from the cache and unstructured ones from the server. Its passes get the values of ctx.
+func NewManager(ctx context.Context, cfg *rest.Config, log io.Writer, byObject map[client.Object]cache.ByObject) (manager.Manager, error) {
 	return manager.New(cfg, manager.Options{
 		Scheme: api.Scheme, Logger: Logger(log), Metrics: metrics.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: new(true)},
-		Cache:      cache.Options{ByObject: byObject, DefaultTransform: trim},
+		BaseContext: func() context.Context { return context.WithoutCancel(ctx) },
+		Controller:  config.Controller{SkipNameValidation: new(true)},
+		Cache:       cache.Options{ByObject: byObject, DefaultTransform: trim},
 	})
 }
 
@@ -68,21 +66,5 @@ func Start(ctx context.Context, mgr manager.Manager, fail func(error)) (stop fun
 		return stop, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
-	}
-}
-
-// conflictPause gives the cache time to catch up.
-const conflictPause = 20 * time.Millisecond
-
-// Reconciler runs pass. An object that has gone, or a cache that is behind, is nothing to log.
-func Reconciler(pass func(context.Context, client.ObjectKey) error) reconcile.Func {
-	return func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-		err := pass(ctx, request.NamespacedName)
-		if apierrors.IsConflict(err) {
-			return reconcile.Result{RequeueAfter: conflictPause}, nil
-		} else if ctx.Err() != nil {
-			return reconcile.Result{}, nil //nolint:nilerr // Stopping is no error.
-		}
-		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 }

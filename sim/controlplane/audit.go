@@ -2,9 +2,9 @@ package controlplane
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,6 +29,8 @@ func (r Request) IsWrite() bool {
 
 // Audit reads the API server's audit log. Leases and events are not in it.
 type Audit struct {
+	holds atomic.Int32
+
 	mu        sync.Mutex
 	partial   []byte
 	last      time.Time
@@ -96,17 +98,18 @@ func (a *Audit) Observe(observe func(Request)) (stop func()) {
 	}
 }
 
-// Quiet returns once no service account has made a request for the given period, counted from now at the earliest.
-func (a *Audit) Quiet(ctx context.Context, period time.Duration) error {
-	for remaining := period; remaining > 0; {
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(remaining):
-		}
-		a.mu.Lock()
-		remaining = period - time.Since(a.last)
-		a.mu.Unlock()
+// Hold counts as a request that lasts until release is called. The log shows a request only once it is answered.
+func (a *Audit) Hold() (release func()) {
+	a.holds.Add(1)
+	return func() { a.holds.Add(-1) }
+}
+
+// Idle returns the time since the last request.
+func (a *Audit) Idle() time.Duration {
+	if a.holds.Load() > 0 {
+		return 0
 	}
-	return nil
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return time.Since(a.last)
 }

@@ -23,7 +23,7 @@ func Installation(project api.Project, flavour api.Flavour) (target.Installation
 	installation := target.Installation{Name: "reference-" + string(project), Namespace: flavour.OperatorNamespace}
 	for _, kind := range conversion.Kinds {
 		if api.ProjectOf(kind.Group) == project {
-			installation.Converts = append(installation.Converts, strings.ToLower(kind.Kind)+"s."+kind.Group)
+			installation.Converts = append(installation.Converts, api.CRDName(kind))
 		}
 	}
 	objects, err := install.Fixtures("reference/"+string(project)+"-*.yaml", strings.NewReplacer().Replace)

@@ -52,7 +52,7 @@ type Options struct {
 
 // New returns one project's controllers, not yet started, and its webhooks.
 func New(ctx context.Context, project api.Project, options Options) (manager.Manager, http.Handler, error) {
-	mgr, err := controllers.NewManager(options.Config, options.Log, cacheFilters(project))
+	mgr, err := controllers.NewManager(ctx, options.Config, options.Log, cacheFilters(project))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -40,7 +40,7 @@ func Add(env *engine.Env) error {
 		{Kind: networkPolicy, Only: func(obj client.Object) bool { return obj.GetName() == obj.GetNamespace() }},
 		{Kind: api.Auth, When: deleted},
 		{Kind: api.GatewayConfig, When: deleted},
-		{Kind: api.HardwareProfile, Only: engine.Named(defaultProfile), When: deleted},
+		{Kind: api.HardwareProfile, Only: engine.Named(api.DefaultProfile), When: deleted},
 	}, func(ctx context.Context) error {
 		dsci, err := env.DSCI(ctx)
 		if dsci == nil {

@@ -16,8 +16,6 @@ import (
 	"github.com/odhsim/odhsim/sim/reference/engine"
 )
 
-const defaultProfile = "default-profile"
-
 func (p pass) applyMonitoring(ctx context.Context) error {
 	name := api.UsualName(api.Monitoring.GroupKind())
 	if p.dsci.Spec.Monitoring.ManagementState != common.Managed {
@@ -68,11 +66,11 @@ func (p pass) createDefaults(ctx context.Context) error {
 }
 
 func (p pass) profile() *unstructured.Unstructured {
-	return engine.Object(api.HardwareProfile, string(p.dsci.Spec.ApplicationsNamespace), defaultProfile, engine.Fields{
+	return engine.Object(api.HardwareProfile, string(p.dsci.Spec.ApplicationsNamespace), api.DefaultProfile, engine.Fields{
 		"metadata": engine.Fields{
 			"labels": engine.Fields{"app.opendatahub.io/hardwareprofile": "true", "app.kubernetes.io/part-of": "hardwareprofile"},
 			"annotations": engine.Fields{
-				engine.ManagedAnnotation: "false", "opendatahub.io/disabled": "false", "opendatahub.io/display-name": defaultProfile,
+				engine.ManagedAnnotation: "false", "opendatahub.io/disabled": "false", "opendatahub.io/display-name": api.DefaultProfile,
 				"opendatahub.io/dashboard-feature-visibility": "[]", "opendatahub.io/description": "A small CPU-only size.",
 			},
 		},

@@ -19,6 +19,7 @@ import (
 
 	kmm "github.com/odhsim/odhsim/sim/api/kmm/v1beta1"
 	"github.com/odhsim/odhsim/sim/api/kmm/v1beta2"
+	"github.com/odhsim/odhsim/sim/controllers"
 	"github.com/odhsim/odhsim/sim/defects"
 	"github.com/odhsim/odhsim/sim/install"
 	"github.com/odhsim/odhsim/sim/registry"
@@ -64,6 +65,7 @@ func (r *reconciler) everyValidation(ctx context.Context, _ client.Object) (all 
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	defer controllers.BeginPass(ctx)()
 	p := &pass{reconciler: r, validation: &v1beta2.PreflightValidation{}}
 	if err := r.live.Get(ctx, request.NamespacedName, p.validation); err != nil || p.validation.DeletionTimestamp != nil {
 		if client.IgnoreNotFound(err) == nil {

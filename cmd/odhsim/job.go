@@ -6,21 +6,21 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/odhsim/odhsim/reports"
 	"github.com/odhsim/odhsim/scenarios"
 	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/target"
 )
 
 const (
 	defaultOut = "odhsim-report"
 	logFile    = "target.log"
-	// logLimit keeps a target that floods its log from filling the disk.
-	logLimit = 64 << 20
 )
 
 // A job is one command's work on clusters, and the reports that it leaves.
@@ -78,16 +78,29 @@ func (j *job) start(count int) error {
 		return err
 	}
 	j.log = &boundedLog{path: filepath.Join(j.dir, logFile)}
-	for range count {
-		cluster, err := j.startCluster(j.cmd.Context())
-		if err != nil {
-			return err
-		}
-		if j.clusters = append(j.clusters, cluster); !cluster.Simulated() {
-			break
-		}
+	if o := j.flags.options; o.Target == "" && o.Context == "" {
+		return j.addClusters(count)
 	}
-	return nil
+	// There is one existing cluster, and one set of ports for programs that have no network of their own.
+	if err := j.addClusters(1); err != nil || !j.clusters[0].Simulated() ||
+		slices.ContainsFunc(j.clusters[0].Processes(), func(p *target.Process) bool { return !p.Sandboxed() }) {
+		return err
+	}
+	return j.addClusters(count - 1)
+}
+
+func (j *job) addClusters(count int) error {
+	added := make([]*sim.Cluster, count)
+	var starting errgroup.Group
+	for i := range added {
+		starting.Go(func() (err error) {
+			added[i], err = j.startCluster(j.cmd.Context())
+			return err
+		})
+	}
+	err := starting.Wait()
+	j.clusters = append(j.clusters, slices.DeleteFunc(added, func(cluster *sim.Cluster) bool { return cluster == nil })...)
+	return err
 }
 
 func (j *job) startCluster(ctx context.Context) (*sim.Cluster, error) {
@@ -128,37 +141,4 @@ func verdict(result *reports.Result) error {
 		return errFindings
 	}
 	return nil
-}
-
-// A boundedLog is a file that appears at the first write, and takes no more past its limit.
-type boundedLog struct {
-	path string
-
-	mu      sync.Mutex
-	file    *os.File
-	written int
-}
-
-func (l *boundedLog) Write(p []byte) (_ int, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.written > logLimit {
-		return len(p), nil
-	}
-	if l.file == nil {
-		if l.file, err = os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err != nil {
-			return 0, err
-		}
-	}
-	if l.written += len(p); l.written > logLimit {
-		p = []byte("\n[the rest is left out: the log has reached its limit]\n")
-	}
-	return l.file.Write(p)
-}
-
-func (l *boundedLog) close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.written = logLimit + 1
-	_ = l.file.Close()
 }
