@@ -177,12 +177,20 @@ func (c *Cluster) seed(ctx context.Context, members []member) error {
 		owned = append(owned, slices.DeleteFunc(slices.Clone(m.CRDs), func(crd *apiextensionsv1.CustomResourceDefinition) bool { return !isPlatformCRD(crd) })...)
 		theirs = append(theirs, m.Seed...)
 	}
-	objects = append(objects, api.Object(api.Namespace, "", c.Target.Flavour.OperatorNamespace))
-	objects = append(objects, openshift.Installation(c.Target.Flavour, c.PlatformRelease(), owned)...)
 	for _, prerequisite := range c.setup.prerequisites {
 		objects = append(objects, prerequisite.Objects()...)
 	}
-	return install.Objects(ctx, c.Client, append(objects, theirs...)...)
+	// The first ClusterServiceVersion takes the server as long as all the rest.
+	installation := append([]*unstructured.Unstructured{api.Object(api.Namespace, "", c.Target.Flavour.OperatorNamespace)},
+		openshift.Installation(c.Target.Flavour, c.PlatformRelease(), owned)...)
+	err = together(
+		func() error { return install.Objects(ctx, c.Client, objects...) },
+		func() error { return install.Objects(ctx, c.Client, installation...) },
+	)
+	if err != nil {
+		return err
+	}
+	return install.Objects(ctx, c.Client, theirs...)
 }
 
 // PlatformRelease is the version of the Open Data Hub operator that answers, whoever supplies it.
