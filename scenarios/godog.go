@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/cucumber/godog"
-	messages "github.com/cucumber/messages/go/v34"
 
 	"github.com/odhsim/odhsim/reports"
 	"github.com/odhsim/odhsim/scenarios/steps"
@@ -39,7 +38,7 @@ type execution struct {
 
 	world   *steps.World
 	step    *godog.Step
-	last    *godog.Step
+	steps   []*godog.Step
 	result  reports.Case
 	timings []reports.Step
 	// broken is set when the cluster could not be put back, and so cannot be trusted any more.
@@ -65,7 +64,7 @@ func (e *execution) begin(ctx context.Context, pickle *godog.Scenario) (err erro
 	for _, tag := range pickle.Tags {
 		tags = append(tags, tag.Name)
 	}
-	e.result.Outcome, e.result.Defects, e.last = reports.Passed, expectedDefects(tags, e.cluster.Target), pickle.Steps[len(pickle.Steps)-1]
+	e.result.Outcome, e.result.Defects, e.steps = reports.Passed, expectedDefects(tags, e.cluster.Target), pickle.Steps
 	if err := checkTags(tags); err != nil {
 		return err
 	}
@@ -87,13 +86,15 @@ func (e *execution) runStep(ctx context.Context) error {
 	if e.result.Outcome != reports.Passed {
 		return godog.ErrSkip
 	}
-	setUp, started := e.step.Type == messages.PickleStepType_CONTEXT, time.Now()
+	setUp, last, started := setsUp(e.steps, e.step), e.step == e.steps[len(e.steps)-1], time.Now()
 	call, _, err := match(e.step)
+	if last {
+		e.world.Excuses = e.result.Defects
+	}
 	if err == nil {
-		e.world.Impatient = len(e.result.Defects) > 0 && e.step == e.last
 		err = e.world.Run(ctx, call)
 	}
-	if err == nil && e.step == e.last {
+	if err == nil && last {
 		err = e.world.Finish()
 	}
 	verdict := e.conclude(ctx, err, setUp)

@@ -45,7 +45,7 @@ func (r Runner) Run(ctx context.Context, cluster *sim.Cluster, scenario Scenario
 		FeatureContents: []godog.Feature{{Name: scenario.File, Contents: []byte(scenario.Gherkin())}},
 	}}.Run()
 
-	// godog skips its hook after a skipped step.
+	// godog does not always reach its own hook, and a second call does nothing.
 	_ = e.end(ctx)
 	result := e.result
 	result.Seconds = time.Since(started).Seconds()

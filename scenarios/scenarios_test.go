@@ -69,18 +69,28 @@ func TestAScenarioSurvivesBeingWrittenOut(t *testing.T) {
 	}
 }
 
+func TestAStepWithNoTypeOfItsOwnIsStillSetUp(t *testing.T) {
+	all, err := scenarios.Parse("f", []byte("Feature: F\nBackground:\nGiven a platform\nScenario: S\nAnd a platform\nThen it is admitted\n* it is admitted"))
+	if err != nil || strings.Count(all[0].Gherkin(), "Given") != 2 {
+		t.Errorf("got %+v, %v", all, err)
+	}
+}
+
 func TestABadFeatureNamesItsLine(t *testing.T) {
 	const start = "Feature: F\nScenario: S\n"
 	for text, want := range map[string]string{
-		start + "Given a plateau\n":                    `f:3: undefined step "a plateau"`,
-		start + "Given a platform\nnonsense\n":         "f:4: not valid Gherkin",
-		start + "When I apply:\n":                      "f:3: a step has a doc string if",
-		start + "When I apply {a: [}\n":                "f:3: its YAML",
-		start + "Given a platform\n| a |\n":            "f:3: no step takes a table",
-		start:                                          "f:2: this scenario has no steps",
-		"# nothing\n":                                  "f:1: there is no Feature",
-		"@defect:BUG-0\n" + start + "Given a platform": `f:3: unknown defect "BUG-0"`,
-		"Feature: F\nScenario Outline: S\nGiven a platform\nExamples:\n| a |\n": "f:2: this outline has no examples",
+		start + "Given a plateau\n":                                               `f:3: undefined step "a plateau"`,
+		start + "Given a platform\nnonsense\n":                                    "f:4: not valid Gherkin",
+		start + "given a platform\nThen it is admitted":                           "f:3: this step would be taken for a description",
+		"Feature: F\nScenaro: S\nGiven a platform\nScenario: T\nGiven a platform": "f:3: this step would be taken for a description",
+		start + "When I apply " + strings.Repeat("a", 1<<16):                      "f:3: a line is longer than the limit",
+		start + "When I apply:\n":                                                 "f:3: a step has a doc string if",
+		start + "When I apply {a: [}\n":                                           "f:3: its YAML",
+		start + "Given a platform\n| a |\n":                                       "f:3: no step takes a table",
+		start:                                                                     "f:2: this scenario has no steps",
+		"# nothing\n":                                                             "f:1: there is no Feature",
+		"@defect:BUG-0\n" + start + "Given a platform":                            `f:3: unknown defect "BUG-0"`,
+		"Feature: F\nScenario Outline: S\nGiven a platform\nExamples:\n| a |\n":   "f:2: this outline has no examples",
 	} {
 		if _, err := scenarios.Parse("f", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
@@ -150,4 +160,28 @@ func TestADocStringKeepsTripleQuotesInJSON(t *testing.T) {
 	if err != nil || parsed[0].Steps[0].DocString != content {
 		t.Errorf("got %v, %v", parsed, err)
 	}
+}
+
+func FuzzFieldPath(f *testing.F) {
+	f.Add("metadata.labels[a.io/b].c[0]")
+	f.Fuzz(func(t *testing.T, text string) {
+		if path, err := fieldpath.Parse(text); err == nil {
+			if again, err := fieldpath.Parse(path.String()); err != nil || !reflect.DeepEqual(again, path) {
+				t.Errorf("%q is written as %q, which reads as %q, %v", text, path, []string(again), err)
+			}
+		}
+	})
+}
+
+func FuzzStep(f *testing.F) {
+	for _, group := range steps.Vocabulary() {
+		for _, step := range group.Steps {
+			f.Add(step.Example)
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := steps.Match(text, nil); err != nil && strings.HasPrefix(err.Error(), "step ") {
+			t.Errorf("two steps overlap: %v", err)
+		}
+	})
 }

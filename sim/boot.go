@@ -58,7 +58,7 @@ func (c *Cluster) boot(ctx context.Context) error {
 	if err := c.openClient(ctx); err != nil {
 		return err
 	}
-	if err := c.startNodes(ctx); err != nil {
+	if err := c.startNodes(ctx, space); err != nil {
 		return err
 	}
 	if err := c.prepareOperators(ctx, space, members); err != nil {
@@ -112,13 +112,13 @@ func (c *Cluster) assets(ctx context.Context, space *workspace.Workspace) (dir s
 	return space.Path("bin"), controlplane.LinkAssets(space.Path("bin"), c.setup.Binary)
 }
 
-func (c *Cluster) startNodes(ctx context.Context) (err error) {
+func (c *Cluster) startNodes(ctx context.Context, space *workspace.Workspace) (err error) {
 	c.Fleet, err = fleet.Start(ctx, fleet.Options{
 		Config: c.Config, Client: c.Client, HasDriver: c.hasDriver,
 		PluginGrace: func() time.Duration { return cmp.Or(c.timers.Load().PluginGrace, fleet.DefaultPluginGrace) },
 	})
 	if err == nil {
-		c.Registry, err = registry.Start(ctx, func() { _ = c.Fleet.CheckDrivers(ctx) })
+		c.Registry, err = registry.Start(ctx, space.Path("registry"), func() { _ = c.Fleet.CheckDrivers(ctx) })
 	}
 	return err
 }

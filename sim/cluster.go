@@ -51,6 +51,8 @@ type Cluster struct {
 	// namespace is where sessions work, and retired the other namespaces that they have made and emptied.
 	namespace string
 	retired   map[string]bool
+	// dirty is why a session could not be undone.
+	dirty atomic.Pointer[error]
 
 	stopping sync.Mutex
 	cleanups []func() error
@@ -128,6 +130,12 @@ func (c *Cluster) SetDefects(on ...defects.ID) {
 
 // TakeHits returns the known defects that the reference has shown since the last call.
 func (c *Cluster) TakeHits() []defects.Hit { return c.switches.TakeHits() }
+
+// MayHaveShown is false for a switched defect that the reference has not come to since TakeHits. Other targets do not tell.
+func (c *Cluster) MayHaveShown(id defects.ID) bool {
+	defect, _ := defects.Find(id)
+	return c.Target.Kind != Reference || defect.Kind != defects.Switched || c.switches.Showed(id)
+}
 
 // newClient returns a client whose requests collect the server's warnings, if their context asks for that.
 func newClient(config *rest.Config) (client.WithWatch, error) {

@@ -32,7 +32,7 @@ items:
     allocatable: {cpu: 7500m, memory: 30Gi, pods: "110", nvidia.com/gpu: "3"}
 `
 
-// servedBehindAService has a webhook, a conversion and an aggregated API, none of which any pod answers.
+// servedBehindAService has two webhooks, a conversion and an aggregated API, none of which any pod answers.
 const servedBehindAService = `
 {apiVersion: v1, kind: Service, metadata: {name: addon}, spec: {selector: {app: addon}, ports: [{port: 443}]}}
 ---
@@ -49,6 +49,11 @@ metadata: {name: addon}
 webhooks:
 - name: addon.example.test
   clientConfig: {service: {namespace: default, name: addon, path: /validate}}
+  rules: [{apiGroups: [example.test], apiVersions: ["*"], resources: ["*"], operations: [CREATE]}]
+  sideEffects: None
+  admissionReviewVersions: [v1]
+- name: elsewhere.example.test
+  clientConfig: {url: "https://elsewhere.invalid/validate"}
   rules: [{apiGroups: [example.test], apiVersions: ["*"], resources: ["*"], operations: [CREATE]}]
   sideEffects: None
   admissionReviewVersions: [v1]
@@ -138,6 +143,20 @@ func TestACluster(t *testing.T) {
 			`{status: {conditions: [{type: Available, status: "True"}]}}`)
 		if err := cluster.Client.Create(t.Context(), api.Object(api.Kind("example.test/v1", "Widget"), "", "a")); err != nil {
 			t.Error(err)
+		}
+	})
+	t.Run("brings back what a session deleted, even if that is slow to go", func(t *testing.T) {
+		held := api.Object(api.ConfigMap, "default", "held")
+		held.SetFinalizers([]string{"example.test/hold"})
+		if err := cluster.Client.Create(t.Context(), held); err != nil {
+			t.Fatal(err)
+		}
+		session := must(cluster.NewSession(t.Context()))
+		if err := errors.Join(session.Do(t.Context(), sim.Request{Verb: sim.Delete, Object: held}).Err, session.Close(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		if live := session.Read(t.Context(), held); live.Err != nil || live.Object.GetDeletionTimestamp() != nil {
+			t.Errorf("got %+v", live)
 		}
 	})
 	t.Run("gives the reference only the rights that it needs", func(t *testing.T) {

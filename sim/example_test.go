@@ -27,3 +27,25 @@ func ExampleStart() {
 	}
 	// Output: node-0 NVIDIA-L40S
 }
+
+func ExampleCluster_NewSession() {
+	ctx := context.Background()
+	cluster, err := sim.Start(ctx, sim.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = cluster.Stop() }()
+
+	// Only one DSCInitialization may exist, so the second shows that the first was undone.
+	for range 2 {
+		session, err := cluster.NewSession(ctx)
+		if err != nil {
+			log.Print(err)
+			return
+		}
+		fmt.Println(session.Initialize(ctx, map[string]any{}), session.Close(ctx))
+	}
+	// Output:
+	// <nil> <nil>
+	// <nil> <nil>
+}

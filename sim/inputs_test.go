@@ -134,3 +134,17 @@ func FuzzFleet(f *testing.F) {
 		}
 	})
 }
+
+func FuzzTarget(f *testing.F) {
+	f.Add("version: 1\nname: a\nimplements: [odh]\nsettle: 1s\nprograms: [{name: a, command: /bin/sh, args: ['$${A}'], env: {B: '${WORK_DIR}'}, ready: 'http://127.0.0.1:1/', webhooks: {port: 1}}]")
+	f.Add("version: 1\ndefects: [BUG-1]\nwaivers: [{check: a, reason: b}]\ncluster: {kubeconfig: /dev/null, context: c}")
+	path := filepath.Join(f.TempDir(), "target.yaml")
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := target.Load(path); err != nil && !strings.HasPrefix(err.Error(), path+":") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -39,16 +40,32 @@ func Available(deployments []unstructured.Unstructured) error {
 // Rest waits until the target is idle and the pods that it asked for are ready. An idle target may only be waiting for those.
 func (s *Session) Rest(ctx context.Context) error {
 	for {
-		if err := s.Settle(ctx); err != nil {
+		unready, err := s.settleWatching(ctx)
+		if err != nil || unready == nil && await.Now(ctx, s.Client, Operands, Available) == nil {
 			return err
-		}
-		if await.Now(ctx, s.Client, Operands, Available) == nil {
-			return nil
 		}
 		if err := s.Await(ctx, Operands, Available); err != nil {
 			return err
 		}
 	}
+}
+
+// settleWatching counts a change of an operand as work, since the target has yet to answer it.
+func (s *Session) settleWatching(ctx context.Context) (unready, err error) {
+	watching, stop := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		_ = await.Until(watching, s.Client, Operands, func(deployments []unstructured.Unstructured) error {
+			if unready = Available(deployments); s.Simulated() {
+				s.Plane.Audit.Touch()
+			}
+			return await.ErrAbsent
+		})
+	})
+	err = s.Settle(ctx)
+	stop()
+	watcher.Wait()
+	return unready, err
 }
 
 // ErrIgnored is the failure of a target that has gone idle without reconciling an object.

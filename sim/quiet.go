@@ -18,6 +18,9 @@ const (
 	busyShare  = 0.2
 )
 
+// starved is far longer than a server that is keeping up takes over one read.
+const starved = 100 * time.Millisecond
+
 // ErrRestless is the failure of a target that does not settle.
 var ErrRestless = errors.New("the target does not come to rest")
 
@@ -32,8 +35,12 @@ func (c *Cluster) Quiet(ctx context.Context, period time.Duration) error {
 			return err
 		}
 		if c.Plane.Audit.Idle() >= period {
-			// A starved server is silent too. Once it has answered us, what it owed the operators is on its way.
+			// A starved server is silent too, and may still owe the operators their news.
+			asked := time.Now()
 			_ = c.Client.Get(ctx, client.ObjectKey{Name: metav1.NamespaceDefault}, api.Object(api.Namespace, "", ""))
+			if time.Since(asked) > starved {
+				c.Plane.Audit.Touch()
+			}
 		}
 		if remaining = period - c.Plane.Audit.Idle(); remaining <= 0 {
 			return context.Cause(ctx)

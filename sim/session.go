@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -32,6 +33,7 @@ type Session struct {
 	// Namespace is empty of objects, and the session's to use.
 	Namespace string
 
+	began            time.Time
 	stopObserving    func()
 	restarted, wrote bool
 
@@ -46,10 +48,12 @@ type Session struct {
 
 // NewSession starts a session.
 func (c *Cluster) NewSession(ctx context.Context) (*Session, error) {
-	if err := c.makeNamespace(ctx); err != nil {
+	if failure := c.dirty.Load(); failure != nil {
+		return nil, fmt.Errorf("earlier work could not be undone: %w", *failure)
+	} else if err := c.makeNamespace(ctx); err != nil {
 		return nil, err
 	}
-	s := &Session{Cluster: c, Namespace: c.namespace, known: map[types.UID]bool{}, stopObserving: func() {}}
+	s := &Session{Cluster: c, Namespace: c.namespace, began: time.Now(), known: map[types.UID]bool{}, stopObserving: func() {}}
 	if c.Simulated() {
 		s.stopObserving = c.Plane.Audit.Observe(s.noteCreation)
 	}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -33,7 +34,7 @@ const (
 
 // noteCreation passes over namespaces and CRDs: they outlive a platform in real life too, and are slow to delete.
 func (s *Session) noteCreation(request controlplane.Request) {
-	if request.Code == http.StatusCreated && request.Name != "" && request.IsWrite() && request.Resource != "namespaces" && request.Group != api.CRD.Group {
+	if request.Code == http.StatusCreated && request.IsWrite() && request.Resource != "namespaces" && request.Group != api.CRD.Group {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.byOperators = append(s.byOperators, request)
@@ -44,12 +45,15 @@ func (s *Session) noteCreation(request controlplane.Request) {
 // meanwhile, and puts back the objects, nodes and timers that the session changed.
 func (s *Session) Close(ctx context.Context) error {
 	defer s.stopObserving()
-	ctx, cancel := context.WithTimeout(ctx, 2*s.Target.Timeout)
+	limited, cancel := context.WithTimeout(ctx, 2*s.Target.Timeout)
 	defer cancel()
-	if err := s.undo(ctx); err != nil {
-		return fmt.Errorf("cleaning up: %w", err)
+	err := s.undo(limited)
+	if err == nil {
+		return nil
+	} else if ctx.Err() == nil {
+		s.dirty.Store(&err)
 	}
-	return nil
+	return fmt.Errorf("cleaning up: %w", err)
 }
 
 func (s *Session) undo(ctx context.Context) error {
@@ -166,6 +170,8 @@ func (s *Session) sweep(ctx context.Context) error {
 			obj := api.Object(kind, request.Namespace, request.Name)
 			switch {
 			case err != nil || s.installed(obj):
+			case request.Name == "":
+				rest = append(rest, s.generated(ctx, obj)...)
 			case api.UsualName(kind.GroupKind()) != "":
 				owners = append(owners, obj)
 			default:
@@ -186,6 +192,17 @@ func (s *Session) sweep(ctx context.Context) error {
 			return nil
 		}
 	}
+}
+
+// generated finds what a request may have made with generateName, since the audit log then has no name for it.
+func (s *Session) generated(ctx context.Context, like *unstructured.Unstructured) (found []*unstructured.Unstructured) {
+	list, _ := await.For(like).List(ctx, s.Client)
+	for _, obj := range list.Items {
+		if obj.GetGenerateName() != "" && len(obj.GetOwnerReferences()) == 0 && !obj.GetCreationTimestamp().Time.Before(s.began.Truncate(time.Second)) {
+			found = append(found, &obj)
+		}
+	}
+	return found
 }
 
 var lostConverter = regexp.MustCompile(`conversion webhook .* "https://([\w-]+)\.([\w-]+)\.svc.*service "[\w-]+" not found`)
@@ -215,6 +232,10 @@ func (s *Session) restore(ctx context.Context, original *unstructured.Unstructur
 		obj.SetUID("")
 		obj.SetResourceVersion("")
 		live, err := s.stored(ctx, obj)
+		if live != nil && live.GetDeletionTimestamp() != nil {
+			// An update would succeed, and the object would go all the same.
+			live, err = nil, s.awaitGone(ctx, live)
+		}
 		switch {
 		case err != nil:
 		case live != nil:

@@ -16,7 +16,7 @@ Feature: Namespaces cannot move once they are in use
 
   @defect:BUG-24 @provisional
   Scenario: The monitoring namespace stays fixed when monitoring is left out for a while
-    Given I create the DSCInitialization with spec {monitoring: {managementState: Removed, namespace: first}}
+    Given a DSCInitialization with {monitoring: {managementState: Removed, namespace: first}}
     When I try to patch the DSCInitialization with spec {monitoring: null}
     And I try to patch the DSCInitialization with spec {monitoring: {managementState: Removed, namespace: second}}
     Then it is refused with code 422 saying "MonitoringNamespace is immutable"

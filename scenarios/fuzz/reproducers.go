@@ -2,7 +2,6 @@ package fuzz
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -42,7 +41,7 @@ func (f *finding) feature() string {
 	if strings.HasSuffix(f.kind.CRD.Spec.Group, invariants.TwinSuffix) {
 		crd := f.kind.CRD.DeepCopy()
 		openshift.WalkSchemas(crd, func(_ string, schema *apiextensionsv1.JSONSchemaProps) { schema.Description = "" })
-		definition, _ := json.Marshal(map[string]any{"apiVersion": crd.APIVersion, "kind": crd.Kind, "metadata": map[string]any{"name": crd.Name}, "spec": crd.Spec})
+		definition, _ := yaml.Marshal(map[string]any{"apiVersion": crd.APIVersion, "kind": crd.Kind, "metadata": map[string]any{"name": crd.Name}, "spec": crd.Spec})
 		text.WriteString("    Given I apply:\n")
 		scenarios.WriteDocString(&text, steps.Literal(string(definition)))
 		kind += "." + crd.Spec.Group

@@ -57,6 +57,10 @@ func immutableFields(ctx context.Context, t *trial, sequence mutation.Sequence) 
 		if response.Err == nil && write.Version == version.GVK.Version {
 			states = append(states, content(response.Object))
 		}
+		if response.Err == nil && write.Verb == sim.Create && api.UsualName(version.GVK.GroupKind()) != "" {
+			// An operator's first pass may write the object back with its defaults, which would close the gap by chance.
+			_, _ = t.PickedUp(ctx, response.Object)
+		}
 		return nil
 	})
 	if err != nil || len(states) == 0 {

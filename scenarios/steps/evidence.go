@@ -98,8 +98,9 @@ func (w *World) recentEvents(ctx context.Context) []string {
 	recent := slices.DeleteFunc(events.Items, func(e corev1.Event) bool { return eventTime(e).Before(w.started.Truncate(time.Second)) })
 	slices.SortStableFunc(recent, func(a, b corev1.Event) int { return eventTime(a).Compare(eventTime(b)) })
 	var lines []string
-	for _, e := range recent[max(0, len(recent)-eventsShown):] {
+	for _, e := range recent {
 		lines = append(lines, fmt.Sprintf("%s %s: %s: %s", e.InvolvedObject.Kind, e.InvolvedObject.Name, e.Reason, strings.Join(strings.Fields(e.Message), " ")))
 	}
-	return lines
+	lines = slices.Compact(lines)
+	return lines[max(0, len(lines)-eventsShown):]
 }

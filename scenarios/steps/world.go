@@ -17,6 +17,7 @@ import (
 	"github.com/odhsim/odhsim/sim"
 	"github.com/odhsim/odhsim/sim/api"
 	"github.com/odhsim/odhsim/sim/await"
+	"github.com/odhsim/odhsim/sim/defects"
 	"github.com/odhsim/odhsim/sim/fleet"
 	"github.com/odhsim/odhsim/sim/openshift"
 	"github.com/odhsim/odhsim/sim/registry"
@@ -28,8 +29,8 @@ const settlesBeforeGivingUp = 3
 // A World is the state of one scenario.
 type World struct {
 	*sim.Session
-	// Impatient gives up on an expectation as soon as the target is idle, without waiting for the time-out.
-	Impatient bool
+	// Excuses are defects for which an expectation may fail. It then gives up once the target is idle, without waiting for the time-out.
+	Excuses []string
 
 	started   time.Time
 	timeout   time.Duration
@@ -148,10 +149,14 @@ func (w *World) expect(ctx context.Context, when string, query await.Query, chec
 		}()
 		return await.Throughout(ctx, w.Client, query, noting, settled)
 	}
-	if w.Impatient && w.Simulated() {
+	if excuses := w.Excuses; len(excuses) > 0 && w.Simulated() {
 		go func() {
-			_ = w.Quiet(ctx, settlesBeforeGivingUp*w.Target.Settle)
-			cancel()
+			defer cancel()
+			for w.Quiet(ctx, settlesBeforeGivingUp*w.Target.Settle) == nil {
+				if slices.ContainsFunc(excuses, func(id string) bool { return w.MayHaveShown(defects.ID(id)) }) {
+					return
+				}
+			}
 		}()
 	}
 	return await.Until(ctx, w.Client, query, noting)

@@ -2,10 +2,10 @@
 package await
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -122,12 +122,12 @@ func Throughout(ctx context.Context, c client.WithWatch, query Query, check Chec
 		}
 	}()
 	var complaint error
-	_ = follow(watching, c, query, func(objects []unstructured.Unstructured) bool {
+	err := follow(watching, c, query, func(objects []unstructured.Unstructured) bool {
 		complaint = check(objects)
 		return complaint != nil
 	})
-	if complaint != nil {
-		return about(query, complaint)
+	if complaint != nil || watching.Err() == nil {
+		return about(query, cmp.Or(complaint, err))
 	}
 	// The watch may lag, or never have begun.
 	return Now(ctx, c, query, check)
@@ -156,7 +156,7 @@ func follow(ctx context.Context, c client.WithWatch, query Query, finished func(
 		if err != nil {
 			return err
 		}
-		if finished(list.Items) || watchFrom(ctx, c, query, list, finished) {
+		if finished(slices.Clone(list.Items)) || watchFrom(ctx, c, query, list, finished) {
 			return nil
 		}
 		select {
@@ -173,27 +173,27 @@ func watchFrom(ctx context.Context, c client.WithWatch, query Query, list *unstr
 		return false
 	}
 	defer watcher.Stop()
-	state := map[string]unstructured.Unstructured{}
-	for _, obj := range list.Items {
-		state[client.ObjectKeyFromObject(&obj).String()] = obj
-	}
+	state := slices.SortedFunc(slices.Values(list.Items), byKey)
 	for event := range watcher.ResultChan() {
 		obj, isObject := event.Object.(*unstructured.Unstructured)
 		if !isObject || event.Type == watch.Error {
 			return false
 		}
-		if key := client.ObjectKeyFromObject(obj).String(); event.Type == watch.Deleted {
-			delete(state, key)
-		} else {
-			state[key] = *obj
+		switch i, present := slices.BinarySearchFunc(state, *obj, byKey); {
+		case present && event.Type == watch.Deleted:
+			state = slices.Delete(state, i, i+1)
+		case present:
+			state[i] = *obj
+		case event.Type != watch.Deleted:
+			state = slices.Insert(state, i, *obj)
 		}
-		objects := make([]unstructured.Unstructured, 0, len(state))
-		for _, key := range slices.Sorted(maps.Keys(state)) {
-			objects = append(objects, state[key])
-		}
-		if finished(objects) {
+		if finished(slices.Clone(state)) {
 			return true
 		}
 	}
 	return false
+}
+
+func byKey(a, b unstructured.Unstructured) int {
+	return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 }

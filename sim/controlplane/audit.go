@@ -101,7 +101,17 @@ func (a *Audit) Observe(observe func(Request)) (stop func()) {
 // Hold counts as a request that lasts until release is called. The log shows a request only once it is answered.
 func (a *Audit) Hold() (release func()) {
 	a.holds.Add(1)
-	return func() { a.holds.Add(-1) }
+	return func() {
+		a.Touch()
+		a.holds.Add(-1)
+	}
+}
+
+// Touch counts as a request, for something else that the operators may be about to act on.
+func (a *Audit) Touch() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.last = time.Now()
 }
 
 // Idle returns the time since the last request.

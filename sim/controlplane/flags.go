@@ -58,6 +58,8 @@ var controllerManagerFlags = append([]string{"--controllers=" + strings.Join([]s
 	"resourceclaim-controller", "persistentvolumeclaim-protection-controller",
 }, ",")}, controllerFlags...)
 
+const egress = "{proxyProtocol: HTTPConnect, transport: {uds: {udsName: " + egressSocket + "}}}"
+
 var configFiles = map[string]string{
 	// envtest probes /healthz without credentials; all else needs them.
 	"authentication.yaml": `apiVersion: apiserver.config.k8s.io/v1beta1
@@ -65,7 +67,9 @@ kind: AuthenticationConfiguration
 anonymous: {enabled: true, conditions: [{path: /healthz}]}`,
 	"egress.yaml": `apiVersion: apiserver.k8s.io/v1beta1
 kind: EgressSelectorConfiguration
-egressSelections: [{name: cluster, connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: ` + egressSocket + `}}}}]`,
+egressSelections:
+- {name: cluster, connection: ` + egress + `}
+- {name: controlplane, connection: ` + egress + `}`,
 	"audit.yaml": `apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived]

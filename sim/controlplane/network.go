@@ -8,9 +8,11 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/odhsim/odhsim/sim/sandbox"
 )
 
-// A Network receives every connection that the API server makes to a cluster address, so none leaves the machine.
+// A Network receives every connection that the API server makes to a Service or a URL, so none leaves the machine.
 type Network struct {
 	// Authority signs the certificates of whatever answers.
 	Authority *Authority
@@ -41,6 +43,11 @@ func (n *Network) connect(w http.ResponseWriter, r *http.Request) {
 	}
 	_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
 	address, _, _ := net.SplitHostPort(r.Host)
+	if address == "localhost" || net.ParseIP(address).IsLoopback() {
+		// A webhook that the user serves on this machine.
+		sandbox.Splice(conn, func() (net.Conn, error) { return net.Dial("tcp", r.Host) })
+		return
+	}
 	n.mu.Lock()
 	answer, routed := n.routes[address]
 	if !routed {

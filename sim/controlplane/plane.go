@@ -74,7 +74,10 @@ func (p *Plane) startServers(ctx context.Context) error {
 		return errors.Join(err, etcd.Stderr.Close())
 	}
 	// envtest wants a TCP port to probe, but etcd has none, since any local user could reach it.
-	probe := httptest.NewServer(http.HandlerFunc(p.probeEtcd))
+	probe := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_ = etcd.Stderr.Close()
+		w.WriteHeader(p.etcdStatus())
+	}))
 	defer probe.Close()
 	p.envtest.Etcd = &envtest.Etcd{
 		Path: etcd.Path, Err: etcd.Stderr, DataDir: p.space.Path("etcd"), StartTimeout: startTimeout,
@@ -90,30 +93,47 @@ func (p *Plane) startServers(ctx context.Context) error {
 	configure(p.envtest.Etcd.Configure(), etcdFlags)
 	configure(p.envtest.APIServer.Configure(), apiServerFlags)
 
-	// envtest takes no context; it returns when its children go.
-	stop := context.AfterFunc(ctx, func() { _ = p.space.Close() })
-	err = p.envtest.Start()
-	stop()
+	return p.launch(ctx, etcd, apiServer)
+}
+
+func (p *Plane) launch(ctx context.Context, etcd, apiServer *workspace.Launcher) error {
+	started := make(chan error, 1)
+	go func() { started <- p.envtest.Start() }()
+	var err error
+	select {
+	case err = <-started:
+	case <-etcd.Done():
+		// The API server would wait a long time for it, and then take the blame.
+		err = errEtcdEnded
+	case <-ctx.Done():
+	}
+	if errors.Is(err, errEtcdEnded) || ctx.Err() != nil {
+		// envtest takes no context; it returns when its children go.
+		_ = p.space.Close()
+		<-started
+	}
 	_, _ = etcd.Stderr.Close(), apiServer.Stderr.Close()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err != nil {
-		culprit := apiServer
-		if p.envtest.APIServer.EtcdURL == nil {
-			culprit = etcd
-		}
-		select {
-		case <-culprit.Done():
-			return culprit.Explain(errors.New("stopped as it started" + cause(err)))
-		case <-time.After(time.Second):
-			return culprit.Explain(fmt.Errorf("did not start: %w", err))
-		}
+	if err == nil {
+		p.watch(etcd.Child)
+		p.watch(apiServer.Child)
+		return nil
 	}
-	p.watch(etcd.Child)
-	p.watch(apiServer.Child)
-	return nil
+	culprit := apiServer
+	if errors.Is(err, errEtcdEnded) || p.envtest.APIServer.EtcdURL == nil {
+		culprit = etcd
+	}
+	select {
+	case <-culprit.Done():
+		return culprit.Explain(errors.New("stopped as it started" + cause(err)))
+	case <-time.After(time.Second):
+		return culprit.Explain(fmt.Errorf("did not start: %w", err))
+	}
 }
+
+var errEtcdEnded = errors.New("etcd ended")
 
 // cause keeps a failure to run the launcher at all, and drops envtest's talk of a time-out that did not happen.
 func cause(err error) string {
@@ -123,15 +143,15 @@ func cause(err error) string {
 	return ""
 }
 
-func (p *Plane) probeEtcd(w http.ResponseWriter, _ *http.Request) {
+func (p *Plane) etcdStatus() int {
 	for range 50 {
 		if conn, err := net.Dial("unix", p.space.Path(etcdSocket)); err == nil {
 			_ = conn.Close()
-			return
+			return http.StatusOK
 		}
 		<-time.After(socketRetry)
 	}
-	w.WriteHeader(http.StatusServiceUnavailable)
+	return http.StatusServiceUnavailable
 }
 
 // StartControllers runs the controller manager and the scheduler. The garbage collector looks for new kinds only

@@ -83,6 +83,13 @@ func (s *Switches) Hit(id ID, format string, args ...any) bool {
 	return true
 }
 
+// Showed reports whether a defect has a hit that has not been taken.
+func (s *Switches) Showed(id ID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.hits, func(hit Hit) bool { return hit.ID == id })
+}
+
 // TakeHits returns the hits since the last call.
 func (s *Switches) TakeHits() []Hit {
 	s.mu.Lock()

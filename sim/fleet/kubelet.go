@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
@@ -46,6 +49,7 @@ const parallelPods = 8
 // A kubelet decides what happens to pods; kwok's pod controller watches them and carries it out.
 type kubelet struct {
 	fleet *Fleet
+	api   kubernetes.Interface
 
 	mu         sync.Mutex
 	imageFates map[string]Fate
@@ -75,11 +79,13 @@ func stages() []*stage.Stage {
 		// Whoever holds a finalizer gets to see the pod end, as with a real kubelet.
 		watched = `(.metadata.finalizers != null and ` + alive + `)`
 	)
-	report := stage.StageStep{Patch: &stage.StagePatch{Subresource: "status", Template: "{{ Report . }}", Type: new(stage.StagePatchTypeMergePatch)}}
+	call := func(function string) stage.StageStep {
+		return stage.StageStep{Patch: &stage.StagePatch{Subresource: "status", Template: "{{ " + function + " . }}", Type: new(stage.StagePatchTypeMergePatch)}}
+	}
 	return []*stage.Stage{
-		podStage("run", "("+deleted+" | not) and "+alive+" and ("+settled+" | not)", report),
-		podStage("terminate", deleted+" and "+watched, report),
-		podStage("remove", deleted+" and ("+watched+" | not)", stage.StageStep{Delete: true}),
+		podStage("run", "("+deleted+" | not) and "+alive+" and ("+settled+" | not)", call("Report")),
+		podStage("terminate", deleted+" and "+watched, call("Report")),
+		podStage("remove", deleted+" and ("+watched+" | not)", call("Remove")),
 	}
 }
 
@@ -87,10 +93,12 @@ func (k *kubelet) start(ctx context.Context) error {
 	ctx = kwoklog.NewContext(ctx, kwoklog.NewLogger(io.Discard, kwoklog.LevelError))
 	config := rest.CopyConfig(k.fleet.Config)
 	config.ContentType = runtime.ContentTypeProtobuf
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return retriable{next} })
 	clientset, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return err
 	}
+	k.api = clientset
 	lifecycle, err := lifecycle.NewLifecycle(stages())
 	if err != nil {
 		return err
@@ -98,7 +106,10 @@ func (k *kubelet) start(ctx context.Context) error {
 	pods, err := kwok.NewPodController(kwok.PodControllerConfig{
 		TypedClient: clientset, Lifecycle: resources.NewStaticGetter(lifecycle), PlayStageParallelism: parallelPods,
 		NodeGetFunc: func(string) (*kwok.NodeInfo, bool) { return &kwok.NodeInfo{}, true },
-		FuncMap:     map[string]any{"Report": func(pod map[string]any) (string, error) { return k.report(ctx, pod) }},
+		FuncMap: map[string]any{
+			"Report": func(pod map[string]any) (string, error) { return k.report(ctx, pod) },
+			"Remove": func(pod map[string]any) (string, error) { return k.remove(ctx, pod) },
+		},
 	})
 	if err != nil {
 		return err
@@ -111,11 +122,37 @@ func (k *kubelet) start(ctx context.Context) error {
 	return pods.Start(ctx, events)
 }
 
+// retriable turns a failure into the kind that kwok tries again. After any other, it would leave the pod as it is for good.
+type retriable struct{ http.RoundTripper }
+
+func (r retriable) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := r.RoundTripper.RoundTrip(request)
+	if request.Method == http.MethodGet || err == nil && response.StatusCode != http.StatusInternalServerError {
+		return response, err
+	} else if err == nil {
+		_ = response.Body.Close()
+	}
+	return nil, apierrors.NewServiceUnavailable("the write failed")
+}
+
+// remove stands in for kwok's own step, which goes by name alone and so could take a pod's successor. Its patch is empty.
+func (k *kubelet) remove(ctx context.Context, fields map[string]any) (string, error) {
+	pod := unstructured.Unstructured{Object: fields}
+	return "{}", k.api.CoreV1().Pods(pod.GetNamespace()).Delete(ctx, pod.GetName(), metav1.DeleteOptions{
+		GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.GetUID())),
+	})
+}
+
 // report returns the patch that brings a pod's status up to date.
 func (k *kubelet) report(ctx context.Context, fields map[string]any) (string, error) {
 	var pod corev1.Pod
 	if err := api.Reshape(fields, &pod); err != nil {
 		return "", err
+	}
+	if pod.Status.StartTime == nil && k.fleet.node(pod.Spec.NodeName) == nil &&
+		apierrors.IsNotFound(k.fleet.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &corev1.Node{})) {
+		// It was bound as its node went.
+		return k.remove(ctx, fields)
 	}
 	status := pod.Status.DeepCopy()
 	if rejection := k.admit(ctx, &pod); rejection != nil {

@@ -71,12 +71,24 @@ func Objects(ctx context.Context, c client.Client, objects ...*unstructured.Unst
 }
 
 // MergePatch returns a JSON merge patch with the given content.
-func MergePatch(content any) client.Patch { return mergePatch{content} }
+func MergePatch(content any) client.Patch { return jsonPatch{types.MergePatchType, content} }
 
-type mergePatch struct{ content any }
+// StatusPatch replaces the status of obj, and not that of a successor. A merge patch of a custom resource's status
+// cannot do that, since the server ignores the UID in it.
+func StatusPatch(obj client.Object, status any) client.Patch {
+	return jsonPatch{types.JSONPatchType, []map[string]any{
+		{"op": "test", "path": "/metadata/uid", "value": obj.GetUID()},
+		{"op": "add", "path": "/status", "value": status},
+	}}
+}
 
-func (mergePatch) Type() types.PatchType                { return types.MergePatchType }
-func (p mergePatch) Data(client.Object) ([]byte, error) { return json.Marshal(p.content) }
+type jsonPatch struct {
+	kind    types.PatchType
+	content any
+}
+
+func (p jsonPatch) Type() types.PatchType              { return p.kind }
+func (p jsonPatch) Data(client.Object) ([]byte, error) { return json.Marshal(p.content) }
 
 // CRDs creates those of crds that do not exist, and waits until all are served.
 func CRDs(ctx context.Context, c client.Client, config *rest.Config, crds ...*apiextensionsv1.CustomResourceDefinition) error {

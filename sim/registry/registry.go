@@ -8,6 +8,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"os"
 
 	ggcr "github.com/google/go-containerregistry/pkg/registry"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
@@ -15,19 +16,22 @@ import (
 	"github.com/odhsim/odhsim/sim/controlplane"
 )
 
-// A Registry keeps images in memory.
+// A Registry is the only one that the simulated cluster can reach.
 type Registry struct {
 	// Host is its address, as image references spell it.
 	Host string
 }
 
-// Start serves a registry until ctx ends. It calls pushed after each manifest that it takes.
-func Start(ctx context.Context, pushed func()) (*Registry, error) {
+// Start serves a registry until ctx ends, and keeps its layers in dir. It calls pushed after each manifest that it takes.
+func Start(ctx context.Context, dir string, pushed func()) (*Registry, error) {
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	store := ggcr.New(ggcr.Logger(log.New(io.Discard, "", 0)))
+	store := ggcr.New(ggcr.Logger(log.New(io.Discard, "", 0)), ggcr.WithBlobHandler(ggcr.NewDiskBlobHandler(dir)))
 	controlplane.Serve(ctx, listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		store.ServeHTTP(w, r)
 		if r.Method == http.MethodPut || r.Method == http.MethodDelete {

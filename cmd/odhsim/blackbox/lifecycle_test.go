@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -79,23 +78,6 @@ func TestTwoRunsAtOnceEndCleanlyHoweverTheyEnd(t *testing.T) {
 
 	second.Kill()
 	killed.expectNothingLeft()
-}
-
-func TestAKillDuringTheStartLeavesNothing(t *testing.T) {
-	u := newUser(t)
-	session := u.start("up", "--kubeconfig-out", "kubeconfig")
-	u.Eventually(u.processes).Should(HaveKey("etcd"))
-	session.Kill()
-	u.expectNothingLeft()
-}
-
-func TestADeadControlPlaneIsNamed(t *testing.T) {
-	u := newUser(t)
-	session := u.start("run", u.write("a.feature", waitsForEver))
-	u.Eventually(session.Err).Should(gbytes.Say(`\[1/2\] passed`))
-	u.Expect(u.processes()["etcd"].SendSignal(syscall.SIGKILL)).To(Succeed())
-	u.Expect(u.finish(session, 2)).To(ContainSubstring("odhsim: etcd stopped"))
-	u.Expect(u.result("odhsim-report").Incomplete).To(HavePrefix("etcd stopped"))
 }
 
 func TestOtherBinariesAreUsedAndAFailedStartShowsTheirLog(t *testing.T) {

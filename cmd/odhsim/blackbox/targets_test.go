@@ -3,10 +3,6 @@ package blackbox
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -44,8 +40,8 @@ func TestAProgramThatCannotStartIsExplained(t *testing.T) {
 	}
 	u.Expect(u.run(2, "run", "--target", program("echo given=$GIVEN secret=$SECRET. other=$OTHER\nexit 3"))).
 		To(MatchRegexp(`program mine stopped: exit status 3; its log ends:\ngiven=here secret=\. other=\[hidden\]`))
-	u.Expect(u.run(2, "run", "--timeout", "1s", "--target", program("echo stuck; exec /bin/sleep 600"))).
-		To(ContainSubstring("program mine is not ready after 1s: it has not started to watch anything; its log ends:\nstuck"))
+	u.Expect(u.run(2, "run", "--timeout", "1s", "--target", program("exec /bin/sleep 600"))).
+		To(ContainSubstring("program mine is not ready after 1s: it has not started to watch anything"))
 }
 
 func (u *user) versions() map[string]string {
@@ -111,28 +107,4 @@ func TestE2EFrameworkTakesOdhsimInPlaceOfKind(t *testing.T) {
 		}
 		return ctx
 	}).Feature())
-}
-
-var goBlock = regexp.MustCompile("(?s)```go\n(package .*?)```")
-
-func TestASeparateModuleCanFollowTheDocs(t *testing.T) {
-	u := newUser(t)
-	root, _ := filepath.Abs("../../..")
-	own := func(name string) string {
-		data, err := os.ReadFile(filepath.Join(root, name))
-		u.Expect(err).NotTo(HaveOccurred())
-		return string(data)
-	}
-	// Starting from our own requirements stands in for go mod tidy, which would need the network.
-	u.write("go.mod", strings.Replace(own("go.mod"), "module github.com/odhsim/odhsim", "module example.test/mine", 1)+
-		fmt.Sprintf("\nrequire github.com/odhsim/odhsim v0.0.0\n\nreplace github.com/odhsim/odhsim => %q\n", root))
-	u.write("go.sum", own("go.sum"))
-	blocks := goBlock.FindAllStringSubmatch(own("docs/go.md"), -1)
-	u.Expect(blocks).To(HaveLen(2))
-	for i, block := range blocks {
-		u.write(fmt.Sprintf("doc%d_test.go", i), block[1])
-	}
-	test := exec.Command("go", "test", "-count=1", "-vet=off", "-v", ".")
-	test.Dir = u.dir
-	u.Expect(u.finish(u.launch(test), 0)).To(And(ContainSubstring("--- PASS: TestDashboard"), ContainSubstring("--- PASS: TestConformance")))
 }

@@ -38,7 +38,7 @@ var frameworkNames = map[string]string{
 // kueueConfig returns the Kueue operator's own object.
 func kueueConfig(ctx context.Context, p *pass) (*unstructured.Unstructured, error) {
 	var legacy legacyKueueConfig
-	configMap, err := engine.Find(ctx, p.Cache, api.ConfigMap, p.namespace, "kueue-manager-config")
+	configMap, err := engine.Find(ctx, p.Client, api.ConfigMap, p.namespace, "kueue-manager-config")
 	if configMap != nil {
 		err = yaml.Unmarshal([]byte(api.Text(configMap, "data", "controller_manager_config.yaml")), &legacy)
 	}

@@ -62,7 +62,7 @@ func configureTrustyAI(ctx context.Context, p *pass) error {
 
 func configureArgo(ctx context.Context, p *pass) error {
 	state := cmp.Or(p.spec("argoWorkflowsControllers", "managementState"), string(common.Managed))
-	crd, err := engine.Find(ctx, p.Cache, api.CRD, "", openshift.ArgoWorkflow.CRDName())
+	crd, err := engine.Find(ctx, p.Client, api.CRD, "", openshift.ArgoWorkflow.CRDName())
 	if err != nil {
 		return err
 	}

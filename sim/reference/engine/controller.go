@@ -12,8 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,6 +21,7 @@ import (
 
 	"github.com/odhsim/odhsim/sim/api"
 	"github.com/odhsim/odhsim/sim/controllers"
+	"github.com/odhsim/odhsim/sim/install"
 )
 
 // A Watch starts a pass when an object of Kind changes.
@@ -135,13 +134,7 @@ func (c *Controller) reconcile(ctx context.Context, e *Env) error {
 }
 
 func (c *Controller) writeStatus(ctx context.Context, e *Env, obj *unstructured.Unstructured, status map[string]any) error {
-	patch, err := json.Marshal([]map[string]any{
-		{"op": "test", "path": "/metadata/uid", "value": obj.GetUID()},
-		{"op": "add", "path": "/status", "value": status},
-	})
-	if err == nil {
-		err = e.Client.Status().Patch(ctx, obj, client.RawPatch(types.JSONPatchType, patch))
-	}
+	err := e.Client.Status().Patch(ctx, obj, install.StatusPatch(obj, status))
 	if err == nil {
 		c.written = obj
 	}

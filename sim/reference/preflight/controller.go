@@ -122,7 +122,7 @@ func (p *pass) run(ctx context.Context) error {
 // listEntries gives each Module an entry, keeping the order of those there are, and starts a check for the unverified.
 func (p *pass) listEntries(ctx context.Context) error {
 	var list kmm.ModuleList
-	if err := p.List(ctx, &list); err != nil {
+	if err := p.live.List(ctx, &list); err != nil {
 		return err
 	}
 	modules, listed := map[client.ObjectKey]*kmm.Module{}, map[client.ObjectKey]bool{}
@@ -184,6 +184,5 @@ func (p *pass) write(ctx context.Context, checks []*check, change func(*check)) 
 }
 
 func (p *pass) store(ctx context.Context) error {
-	patch := map[string]any{"metadata": map[string]any{"uid": p.validation.UID}, "status": map[string]any{"modules": p.entries}}
-	return p.Status().Patch(ctx, p.validation.DeepCopy(), install.MergePatch(patch))
+	return p.Status().Patch(ctx, p.validation.DeepCopy(), install.StatusPatch(p.validation, map[string]any{"modules": p.entries}))
 }

@@ -1,0 +1,80 @@
+package blackbox
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+var root, _ = filepath.Abs("../../..")
+
+// manual returns what the first group of pattern matches in the project's files.
+func (u *user) manual(pattern string, globs ...string) (found []string) {
+	u.t.Helper()
+	for _, glob := range globs {
+		files, _ := filepath.Glob(filepath.Join(root, glob))
+		for _, file := range files {
+			text, err := os.ReadFile(file)
+			u.Expect(err).NotTo(HaveOccurred())
+			for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1) {
+				found = append(found, match[1])
+			}
+		}
+	}
+	u.Expect(found).NotTo(BeEmpty(), pattern)
+	return found
+}
+
+func (u *user) blocks(language string, globs ...string) []string {
+	return u.manual("(?s)```"+language+"\n(.*?)```", globs...)
+}
+
+// shell runs a script in which odhsim is the binary, with suffix after its arguments.
+func (u *user) shell(script, suffix string) string {
+	u.t.Helper()
+	cmd := exec.Command("/bin/sh", "-ec", `odhsim() { "$0" "$@" `+suffix+"; }\n"+script, binary)
+	cmd.Dir, cmd.Env = u.dir, u.env
+	return u.finish(u.launch(cmd), 0)
+}
+
+func TestEveryDocumentedCommandAndFlagExists(t *testing.T) {
+	u := newUser(t)
+	pages := []string{"*.md", "docs/*.md", "docs/examples/*"}
+	commands := append(u.manual("(?:`|run: .*/)(odhsim [a-z][^`\n$]*)[`\n]", pages...), u.manual(`(?m)^  (odhsim [a-z].* --.*)$`, "docs/reference/commands.md")...)
+	commands = append(commands, u.manual(`(?m)^(odhsim [a-z]+ .*--.*)$`, "docs/*.md")...)
+	u.shell("set -x\n"+strings.Join(commands, "\n"), "--help >/dev/null")
+}
+
+func TestTheDocumentedTargetFeaturesAndFleetRun(t *testing.T) {
+	u := newUser(t)
+	u.Expect(u.shell(u.blocks("sh", "docs/targets.md")[0], "")).To(MatchRegexp(`\d passed`))
+	run := []string{"run", "--fleet", u.write("fleet.yaml", u.blocks("yaml", "docs/fleets.md")[0])}
+	features := u.blocks("gherkin", "docs/*.md")
+	for i, feature := range features {
+		run = append(run, u.write(fmt.Sprint(i, ".feature"), feature))
+	}
+	u.Expect(u.run(0, run...)).To(ContainSubstring(fmt.Sprint(len(features), " passed")))
+}
+
+func TestASeparateModuleCanFollowTheDocs(t *testing.T) {
+	u := newUser(t)
+	own := func(name string) string { return u.manual("(?s)(.+)", name)[0] }
+	// Starting from our own requirements stands in for go mod tidy, which would need the network.
+	u.write("go.mod", strings.Replace(own("go.mod"), "module github.com/odhsim/odhsim", "module example.test/mine", 1)+
+		fmt.Sprintf("\nrequire github.com/odhsim/odhsim v0.0.0\n\nreplace github.com/odhsim/odhsim => %q\n", root))
+	u.write("go.sum", own("go.sum"))
+	blocks := u.blocks("go", "docs/go.md")
+	u.Expect(blocks).To(HaveLen(2))
+	for i, block := range blocks {
+		u.write(fmt.Sprintf("doc%d_test.go", i), block)
+	}
+	test := exec.Command("go", "test", "-count=1", "-vet=off", "-v", ".")
+	test.Dir = u.dir
+	u.Expect(u.finish(u.launch(test), 0)).To(And(ContainSubstring("--- PASS: TestDashboard"), ContainSubstring("--- PASS: TestConformance")))
+}
