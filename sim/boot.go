@@ -58,13 +58,8 @@ func (c *Cluster) boot(ctx context.Context) error {
 	if err := c.openClient(ctx); err != nil {
 		return err
 	}
-	if err := c.startNodes(ctx, space); err != nil {
-		return err
-	}
-	if err := c.prepareOperators(ctx, space, members); err != nil {
-		return err
-	}
-	if err := c.installAPIs(ctx, members); err != nil {
+	loading.Go(func() error { return c.installAPIs(ctx, members) })
+	if err := cmp.Or(c.prepareRest(ctx, space, members), loading.Wait()); err != nil {
 		return err
 	}
 	if err := c.Plane.StartControllers(); err != nil {
@@ -84,6 +79,16 @@ func (c *Cluster) boot(ctx context.Context) error {
 			return await.Until(ctx, c.Client, await.Query{Kind: api.Kind("v1", "ServiceAccount"), Namespace: "default", Name: "default"}, await.Exists)
 		},
 	)
+}
+
+func (c *Cluster) prepareRest(ctx context.Context, space *workspace.Workspace, members []member) error {
+	if err := c.Plane.AwaitHealth(ctx); err != nil {
+		return err
+	}
+	if err := c.startNodes(ctx, space); err != nil {
+		return err
+	}
+	return c.prepareOperators(ctx, space, members)
 }
 
 // together runs tasks at once, and returns the first error without waiting for the rest.

@@ -80,7 +80,7 @@ func (c *Cluster) requireCRDs(project api.Project, members []member) error {
 	return fmt.Errorf("%s implements %s, but none of its crds is for a kind of that project", c.setup.file.Path, project)
 }
 
-// prepareOperators installs the webhooks before the CRDs, which take long enough for the API server to learn of them.
+// prepareOperators installs the webhooks early, so that the API server has learnt of them by the time that the rest has started.
 func (c *Cluster) prepareOperators(ctx context.Context, space *workspace.Workspace, members []member) error {
 	host := target.Host{Space: space, Plane: c.Plane, Registry: c.Registry.Host, Timeout: c.Target.Timeout, Log: c.Log, Fail: c.end, Warn: c.setup.Warn}
 	if c.Target.Kind == Process {

@@ -83,6 +83,9 @@ func (w workshop) stockKwok(ctx context.Context) (_ time.Duration, err error) {
 	ctx, end := context.WithCancelCause(kwoklog.NewContext(ctx, kwoklog.NewLogger(io.Discard, kwoklog.LevelError)))
 	defer end(nil)
 	plane, err := controlplane.Start(ctx, space, w.dir, end)
+	if err == nil {
+		err = plane.AwaitHealth(ctx)
+	}
 	if err != nil {
 		return 0, err
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	starts = 5
+	starts = 9
 	// planes is what odhsim run chooses on two cores.
 	planes = 2
 )

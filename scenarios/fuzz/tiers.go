@@ -17,8 +17,8 @@ import (
 // The work of one round, per version or per kind.
 const (
 	inProcessPerVersion = 400
-	dryRunsPerVersion   = 12
-	profilesPerRound    = 25
+	dryRunsPerVersion   = 72
+	profilesPerRound    = 150
 	editsPerChain       = 6
 )
 
@@ -173,6 +173,7 @@ func (c *campaign) storedWrites(ctx context.Context, round int) error {
 			jobs = append(jobs, job{invariants.ReadsBack, kind, g.Chain(ctx, kind, 2)})
 		}
 		for i := 0; i < profilesPerRound && stored.GVK.GroupKind() == api.HardwareProfile.GroupKind(); i++ {
+			g.Density = slices.Max(densities)
 			jobs = append(jobs, job{invariants.ValidPod, kind, mutation.Creation(stored, g.Valid(ctx, stored, false))})
 		}
 	}

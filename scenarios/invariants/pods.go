@@ -51,8 +51,11 @@ func validPod(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	return nil
 }
 
-// usable reports whether some Pod can have a profile's default counts and scheduling. If not, injection is not to blame.
+// usable reports whether a profile has default counts or scheduling, and some Pod can have them. If not, injection is not to blame.
 func (t *trial) usable(ctx context.Context, profile infrav1.Spec) bool {
+	if len(profile.Identifiers) == 0 && (profile.Scheduling == nil || profile.Scheduling.Node == nil) {
+		return false
+	}
 	pod := &corev1.Pod{}
 	pod.Namespace, pod.Name = t.Namespace, "plain"
 	for _, identifier := range profile.Identifiers {

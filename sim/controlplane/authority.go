@@ -16,7 +16,7 @@ import (
 
 var discard = log.New(io.Discard, "", 0)
 
-// An Authority issues serving certificates, as OpenShift's service CA does.
+// An Authority issues certificates, as OpenShift's service CA does.
 type Authority struct {
 	// Bundle is its certificate, in PEM.
 	Bundle []byte
@@ -25,12 +25,12 @@ type Authority struct {
 	key  *ecdsa.PrivateKey
 }
 
-func newAuthority() (a *Authority, err error) {
+func newAuthority(name string) (a *Authority, err error) {
 	a = &Authority{}
 	if a.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
 		return nil, err
 	}
-	if a.cert, err = certutil.NewSelfSignedCACert(certutil.Config{CommonName: "odhsim service CA"}, a.key); err != nil {
+	if a.cert, err = certutil.NewSelfSignedCACert(certutil.Config{CommonName: name}, a.key); err != nil {
 		return nil, err
 	}
 	a.Bundle, err = certutil.EncodeCertificates(a.cert)
@@ -39,14 +39,16 @@ func newAuthority() (a *Authority, err error) {
 
 // Issue returns a certificate and key for a host name, in PEM.
 func (a *Authority) Issue(host string) (certPEM, keyPEM []byte, err error) {
+	return a.sign(&x509.Certificate{DNSNames: []string{host}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}})
+}
+
+func (a *Authority) sign(template *x509.Certificate) (certPEM, keyPEM []byte, err error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, nil, err
 	}
-	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
-		DNSNames: []string{host}, NotBefore: a.cert.NotBefore, NotAfter: a.cert.NotAfter,
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-	}, a.cert, key.Public(), a.key)
+	template.NotBefore, template.NotAfter, template.KeyUsage = a.cert.NotBefore, a.cert.NotAfter, x509.KeyUsageDigitalSignature
+	der, err := x509.CreateCertificate(rand.Reader, template, a.cert, key.Public(), a.key)
 	if err != nil {
 		return nil, nil, err
 	}

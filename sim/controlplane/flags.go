@@ -29,7 +29,6 @@ var etcdFlags = map[string]string{
 }
 
 var apiServerFlags = map[string]string{
-	"etcd-servers": "unix://" + etcdSocket,
 	// These two let it start on a machine with only loopback.
 	"advertise-address":        loopback,
 	"endpoint-reconciler-type": "none",

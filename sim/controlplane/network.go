@@ -23,7 +23,7 @@ type Network struct {
 }
 
 func newNetwork(ctx context.Context, socket string) (*Network, error) {
-	authority, err := newAuthority()
+	authority, err := newAuthority("odhsim service CA")
 	if err != nil {
 		return nil, err
 	}
