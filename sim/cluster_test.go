@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -54,7 +56,7 @@ webhooks:
   admissionReviewVersions: [v1]
 - name: elsewhere.example.test
   clientConfig: {url: "https://elsewhere.invalid/validate"}
-  rules: [{apiGroups: [example.test], apiVersions: ["*"], resources: ["*"], operations: [CREATE]}]
+  rules: [{apiGroups: [example.test], apiVersions: ["*"], resources: ["*"], operations: [DELETE]}]
   sideEffects: None
   admissionReviewVersions: [v1]
 ---
@@ -141,8 +143,13 @@ func TestACluster(t *testing.T) {
 		}
 		awaitFields(t, cluster, await.Query{Kind: api.Kind("apiregistration.k8s.io/v1", "APIService"), Name: "v1.metrics.example.test"},
 			`{status: {conditions: [{type: Available, status: "True"}]}}`)
-		if err := cluster.Client.Create(t.Context(), api.Object(api.Kind("example.test/v1", "Widget"), "", "a")); err != nil {
+		widget := api.Object(api.Kind("example.test/v1", "Widget"), "", "a")
+		if err := cluster.Client.Create(t.Context(), widget); err != nil {
 			t.Error(err)
+		}
+		// Only odhsim could show a certificate for a host that does not exist.
+		if err := cluster.Client.Delete(t.Context(), widget); !strings.Contains(fmt.Sprint(err), "unknown authority") {
+			t.Errorf("the webhook with a URL gave %v", err)
 		}
 	})
 	t.Run("brings back what a session deleted, even if that is slow to go", func(t *testing.T) {

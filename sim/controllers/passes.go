@@ -35,7 +35,7 @@ func Reconciler(pass func(context.Context, client.ObjectKey) error) reconcile.Fu
 		if apierrors.IsConflict(err) {
 			return reconcile.Result{RequeueAfter: conflictPause}, nil
 		} else if ctx.Err() != nil {
-			return reconcile.Result{}, nil //nolint:nilerr // Stopping is no error.
+			return reconcile.Result{}, nil // Stopping is no error.
 		}
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}

@@ -6,14 +6,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// Sockets are named relative to the workspace, where the programs run.
+// Sockets and TMPDIR are named relative to the workspace, where the programs run.
 const (
 	etcdSocket   = "etcd.sock:0"
 	egressSocket = "egress.sock"
 	loopback     = "127.0.0.1"
 )
 
-var environment = []string{"GOGC=200"}
+var environment = []string{"GOGC=200", "TMPDIR=."}
 
 var etcdFlags = map[string]string{
 	"listen-client-urls":          "unix://" + etcdSocket,

@@ -48,7 +48,7 @@ func TestEveryDocumentedCommandAndFlagExists(t *testing.T) {
 	pages := []string{"*.md", "docs/*.md", "docs/examples/*"}
 	commands := append(u.manual("(?:`|run: .*/)(odhsim [a-z][^`\n$]*)[`\n]", pages...), u.manual(`(?m)^  (odhsim [a-z].* --.*)$`, "docs/reference/commands.md")...)
 	commands = append(commands, u.manual(`(?m)^(odhsim [a-z]+ .*--.*)$`, "docs/*.md")...)
-	u.shell("set -x\n"+strings.Join(commands, "\n"), "--help >/dev/null")
+	u.shell(strings.Join(commands, "\n"), "--help >/dev/null")
 }
 
 func TestTheDocumentedTargetFeaturesAndFleetRun(t *testing.T) {

@@ -77,11 +77,10 @@ func TestAnOrdinaryUserNeedsNoHomeAndMayHaveASpaceInTMPDIR(t *testing.T) {
 	u := newUser(t)
 	spaced := filepath.Join(u.temp, "it's spaced")
 	u.Expect(os.Mkdir(spaced, 0o700)).To(Succeed())
-	defer func() { u.Expect(os.Remove(spaced)).To(Succeed()) }()
+	defer func() { u.Expect(os.RemoveAll(spaced)).To(Succeed()) }()
 	// The other user can enter neither the test's folders nor the one that the binary is in.
 	u.dir, u.env = spaced, []string{"TMPDIR=" + spaced, "HOME=/nowhere"}
 	u.run(0, "assets", "work")
-	defer func() { u.Expect(os.RemoveAll(u.path("work"))).To(Succeed()) }()
 	cmd := exec.Command(u.path("work/odhsim"), "run", u.write("work/a.feature", passes), "--out", "work/out")
 	if cmd.Dir, cmd.Env = u.dir, u.env; os.Geteuid() == 0 {
 		const nobody = 65534
@@ -89,6 +88,7 @@ func TestAnOrdinaryUserNeedsNoHomeAndMayHaveASpaceInTMPDIR(t *testing.T) {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	u.Expect(u.finish(u.launch(cmd), 0)).To(ContainSubstring("1 passed"))
+	u.Expect(filepath.Glob(u.path("*"))).To(ConsistOf(u.path("work"), u.path("kubebuilder-envtest")))
 }
 
 func TestAFloodedLogIsCutShort(t *testing.T) {
