@@ -1,11 +1,10 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"sync"
 	"time"
 
 	"github.com/cucumber/godog"
@@ -14,15 +13,6 @@ import (
 	"github.com/odhsim/odhsim/scenarios/steps"
 	"github.com/odhsim/odhsim/sim"
 )
-
-var patterns = sync.OnceValue(func() (all []*regexp.Regexp) {
-	for _, group := range steps.Vocabulary() {
-		for _, step := range group.Steps {
-			all = append(all, regexp.MustCompile(step.Pattern()))
-		}
-	}
-	return all
-})
 
 // Bind teaches godog the vocabulary. Each scenario is undone when it ends; one that fails for an expected defect, or
 // that the cluster cannot run, is skipped. The cluster takes one scenario at a time.
@@ -53,7 +43,7 @@ func (e *execution) bind(sc *godog.ScenarioContext) {
 		e.step = step
 		return ctx, nil
 	})
-	for _, pattern := range patterns() {
+	for _, pattern := range steps.Patterns() {
 		sc.Step(pattern, e.runStep)
 	}
 	sc.After(func(ctx context.Context, _ *godog.Scenario, _ error) (context.Context, error) { return ctx, e.end(ctx) })
@@ -115,12 +105,12 @@ func (e *execution) conclude(ctx context.Context, failure error, setUp bool) err
 	}
 	e.result.Message = failure.Error()
 	var unavailable sim.Unavailable
-	switch {
+	switch ended := cmp.Or(context.Cause(ctx), e.cluster.Behind(failure)); {
 	case errors.As(failure, &unavailable):
 		e.result.Outcome, e.result.Message = reports.Skipped, unavailable.Error()
 		return godog.ErrSkip
-	case ctx.Err() != nil:
-		e.result.Outcome, e.result.Message = reports.Errored, context.Cause(ctx).Error()
+	case ended != nil:
+		e.result.Outcome, e.result.Message = reports.Errored, ended.Error()
 		return failure
 	case e.world == nil:
 		e.result.Outcome = reports.Errored

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	gherkin "github.com/cucumber/gherkin/go/v42"
 	messages "github.com/cucumber/messages/go/v34"
 	"golang.org/x/text/encoding/unicode"
@@ -112,12 +113,18 @@ func (x *index) add(background *messages.Background, scenario *messages.Scenario
 	}
 }
 
-// lostStep returns a line of a description that, after its first word, is a step.
+func likeAKeyword(word string) bool {
+	return slices.ContainsFunc([]string{"given", "when", "then", "and", "but", "*"}, func(keyword string) bool {
+		return levenshtein.ComputeDistance(strings.ToLower(word), keyword) <= len(keyword)/2
+	})
+}
+
+// lostStep returns a line of a description that looks meant as a step.
 func (x *index) lostStep() string {
 	for line := range strings.Lines(strings.Join(x.descriptions, "\n")) {
 		line = strings.TrimSpace(line)
-		_, text, _ := strings.Cut(line, " ")
-		if slices.ContainsFunc(patterns(), func(step *regexp.Regexp) bool { return step.MatchString(text) }) {
+		word, text, _ := strings.Cut(line, " ")
+		if likeAKeyword(word) && slices.ContainsFunc(steps.Patterns(), func(step *regexp.Regexp) bool { return step.MatchString(text) }) {
 			return line
 		}
 	}

@@ -64,7 +64,7 @@ func (r Runner) Run(ctx context.Context, cluster *sim.Cluster, scenario Scenario
 	if !result.Wrong() && result.Outcome != reports.Known {
 		result.Rerun = ""
 	}
-	return result, cmp.Or(context.Cause(ctx), e.broken)
+	return result, cmp.Or(context.Cause(ctx), cluster.Behind(e.broken), e.broken)
 }
 
 // Gherkin returns a feature that holds only this scenario, which is how godog can be made to run a single row.

@@ -13,6 +13,7 @@ import (
 
 const outline = `@a
 Feature: F
+  Needs a platform
   Background:
     Given a platform
   @b
@@ -55,7 +56,7 @@ func TestEachExampleIsItsOwnStep(t *testing.T) {
 func TestRowsAreNamedByTheirValuesHoweverTheFileIsSaved(t *testing.T) {
 	for _, text := range []string{outline, "\ufeff" + strings.ReplaceAll(outline, "\n", "\r\n")} {
 		all, err := scenarios.Parse("f", []byte(text))
-		if got := names(t, all, err); got != "O (1),O (2)" || all[1].Line != 17 || len(all[1].Steps) != 2 {
+		if got := names(t, all, err); got != "O (1),O (2)" || all[1].Line != 18 || len(all[1].Steps) != 2 {
 			t.Errorf("got %s: %+v", got, all)
 		}
 	}

@@ -58,7 +58,13 @@ func (c *Cluster) boot(ctx context.Context) error {
 	if err := c.openClient(ctx); err != nil {
 		return err
 	}
-	loading.Go(func() error { return c.installAPIs(ctx, members) })
+	loading.Go(func() error {
+		err := c.installAPIs(ctx, members)
+		if err != nil {
+			c.end(cmp.Or(c.Behind(err), err))
+		}
+		return err
+	})
 	if err := cmp.Or(c.prepareRest(ctx, space, members), loading.Wait()); err != nil {
 		return err
 	}

@@ -7,11 +7,14 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/sim/api"
+	"github.com/odhsim/odhsim/sim/await"
 	"github.com/odhsim/odhsim/sim/controlplane"
 	"github.com/odhsim/odhsim/sim/defects"
 	"github.com/odhsim/odhsim/sim/fleet"
@@ -77,7 +80,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	}
 	if err != nil {
 		// A process that died says more than the requests that failed with it.
-		return nil, errors.Join(cmp.Or(c.Err(), err), c.Stop())
+		return nil, errors.Join(cmp.Or(c.Behind(err), err), c.Stop())
 	}
 	return c, nil
 }
@@ -100,6 +103,14 @@ func (c *Cluster) Done() <-chan struct{} { return c.lifetime.Done() }
 
 // Err says why Done is closed, or is nil.
 func (c *Cluster) Err() error { return context.Cause(c.lifetime) }
+
+// Behind is Err, for a caller whose request has failed. A lost connection can be seen just before the death of the server is.
+func (c *Cluster) Behind(failure error) error {
+	if c.Simulated() && (utilnet.IsConnectionRefused(failure) || utilnet.IsConnectionReset(failure) || utilnet.IsProbableEOF(failure)) {
+		_ = await.Pause(c.lifetime, time.Second)
+	}
+	return c.Err()
+}
 
 // Bind returns a context that also ends when the cluster does, with the same cause.
 func (c *Cluster) Bind(ctx context.Context) (context.Context, context.CancelFunc) {

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/sim/api"
+	"github.com/odhsim/odhsim/sim/await"
 )
 
 // A program that takes more than busyShare of a processor during busyWindow is at work, even if it asks for nothing.
@@ -18,8 +19,12 @@ const (
 	busyShare  = 0.2
 )
 
-// starved is far longer than a server that is keeping up takes over one read.
-const starved = 100 * time.Millisecond
+const (
+	// starved is far longer than a server that is keeping up takes over one read.
+	starved = 100 * time.Millisecond
+	// mostStalls keeps a server that is always slow from being taken for a restless target.
+	mostStalls = 5
+)
 
 // ErrRestless is the failure of a target that does not settle.
 var ErrRestless = errors.New("the target does not come to rest")
@@ -28,17 +33,18 @@ var ErrRestless = errors.New("the target does not come to rest")
 // On an existing cluster it only waits that long.
 func (c *Cluster) Quiet(ctx context.Context, period time.Duration) error {
 	if !c.Simulated() {
-		return pause(ctx, period)
+		return await.Pause(ctx, period)
 	}
-	for remaining := period; ; {
-		if err := pause(ctx, remaining); err != nil {
+	for remaining, stalls := period, 0; ; {
+		if err := await.Pause(ctx, remaining); err != nil {
 			return err
 		}
 		if c.Plane.Audit.Idle() >= period {
 			// A starved server is silent too, and may still owe the operators their news.
 			asked := time.Now()
 			_ = c.Client.Get(ctx, client.ObjectKey{Name: metav1.NamespaceDefault}, api.Object(api.Namespace, "", ""))
-			if time.Since(asked) > starved {
+			if time.Since(asked) > starved && stalls < mostStalls {
+				stalls++
 				c.Plane.Audit.Touch()
 			}
 		}
@@ -58,7 +64,7 @@ func (c *Cluster) Settle(ctx context.Context) error {
 		}
 		// Rendering manifests takes seconds, and makes no request.
 		before, _ := c.Usage(ctx)
-		err := pause(ctx, busyWindow)
+		err := await.Pause(ctx, busyWindow)
 		if after, _ := c.Usage(ctx); err != nil || after-before < busyShare*busyWindow.Seconds() && c.Plane.Audit.Idle() >= c.Target.Settle {
 			return err
 		}
@@ -67,13 +73,4 @@ func (c *Cluster) Settle(ctx context.Context) error {
 
 func (c *Cluster) patience(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, c.Target.Timeout, fmt.Errorf("%w within %v", ErrRestless, c.Target.Timeout))
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -2,7 +2,6 @@
 package crdcheck
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/odhsim/odhsim/scenarios/fieldpath"
+	"github.com/odhsim/odhsim/sim/api"
 )
 
 type schema = apiextensionsv1.JSONSchemaProps
@@ -68,18 +68,13 @@ func Compare(published, served *apiextensionsv1.CustomResourceDefinition) []Chan
 	return c.changes
 }
 
-func text(value any) string {
-	data, _ := json.Marshal(value)
-	return string(data)
-}
-
 func (c *comparison) compareSchemas(path fieldpath.Path, old, now *schema) {
 	if old.Type != now.Type || old.XIntOrString != now.XIntOrString {
 		widened := now.XIntOrString && (old.Type == "string" || old.Type == "integer")
 		c.note(path, !widened, "type changed from %s to %s", typeName(old), typeName(now))
 		return
 	}
-	if before, after := text(old.Default), text(now.Default); before != after {
+	if before, after := api.JSON(old.Default), api.JSON(now.Default); before != after {
 		c.note(path, true, "default changed from %s to %s", before, after)
 	}
 	c.compareEnums(path, old.Enum, now.Enum)
@@ -177,7 +172,7 @@ func (c *comparison) compareLimits(path fieldpath.Path, old, now *schema) {
 
 // compareLimit takes the direction in which a limit gets tighter.
 func compareLimit[N int64 | float64](c *comparison, path fieldpath.Path, name string, old, now *N, tighter N) {
-	if text(old) != text(now) {
-		c.note(path, now != nil && (old == nil || (*now-*old)*tighter > 0), "%s changed from %s to %s", name, text(old), text(now))
+	if api.JSON(old) != api.JSON(now) {
+		c.note(path, now != nil && (old == nil || (*now-*old)*tighter > 0), "%s changed from %s to %s", name, api.JSON(old), api.JSON(now))
 	}
 }

@@ -15,6 +15,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/await"
 	"github.com/odhsim/odhsim/sim/openshift"
 )
 
@@ -75,18 +76,9 @@ func rewrite(pattern, replacement string) meddling {
 	}
 }
 
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
 func delay(length time.Duration) meddling {
 	return func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-		pause(r.Context(), length)
+		_ = await.Pause(r.Context(), length)
 		return next.RoundTrip(r)
 	}
 }
@@ -116,7 +108,7 @@ func forever() meddling {
 		once.Do(func() {
 			again := r.Clone(context.WithoutCancel(r.Context()))
 			go func() {
-				for pause(again.Context(), 20*time.Millisecond) {
+				for await.Pause(again.Context(), 20*time.Millisecond) == nil {
 					if echo(again, body, next) != nil {
 						return
 					}

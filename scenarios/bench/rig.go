@@ -158,10 +158,7 @@ func (r *Rig) time(ctx context.Context, work change) (reports.Round, error) {
 	}
 	due := func(i int) time.Time { return start.Add(time.Duration(i) * pace) }
 	for i, write := range work.writes {
-		select {
-		case <-time.After(time.Until(due(i))):
-		case <-ctx.Done():
-		}
+		_ = await.Pause(ctx, time.Until(due(i)))
 		group.Go(func() error {
 			defer func() { answered[i] = time.Now() }()
 			return r.Do(ctx, write).Err
@@ -185,10 +182,7 @@ func (r *Rig) time(ctx context.Context, work change) (reports.Round, error) {
 // Idle counts the target's writes while nothing changes.
 func (r *Rig) Idle(ctx context.Context) error {
 	requests := r.count()
-	select {
-	case <-time.After(max(idlePeriod, r.Target.Settle)):
-	case <-ctx.Done():
-	}
+	err := await.Pause(ctx, max(idlePeriod, r.Target.Settle))
 	_, r.IdleWrites = requests()
-	return context.Cause(ctx)
+	return err
 }

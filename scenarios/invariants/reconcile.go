@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -122,10 +121,8 @@ func transitionTimes(ctx context.Context, t *trial, sequence mutation.Sequence) 
 	if before == nil {
 		return err
 	}
-	// Conditions tell the time in whole seconds.
-	select {
-	case <-time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second))):
-	case <-ctx.Done():
+	if err := await.NextSecond(ctx); err != nil {
+		return err
 	}
 	touch := fields{"metadata": fields{"name": before.GetName(), "labels": fields{"odhsim.io/touched": "true"}}}
 	if _, err := t.send(ctx, mutation.Write{Verb: sim.Patch, Version: t.kind.Stored.GVK.Version, Body: touch}, false); err != nil {

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/odhsim/odhsim/scenarios/fieldpath"
 	"github.com/odhsim/odhsim/sim/api"
@@ -126,8 +125,7 @@ func asText(value any) string {
 	if text, ok := value.(string); ok {
 		return text
 	}
-	text, _ := json.Marshal(value)
-	return string(text)
+	return api.JSON(value)
 }
 
 func has(want fields) func(*unstructured.Unstructured) error {

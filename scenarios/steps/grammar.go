@@ -84,6 +84,14 @@ var compiled = sync.OnceValue(func() (all []compiledStep) {
 	return all
 })
 
+// Patterns returns the expression of each step.
+func Patterns() (all []*regexp.Regexp) {
+	for _, step := range compiled() {
+		all = append(all, step.pattern)
+	}
+	return all
+}
+
 // A Call is a step of a scenario, matched to the vocabulary.
 type Call struct {
 	Step

@@ -35,14 +35,7 @@ var timeSteps = []Step{
 		Phrase:  "the clock reaches the next second",
 		Meaning: "Makes a new timestamp differ from an old one",
 		Example: "the clock reaches the next second",
-		run: func(ctx context.Context, _ *World, _ args) error {
-			select {
-			case <-time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second))):
-				return nil
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		},
+		run:     func(ctx context.Context, _ *World, _ args) error { return await.NextSecond(ctx) },
 	},
 	{
 		Phrase:    "the simulator's timers are short",

@@ -159,10 +159,8 @@ func follow(ctx context.Context, c client.WithWatch, query Query, finished func(
 		if finished(slices.Clone(list.Items)) || watchFrom(ctx, c, query, list, finished) {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(relistPause):
+		if err := Pause(ctx, relistPause); err != nil {
+			return err
 		}
 	}
 }

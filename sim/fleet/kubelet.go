@@ -149,8 +149,13 @@ func (k *kubelet) report(ctx context.Context, fields map[string]any) (string, er
 	if err := api.Reshape(fields, &pod); err != nil {
 		return "", err
 	}
-	if pod.Status.StartTime == nil && k.fleet.node(pod.Spec.NodeName) == nil &&
+	scheduled := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled })
+	if pod.Status.StartTime == nil && pod.DeletionTimestamp == nil && k.fleet.node(pod.Spec.NodeName) == nil &&
 		apierrors.IsNotFound(k.fleet.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &corev1.Node{})) {
+		if !scheduled {
+			// It names a node that there is not, so it waits for the pod garbage collector.
+			return "{}", nil
+		}
 		// It was bound as its node went.
 		return k.remove(ctx, fields)
 	}

@@ -76,5 +76,7 @@ func TestASeparateModuleCanFollowTheDocs(t *testing.T) {
 	}
 	test := exec.Command("go", "test", "-count=1", "-vet=off", "-v", ".")
 	test.Dir = u.dir
+	// It compiles, links and starts two clusters.
+	u.SetDefaultEventuallyTimeout(4 * patience)
 	u.Expect(u.finish(u.launch(test), 0)).To(And(ContainSubstring("--- PASS: TestDashboard"), ContainSubstring("--- PASS: TestConformance")))
 }

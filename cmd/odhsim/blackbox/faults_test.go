@@ -79,7 +79,7 @@ func TestAnOrdinaryUserNeedsNoHomeAndMayHaveASpaceInTMPDIR(t *testing.T) {
 	u.Expect(os.Mkdir(spaced, 0o700)).To(Succeed())
 	defer func() { u.Expect(os.RemoveAll(spaced)).To(Succeed()) }()
 	// The other user can enter neither the test's folders nor the one that the binary is in.
-	u.dir, u.env = spaced, []string{"TMPDIR=" + spaced, "HOME=/nowhere"}
+	u.dir, u.env = spaced, []string{"TMPDIR=" + spaced, "HOME=/dev/null"}
 	u.run(0, "assets", "work")
 	cmd := exec.Command(u.path("work/odhsim"), "run", u.write("work/a.feature", passes), "--out", "work/out")
 	if cmd.Dir, cmd.Env = u.dir, u.env; os.Geteuid() == 0 {
