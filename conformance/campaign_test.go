@@ -18,7 +18,7 @@ import (
 
 var _ = Describe("Mutation:", Label("fuzz"), func() {
 	It("a short campaign rediscovers known defects, and raises no other alarm", func(ctx context.Context) {
-		campaign, findings, err := fuzz.Run(ctx, startCluster(ctx, sim.Options{}), fuzz.Options{Seed: 1, Rounds: 1})
+		campaign, findings, err := fuzz.Run(ctx, startCluster(ctx, sim.Options{}), fuzz.Options{Seed: 1, Rounds: 2})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(campaign.Unreached).To(BeEmpty())
 		var found []string
