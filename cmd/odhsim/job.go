@@ -35,6 +35,7 @@ type job struct {
 	// finish completes the result of work that has ended without an error; it may be nil.
 	finish func() error
 	save   func(dir string, result *reports.Result) error
+	saved  bool
 }
 
 func (j *job) tell(news string) { fmt.Fprintln(j.cmd.ErrOrStderr(), reports.FirstLine(news)) }
@@ -65,7 +66,9 @@ func (j *job) run(count int, work func() error) error {
 	if j.result.Seconds = time.Since(j.result.Started).Seconds(); failure != nil {
 		j.result.Incomplete = failure.Error()
 	}
-	return errors.Join(failure, j.save(j.dir, j.result))
+	unsaved := j.save(j.dir, j.result)
+	j.saved = unsaved == nil
+	return errors.Join(failure, unsaved)
 }
 
 func saveReports(dir string, result *reports.Result) error {
@@ -127,7 +130,9 @@ func (j *job) conclude(err error) error {
 		return err
 	}
 	_ = j.result.WriteText(j.cmd.OutOrStdout())
-	fmt.Fprintln(j.cmd.ErrOrStderr(), "Reports are in", j.dir)
+	if j.saved {
+		j.tell("Reports are in " + j.dir)
+	}
 	if err != nil {
 		return err
 	}

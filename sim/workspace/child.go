@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -157,9 +158,12 @@ func (c *Child) Failure() error {
 	return c.Explain(errors.New("stopped"))
 }
 
+// stackFrame matches what a Go program prints after the cause of its death, and would push that out of view.
+var stackFrame = regexp.MustCompile(`(?m)^.*\n\t.*\.(go|s):\d+.*\n`)
+
 // Explain adds the child's name and the end of its log to an error.
 func (c *Child) Explain(err error) error {
-	if end := c.Log.Tail(linesInError); end != "" {
+	if end := tail(stackFrame.ReplaceAllString(c.Log.String(), ""), linesInError); end != "" {
 		return fmt.Errorf("%s %w; its log ends:\n%s", c.Name, err, end)
 	}
 	return fmt.Errorf("%s %w", c.Name, err)

@@ -49,8 +49,10 @@ func (l *Log) String() string {
 }
 
 // Tail returns the last n lines, each cut to a readable length.
-func (l *Log) Tail(n int) string {
-	lines := strings.Split(strings.TrimSpace(l.String()), "\n")
+func (l *Log) Tail(n int) string { return tail(l.String(), n) }
+
+func tail(text string, n int) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
 	lines = lines[max(0, len(lines)-n):]
 	for i, line := range lines {
 		if len(line) > longestLine {

@@ -86,7 +86,7 @@ func TestOtherBinariesAreUsedAndAFailedStartShowsTheirLog(t *testing.T) {
 	u.Expect(os.Remove(filepath.Join(assets, "kube-apiserver"))).To(Succeed())
 	u.Expect(u.run(2, "run", "--assets", assets)).To(ContainSubstring("kube-apiserver"))
 
-	u.write("with space/kube-apiserver", "#!/bin/sh\necho no such flag >&2\nexit 1\n")
+	u.write("with space/kube-apiserver", "#!/bin/sh\necho no such flag >&2\n"+strings.Repeat("printf 'main.main()\\n\\tmain.go:1 +0x1\\n' >&2\n", 20)+"exit 1\n")
 	u.Expect(u.run(2, "run", "--assets", assets)).To(ContainSubstring("kube-apiserver stopped as it started; its log ends:\nno such flag"))
 	u.Expect(u.run(2, "assets", "with space")).To(ContainSubstring("is not one of odhsim's links"))
 }
