@@ -176,7 +176,7 @@ func (r *Result) Summary() string {
 			parts = append(parts, fmt.Sprint(n, " ", outcome))
 		}
 	}
-	summary := fmt.Sprintf("%s in %.1fs", strings.Join(parts, ", "), r.Seconds)
+	summary := fmt.Sprintf("%s in %v", strings.Join(parts, ", "), time.Duration(r.Seconds)*time.Second)
 	if r.Incomplete != "" {
 		summary += " (incomplete)"
 	}

@@ -80,7 +80,7 @@ func gate(ctx context.Context, binary string, wanted func(string) bool) (err err
 		if fault.Options.Intercept != nil {
 			right = runs
 		}
-		err = errors.Join(err, on(ctx, fault.Options, func(cluster *sim.Cluster) error {
+		failure := on(ctx, fault.Options, func(cluster *sim.Cluster) error {
 			for range runs {
 				cases, err := faults.Gate(ctx, cluster)
 				if err != nil {
@@ -90,7 +90,10 @@ func gate(ctx context.Context, binary string, wanted func(string) bool) (err err
 				}
 			}
 			return nil
-		}))
+		})
+		if failure != nil {
+			return errors.Join(err, failure)
+		}
 		if fmt.Printf("%-30s an alarm in %d of %d runs\n", fault.Name, alarms, runs); alarms != right {
 			err = errors.Join(err, fmt.Errorf("%s: there should be %d", fault.Name, right))
 		}
