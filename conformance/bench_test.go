@@ -67,4 +67,11 @@ func TestTheGate(t *testing.T) {
 		faults, _ := bench.Regression(bench.DefaultThreshold)(comparison)
 		NewWithT(t).Expect(faults).To(HaveLen(row.faults), name)
 	}
+
+	uneven := side(100, 6)
+	uneven.Rounds[0].Latencies[0], uneven.Rounds[1].Latencies[0] = 300, 300
+	comparison := bench.Comparison{LoadResult: reports.LoadResult{Target: side(150, 6), Against: uneven}, SameWork: true, SameMachine: true}
+	faults, undecided := bench.Regression(bench.DefaultThreshold)(comparison)
+	NewWithT(t).Expect(faults).To(BeEmpty())
+	NewWithT(t).Expect(undecided).To(ContainSubstring("vary too much"))
 }

@@ -24,7 +24,8 @@ const Suite = "Latency and load"
 // Options configure a run.
 type Options struct {
 	// Loads that the target's projects have no part in are left out.
-	Loads  []Load
+	Loads []Load
+	// Rounds is at least 1.
 	Rounds int
 	// Scale multiplies the size of the loads that have one.
 	Scale float64
@@ -60,7 +61,8 @@ func Run(ctx context.Context, cluster *sim.Cluster, o Options) (*reports.Bench, 
 		if o.Progress != nil {
 			o.Progress("measuring " + load.Name)
 		}
-		measured, failure, err := measure(ctx, clusters, load, o)
+		comparison.SameWork = !standIns || !load.Deploys
+		measured, failure, err := measure(ctx, clusters, load, o, comparison)
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return report, cases, err
 		}
@@ -68,8 +70,7 @@ func Run(ctx context.Context, cluster *sim.Cluster, o Options) (*reports.Bench, 
 		if failure != nil {
 			c.Message, c.Evidence = failure.Error(), &reports.Evidence{Log: cluster.Log.Tail(logLines)}
 		} else {
-			measured.Against = cmp.Or(measured.Against, stored(o.Baseline, measured))
-			comparison.LoadResult, comparison.SameWork = measured, !standIns || !load.Deploys
+			comparison.LoadResult = measured
 			c.Outcome, c.Message = comparison.judge(o.Gate, report.Against != "")
 			report.Loads = append(report.Loads, measured)
 		}
@@ -115,7 +116,7 @@ func stored(baseline *reports.Result, like reports.LoadResult) *reports.Measurem
 
 // measure takes the sides in turn, and swaps who goes first, so that a change in the machine's pace falls on both.
 // failure is a load that the target did not complete, and err any other trouble.
-func measure(ctx context.Context, clusters []*sim.Cluster, load Load, o Options) (measured reports.LoadResult, failure, err error) {
+func measure(ctx context.Context, clusters []*sim.Cluster, load Load, o Options, comparison Comparison) (measured reports.LoadResult, failure, err error) {
 	measured = reports.LoadResult{Name: load.Name, Size: 1}
 	if load.Size > 1 {
 		measured.Size = max(1, int(float64(load.Size)*cmp.Or(o.Scale, 1)))
@@ -141,8 +142,12 @@ func measure(ctx context.Context, clusters []*sim.Cluster, load Load, o Options)
 			return blame(rig, fmt.Errorf("setting up: %w", unready))
 		}
 	}
+	if measured.Target, measured.Against = &rigs[0].Measurement, stored(o.Baseline, measured); len(rigs) > 1 {
+		measured.Against = &rigs[1].Measurement
+	}
+	comparison.LoadResult = measured
 	// The first round warms caches and connections, and is not kept.
-	for round := range o.Rounds + 1 {
+	for round := 0; round == 0 || o.wantsMore(comparison); round++ {
 		for i := range rigs {
 			rig := rigs[(i+round)%len(rigs)]
 			if _, err := rig.Round(ctx); err != nil {
@@ -155,8 +160,19 @@ func measure(ctx context.Context, clusters []*sim.Cluster, load Load, o Options)
 	for _, rig := range rigs {
 		err = cmp.Or(err, rig.Idle(ctx))
 	}
-	if measured.Target = &rigs[0].Measurement; len(rigs) > 1 {
-		measured.Against = &rigs[1].Measurement
-	}
 	return measured, nil, err
+}
+
+// mostBatches bounds how often the rounds are taken, while a few stray ones hide whether there is a regression.
+const mostBatches = 4
+
+func (o Options) wantsMore(c Comparison) bool {
+	done := len(c.Target.Rounds)
+	if done == 0 || done%o.Rounds != 0 {
+		return true
+	} else if c.Against == nil || done >= mostBatches*o.Rounds {
+		return false
+	}
+	faults, undecided := o.Gate(c)
+	return len(faults) == 0 && undecided == unclear
 }

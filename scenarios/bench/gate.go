@@ -51,6 +51,9 @@ const (
 	writeFactor = 1.5
 )
 
+// unclear is the one doubt that more rounds can settle.
+const unclear = "the median is past the threshold, but the rounds vary too much to tell"
+
 // Regression fails a latency that is significantly worse, by more than a factor, and a rise in writes.
 func Regression(factor float64) Gate {
 	return func(c Comparison) (faults []string, undecided string) {
@@ -70,7 +73,10 @@ func Regression(factor float64) Gate {
 		}
 		thresholds := &benchmath.Thresholds{CompareAlpha: alpha}
 		p := benchmath.AssumeNothing.Compare(benchmath.NewSample(c.Against.Medians(), thresholds), benchmath.NewSample(c.Target.Medians(), thresholds)).P
-		if p < alpha && c.Ratio() > factor && c.Target.Median()-c.Against.Median() > noiseMs {
+		if c.Ratio() > factor && c.Target.Median()-c.Against.Median() > noiseMs {
+			if p >= alpha {
+				return faults, unclear
+			}
 			faults = append(faults, fmt.Sprintf("latency is %.2f times what it was (p=%.4f)", c.Ratio(), p))
 		}
 		return faults, ""

@@ -30,7 +30,7 @@ func Handler(switches *defects.Switches) http.Handler {
 	c, registry := converter{switches}, conversion.NewRegistry()
 	register(registry, api.DataScienceCluster, &dscv2.DataScienceCluster{}, &dscv1.DataScienceCluster{}, c.dscToV1, c.dscToV2)
 	register(registry, api.DSCInitialization, &dsciv2.DSCInitialization{}, &dsciv1.DSCInitialization{}, dsciToV1, dsciToV2)
-	register(registry, api.PreflightValidation, &kmmv1beta2.PreflightValidation{}, &kmmv1beta1.PreflightValidation{}, preflightToV1beta1, c.preflightToV1beta2)
+	register(registry, api.PreflightValidation, &kmmv1beta2.PreflightValidation{}, &kmmv1beta1.PreflightValidation{}, c.preflightToV1beta1, c.preflightToV1beta2)
 	return conversion.NewWebhookHandler(api.Scheme, registry)
 }
 
