@@ -46,10 +46,13 @@ func BuildBinary(ctx context.Context) (string, error) {
 
 	// A source folder can change, so go install must look at it each time; it relinks only if it has.
 	binary, pkg := filepath.Join(dir, BinaryName), "./cmd/odhsim"
+	if exec.CommandContext(ctx, binary, "version").Run() != nil {
+		// go install looks only at the start of the file, and would keep one that has been cut short.
+		_ = os.Remove(binary)
+	} else if version != "" {
+		return binary, nil
+	}
 	if version != "" {
-		if exec.CommandContext(ctx, binary, "version").Run() == nil {
-			return binary, nil
-		}
 		pkg = Module + "/cmd/odhsim@" + version
 	}
 	install := exec.CommandContext(ctx, "go", "install", "-buildvcs=false", pkg)

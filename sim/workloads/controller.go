@@ -63,6 +63,8 @@ func (r runner) reconcile(ctx context.Context, mgr manager.Manager, key client.O
 	err = mgr.GetClient().Apply(ctx, client.ApplyConfigurationFromUnstructured(child), client.FieldOwner(install.FieldOwner), client.ForceOwnership)
 	if apierrors.IsInvalid(err) {
 		return r.report(ctx, mgr.GetClient(), obj, 0, "InvalidPod", err.Error())
+	} else if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		return nil
 	} else if err != nil {
 		return err
 	}
