@@ -28,7 +28,8 @@ type execution struct {
 
 	world   *steps.World
 	step    *godog.Step
-	steps   []*godog.Step
+	last    *godog.Step
+	setUp   bool
 	result  reports.Case
 	timings []reports.Step
 	// broken is set when the cluster could not be put back, and so cannot be trusted any more.
@@ -54,7 +55,8 @@ func (e *execution) begin(ctx context.Context, pickle *godog.Scenario) (err erro
 	for _, tag := range pickle.Tags {
 		tags = append(tags, tag.Name)
 	}
-	e.result.Outcome, e.result.Defects, e.steps = reports.Passed, expectedDefects(tags, e.cluster.Target), pickle.Steps
+	e.result.Outcome, e.result.Defects = reports.Passed, expectedDefects(tags, e.cluster.Target)
+	e.last, e.setUp = pickle.Steps[len(pickle.Steps)-1], true
 	if err := checkTags(tags); err != nil {
 		return err
 	}
@@ -76,7 +78,8 @@ func (e *execution) runStep(ctx context.Context) error {
 	if e.result.Outcome != reports.Passed {
 		return godog.ErrSkip
 	}
-	setUp, last, started := setsUp(e.steps, e.step), e.step == e.steps[len(e.steps)-1], time.Now()
+	e.setUp = setsUp(e.step, e.setUp)
+	last, started := e.step == e.last, time.Now()
 	call, _, err := match(e.step)
 	if last {
 		e.world.Excuses = e.result.Defects
@@ -87,7 +90,7 @@ func (e *execution) runStep(ctx context.Context) error {
 	if err == nil && last {
 		err = e.world.Finish()
 	}
-	verdict := e.conclude(ctx, err, setUp)
+	verdict := e.conclude(ctx, err, e.setUp)
 	timing := reports.Step{Outcome: reports.Passed, Seconds: time.Since(started).Seconds()}
 	if e.result.Outcome == reports.Skipped {
 		timing.Outcome = reports.Skipped

@@ -131,14 +131,10 @@ func (x *index) lostStep() string {
 	return ""
 }
 
-// setsUp reports whether a step is a Given. Gherkin gives no type to a *, or to an And that follows the background.
-func setsUp(all []*messages.PickleStep, step *messages.PickleStep) bool {
-	for _, earlier := range slices.Backward(all[:slices.Index(all, step)+1]) {
-		if earlier.Type != messages.PickleStepType_UNKNOWN {
-			return earlier.Type == messages.PickleStepType_CONTEXT
-		}
-	}
-	return true
+// setsUp reports whether a step is a Given. Gherkin gives no type to a *, or to an And that follows the background, so
+// such a step is what the previous one was.
+func setsUp(step *messages.PickleStep, previous bool) bool {
+	return step.Type == messages.PickleStepType_CONTEXT || step.Type == messages.PickleStepType_UNKNOWN && previous
 }
 
 func (x *index) scenario(pickle *messages.Pickle) (Scenario, error) {
@@ -163,7 +159,9 @@ func (x *index) scenario(pickle *messages.Pickle) (Scenario, error) {
 	if problem != nil {
 		return s, &manifest.Error{File: s.File, Line: s.heading, Message: problem.Error()}
 	}
+	setUp := true
 	for _, pickled := range pickle.Steps {
+		setUp = setsUp(pickled, setUp)
 		written := x.steps[pickled.AstNodeIds[0]]
 		call, docString, err := match(pickled)
 		if err != nil {
@@ -171,7 +169,7 @@ func (x *index) scenario(pickle *messages.Pickle) (Scenario, error) {
 		}
 		s.Steps = append(s.Steps, Step{
 			reports.Step{Keyword: strings.TrimSpace(written.Keyword), Text: pickled.Text, DocString: docString, Line: int(written.Location.Line), Outcome: reports.Skipped},
-			call, setsUp(pickle.Steps, pickled),
+			call, setUp,
 		})
 	}
 	return s, nil
