@@ -40,8 +40,8 @@ func TestAProgramThatCannotStartIsExplained(t *testing.T) {
 	}
 	u.Expect(u.run(2, "run", "--target", program("echo given=$GIVEN secret=$SECRET. other=$OTHER\nexit 3"))).
 		To(MatchRegexp(`program mine stopped: exit status 3; its log ends:\ngiven=here secret=\. other=\[hidden\]`))
-	u.Expect(u.run(2, "run", "--timeout", "1s", "--target", program("exec /bin/sleep 600"))).
-		To(ContainSubstring("program mine is not ready after 1s: it has not started to watch anything"))
+	u.Expect(u.run(2, "run", "--timeout", "10s", "--target", program("echo stuck; exec /bin/sleep 600"))).
+		To(ContainSubstring("program mine is not ready after 10s: it has not started to watch anything; its log ends:\nstuck"))
 }
 
 func (u *user) versions() map[string]string {
