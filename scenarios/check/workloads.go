@@ -43,6 +43,9 @@ func (c *checker) validate(ctx context.Context, workload *unstructured.Unstructu
 	pod.Name, pod.GenerateName, pod.Labels = "pod", "", nil
 	// A class that this cluster lacks would be forbidden before the pod is validated.
 	pod.Spec.RuntimeClassName, pod.Spec.Overhead, pod.Spec.PriorityClassName, pod.Spec.Priority, pod.Spec.PreemptionPolicy = nil, nil, "", nil, nil
+	// So would a service account, which the workload's controller may have yet to make.
+	pod.Spec.ServiceAccountName = ""
+	pod.Spec.DeprecatedServiceAccount = ""
 	switch err = c.Client.Create(ctx, pod.DeepCopy(), client.DryRunAll); {
 	case apierrors.IsInvalid(err):
 		return nil, err, nil

@@ -40,6 +40,10 @@ func validPod(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 		if err == nil {
 			err = t.Client.Create(ctx, pod, client.DryRunAll)
 		}
+		if apierrors.IsForbidden(err) {
+			// Admission comes before validation, so this says nothing about the pod.
+			return fmt.Errorf("the Pod of a %s could not be validated: %w", workload.Kind.Kind, err)
+		}
 		var refusal apierrors.APIStatus
 		if !errors.As(err, &refusal) || !apierrors.IsInvalid(err) {
 			continue

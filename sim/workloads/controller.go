@@ -60,7 +60,10 @@ func (r runner) reconcile(ctx context.Context, mgr manager.Manager, key client.O
 	if err != nil {
 		return r.report(ctx, mgr.GetClient(), obj, 0, "InvalidPod", err.Error())
 	}
-	err = mgr.GetClient().Apply(ctx, client.ApplyConfigurationFromUnstructured(child), client.FieldOwner(install.FieldOwner), client.ForceOwnership)
+	err = supplyAccount(ctx, mgr.GetClient(), obj)
+	if err == nil {
+		err = mgr.GetClient().Apply(ctx, client.ApplyConfigurationFromUnstructured(child), client.FieldOwner(install.FieldOwner), client.ForceOwnership)
+	}
 	if apierrors.IsInvalid(err) {
 		return r.report(ctx, mgr.GetClient(), obj, 0, "InvalidPod", err.Error())
 	} else if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
