@@ -39,6 +39,7 @@ type Setting struct {
 	Odhsim          string   `json:"odhsim"`
 	Suite           string   `json:"suite"`
 	Kubernetes      string   `json:"kubernetes"`
+	OpenShift       string   `json:"openshift,omitempty"`
 	Fleet           string   `json:"fleet"`
 	Flavour         string   `json:"flavour"`
 	PlatformRelease string   `json:"platformRelease"`

@@ -43,9 +43,11 @@ type Subject struct {
 	Flavour    string   `json:"flavour"`
 	Implements []string `json:"implements,omitempty"`
 	// Defects are those that were expected to show.
-	Defects    []string `json:"expectedDefects"`
-	Kubernetes string   `json:"kubernetes"`
-	Fleet      string   `json:"fleet,omitempty"`
+	Defects []string `json:"expectedDefects"`
+	// Kubernetes is the version that the cluster behaved as.
+	Kubernetes string `json:"kubernetes"`
+	OpenShift  string `json:"openshift,omitempty"`
+	Fleet      string `json:"fleet,omitempty"`
 }
 
 func (s Subject) String() string { return strings.TrimSpace(s.Name + " " + s.Release) }

@@ -160,6 +160,7 @@ func Describe(cluster *sim.Cluster) reports.Subject {
 	target := cluster.Target
 	subject := reports.Subject{
 		Name: target.Name, Kind: string(target.Kind), Release: target.Release, Flavour: target.Flavour.Name, Kubernetes: cluster.Version, Defects: []string{},
+		OpenShift: cluster.OpenShift,
 	}
 	for _, project := range target.Implements {
 		subject.Implements = append(subject.Implements, string(project))

@@ -17,7 +17,10 @@ import (
 
 // InOrder returns objects in an order that works: each kind after those that it needs.
 func InOrder(objects []manifest.Object) []manifest.Object {
-	first := []string{api.CRD.Kind, api.Namespace.Kind, "ConfigMap", "Secret", api.DSCInitialization.Kind, api.DataScienceCluster.Kind, api.HardwareProfile.Kind}
+	first := []string{
+		api.CRD.Kind, api.Namespace.Kind, "ServiceAccount", "ConfigMap", "Secret",
+		api.DSCInitialization.Kind, api.DataScienceCluster.Kind, api.HardwareProfile.Kind,
+	}
 	rank := func(obj manifest.Object) int {
 		return slices.Index(append(slices.Clip(first), obj.GetKind()), obj.GetKind())
 	}
@@ -45,11 +48,13 @@ func (c *Cluster) Apply(ctx context.Context, objects []manifest.Object) error {
 }
 
 func (c *Cluster) applyOne(ctx context.Context, obj *unstructured.Unstructured) error {
-	if namespaced, err := c.Client.IsObjectNamespaced(obj); err != nil {
+	namespaced, err := c.Client.IsObjectNamespaced(obj)
+	if err != nil {
 		return err
-	} else if namespaced {
+	}
+	if namespaced {
 		obj.SetNamespace(cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault))
-		if err := client.IgnoreAlreadyExists(c.Client.Create(ctx, api.Object(api.Namespace, "", obj.GetNamespace()))); err != nil {
+		if err := c.supplyNamespace(ctx, obj.GetNamespace()); err != nil {
 			return err
 		}
 	}
@@ -59,9 +64,20 @@ func (c *Cluster) applyOne(ctx context.Context, obj *unstructured.Unstructured) 
 	switch {
 	case obj.GroupVersionKind() == api.CRD:
 		crd := &apiextensionsv1.CustomResourceDefinition{}
-		return cmp.Or(api.Reshape(obj, crd), install.CRDs(ctx, c.Client, c.Config, crd))
+		if err := api.Reshape(obj, crd); err != nil {
+			return err
+		}
+		return install.CRDs(ctx, c.Client, c.Config, crd)
 	case api.HoldsApplications(obj):
 		return c.Restart(ctx)
 	}
 	return nil
+}
+
+func (c *Cluster) supplyNamespace(ctx context.Context, name string) error {
+	err := c.Client.Create(ctx, api.Object(api.Namespace, "", name))
+	if client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	return c.awaitDefaultAccount(ctx, name)
 }

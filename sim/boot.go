@@ -16,7 +16,6 @@ import (
 
 	"github.com/odhsim/odhsim/sim/api"
 	kmm "github.com/odhsim/odhsim/sim/api/kmm/v1beta1"
-	"github.com/odhsim/odhsim/sim/await"
 	"github.com/odhsim/odhsim/sim/controllers"
 	"github.com/odhsim/odhsim/sim/controlplane"
 	"github.com/odhsim/odhsim/sim/driver"
@@ -31,6 +30,15 @@ import (
 )
 
 func (c *Cluster) boot(ctx context.Context) error {
+	programs, err := findBinaries(ctx, c.setup.Assets)
+	if err != nil {
+		return err
+	}
+	c.release, err = programs.release(c.setup.OpenShift)
+	if err != nil {
+		return err
+	}
+	c.OpenShift = c.release.Version()
 	space, err := workspace.New()
 	if err != nil {
 		return err
@@ -49,7 +57,7 @@ func (c *Cluster) boot(ctx context.Context) error {
 		}
 		return err
 	})
-	c.Plane, err = controlplane.Start(ctx, space, assets, c.end)
+	c.Plane, err = controlplane.Start(ctx, space, controlplane.Options{Assets: assets, Emulate: programs.emulation(c.release)}, c.end)
 	if err = cmp.Or(loading.Wait(), err); err != nil {
 		return err
 	}
@@ -80,10 +88,8 @@ func (c *Cluster) boot(ctx context.Context) error {
 			}
 			return c.startOperators(ctx)
 		},
-		func() error {
-			// The controller manager makes this account, so it shows that the controllers run.
-			return await.Until(ctx, c.Client, await.Query{Kind: api.Kind("v1", "ServiceAccount"), Namespace: "default", Name: "default"}, await.Exists)
-		},
+		// The controller manager makes this account, so it shows that the controllers run.
+		func() error { return c.awaitDefaultAccount(ctx, metav1.NamespaceDefault) },
 	)
 }
 
@@ -125,7 +131,7 @@ func (c *Cluster) assets(ctx context.Context, space *workspace.Workspace) (dir s
 
 func (c *Cluster) startNodes(ctx context.Context, space *workspace.Workspace) (err error) {
 	c.Fleet, err = fleet.Start(ctx, fleet.Options{
-		Config: c.Config, Client: c.Client, HasDriver: c.hasDriver,
+		Config: c.Config, Client: c.Client, HasDriver: c.hasDriver, System: c.release.NodeInfo(), Warn: c.setup.Warn,
 		PluginGrace: func() time.Duration { return cmp.Or(c.timers.Load().PluginGrace, fleet.DefaultPluginGrace) },
 	})
 	if err == nil {
@@ -178,7 +184,7 @@ func isPlatformCRD(crd *apiextensionsv1.CustomResourceDefinition) bool {
 }
 
 func (c *Cluster) seed(ctx context.Context, members []member) error {
-	objects, err := openshift.Seed(c.Plane.Network.Authority, c.setup.nodes.Size() == 1)
+	objects, err := openshift.Seed(c.release, c.Plane.Network.Authority, c.setup.nodes.Size() == 1)
 	if err != nil {
 		return err
 	}

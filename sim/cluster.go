@@ -18,6 +18,7 @@ import (
 	"github.com/odhsim/odhsim/sim/controlplane"
 	"github.com/odhsim/odhsim/sim/defects"
 	"github.com/odhsim/odhsim/sim/fleet"
+	"github.com/odhsim/odhsim/sim/openshift"
 	"github.com/odhsim/odhsim/sim/registry"
 	"github.com/odhsim/odhsim/sim/workspace"
 )
@@ -30,8 +31,10 @@ type Cluster struct {
 	Config *rest.Config
 	Client client.WithWatch
 	Target Target
-	// Version is that of Kubernetes.
+	// Version is that of the Kubernetes that the cluster behaves as.
 	Version string
+	// OpenShift is the version in the ClusterVersion. It is empty for an existing cluster that shows none.
+	OpenShift string
 	// ReadOnly says why only reads and dry runs are allowed; it is empty if writes are too.
 	ReadOnly string
 	// HasPlatform is set for an existing cluster that came with a DSCInitialization or a DataScienceCluster.
@@ -45,6 +48,7 @@ type Cluster struct {
 	Registry *registry.Registry
 
 	setup     setup
+	release   openshift.Release
 	lifetime  context.Context
 	end       context.CancelCauseFunc
 	switches  *defects.Switches
@@ -176,16 +180,25 @@ func (c *Cluster) Kubeconfig() string {
 
 // Reference returns a second cluster like this one, on which the reference runs with the target's expected defects.
 // It starts on first use, and stops with this one.
-func (c *Cluster) Reference(ctx context.Context) (_ *Cluster, err error) {
-	if c.reference == nil {
-		o := c.setup.Options
-		if c.reference, err = Start(ctx, Options{Assets: o.Assets, Binary: o.Binary, Flavour: c.Target.Flavour.Name, Fleet: o.Fleet, Prerequisites: o.Prerequisites}); err != nil {
-			return nil, err
-		}
-		c.reference.SetDefects(c.Target.Defects...)
-		c.stopping.Lock()
-		defer c.stopping.Unlock()
-		c.cleanups = append(c.cleanups, c.reference.Stop)
+func (c *Cluster) Reference(ctx context.Context) (*Cluster, error) {
+	if c.reference != nil {
+		return c.reference, nil
 	}
-	return c.reference, nil
+	second, err := Start(ctx, Options{
+		Assets:        c.setup.Assets,
+		Binary:        c.setup.Binary,
+		OpenShift:     c.release.Name,
+		Flavour:       c.Target.Flavour.Name,
+		Fleet:         c.setup.Fleet,
+		Prerequisites: c.setup.Prerequisites,
+	})
+	if err != nil {
+		return nil, err
+	}
+	second.SetDefects(c.Target.Defects...)
+	c.reference = second
+	c.stopping.Lock()
+	defer c.stopping.Unlock()
+	c.cleanups = append(c.cleanups, second.Stop)
+	return second, nil
 }

@@ -97,18 +97,25 @@ func awaitFields(t *testing.T, cluster *sim.Cluster, query await.Query, want str
 }
 
 func TestACluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a cluster")
+	}
 	t.Setenv("KUBEBUILDER_ASSETS", "/nowhere")
 	t.Setenv("TEST_ASSET_ETCD", "/nowhere")
-	cluster, err := sim.Start(t.Context(), sim.Options{Flavour: "rhoai", Fleet: write(t, "nodes.yaml", nodeDump), Prerequisites: []string{"jobset"}})
+	var warnings []string
+	cluster, err := sim.Start(t.Context(), sim.Options{
+		Flavour:       "rhoai",
+		Fleet:         write(t, "nodes.yaml", nodeDump),
+		Prerequisites: []string{"jobset"},
+		Warn:          func(message string) { warnings = append(warnings, message) },
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = cluster.Stop() }()
 
 	t.Run("knows its version", func(t *testing.T) {
-		if cluster.Version != "v1.37.2" {
-			t.Errorf("got %s", cluster.Version)
-		}
+		checkVersions(t, cluster, "4.21.0", "v1.34.0")
 	})
 	t.Run("has the nodes of a dump", func(t *testing.T) {
 		awaitFields(t, cluster, await.Query{Kind: api.Node}, `{metadata: {name: mine, labels: {team: a}}, status: {capacity: {nvidia.com/gpu: "4"}, allocatable: {nvidia.com/gpu: "3"}}}`)
@@ -170,6 +177,13 @@ func TestACluster(t *testing.T) {
 		operator := must(client.New(must(cluster.Plane.ServiceAccount(api.RHOAI.OperatorNamespace, "reference-odh")), client.Options{}))
 		if err := operator.List(t.Context(), &corev1.SecretList{}); !apierrors.IsForbidden(err) {
 			t.Errorf("listing Secrets gave %v", err)
+		}
+	})
+	t.Run("admits as OpenShift does", func(t *testing.T) { checkAdmission(t, cluster) })
+	t.Run("cannot taint a lost DRA device, and says so", func(t *testing.T) {
+		loseDRADevice(t, cluster, `{spec: {devices: [{name: gpu-0, taints: null}]}}`)
+		if len(warnings) != 1 || !strings.Contains(warnings[0], "OpenShift 5.0") {
+			t.Errorf("the warnings are %q", warnings)
 		}
 	})
 	t.Run("turns away anyone without credentials", func(t *testing.T) {

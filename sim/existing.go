@@ -21,6 +21,7 @@ func (c *Cluster) connect(ctx context.Context) (err error) {
 	if err := c.openClient(ctx); err != nil {
 		return fmt.Errorf("reaching the cluster of context %q: %w", c.setup.file.Cluster.Context, err)
 	}
+	c.OpenShift = c.statedOpenShift(ctx)
 	if !c.setup.AllowWrites {
 		c.ReadOnly = "the cluster is read-only without --allow-writes"
 	}
@@ -64,7 +65,7 @@ func (c *Cluster) openClient(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.Version = version.GitVersion
+	c.Version = effectiveVersion(version)
 	c.Client, err = newClient(c.Config)
 	return err
 }

@@ -29,6 +29,9 @@ type Options struct {
 	Assets string
 	// Binary is an odhsim executable. By default, cmd/odhsim is built once into the user's cache folder.
 	Binary string
+	// OpenShift is the version to simulate, such as "4.21"; the control plane emulates the Kubernetes that it is built on.
+	// The default is the oldest that odhsim's own binaries can emulate, or the newest that others in Assets can serve.
+	OpenShift string
 
 	// Target is the path of a target file. By default the reference is the target.
 	Target string
@@ -127,6 +130,9 @@ func (o Options) resolve() (s setup, err error) {
 	}
 	if o.AllowWrites && s.file.Cluster == nil {
 		return s, errors.New("allowing writes is only for an existing cluster")
+	}
+	if o.OpenShift != "" && s.file.Cluster != nil {
+		return s, errors.New("an existing cluster has its own version of OpenShift, so none can be chosen")
 	}
 	for _, name := range o.Prerequisites {
 		prerequisite, err := openshift.PrerequisiteNamed(name)

@@ -77,7 +77,9 @@ func (c *Cluster) makeNamespace(ctx context.Context) error {
 	if c.namespace = namespace.GetName(); !c.Simulated() {
 		c.cleanups = append(c.cleanups, func() error { return client.IgnoreNotFound(c.Client.Delete(context.WithoutCancel(ctx), namespace)) })
 	}
-	return nil
+	ctx, cancel := context.WithTimeout(ctx, max(c.Target.Timeout, referenceTimeout))
+	defer cancel()
+	return c.awaitDefaultAccount(ctx, c.namespace)
 }
 
 // A Verb is a way to write.
@@ -138,8 +140,12 @@ func (s *Session) Do(ctx context.Context, request Request) (response Response) {
 	}
 	if response.Object = obj; !existed && !request.DryRun && request.Verb != Delete {
 		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.created, s.known[obj.GetUID()] = append(s.created, obj.DeepCopy()), true
+		s.created = append(s.created, obj.DeepCopy())
+		s.known[obj.GetUID()] = true
+		s.mu.Unlock()
+		if obj.GroupVersionKind() == api.Namespace && s.Simulated() {
+			response.Err = s.awaitDefaultAccount(ctx, obj.GetName())
+		}
 	}
 	return response
 }

@@ -168,7 +168,7 @@ func runSuite(j *job, chosen []scenarios.Scenario, runner scenarios.Runner) (err
 		}
 	}
 	chosen = slices.DeleteFunc(slices.Clone(chosen), isComparison)
-	fmt.Fprintf(j.cmd.ErrOrStderr(), "Running %d scenarios against %s, on Kubernetes %s\n", len(chosen), subject, subject.Kubernetes)
+	fmt.Fprintf(j.cmd.ErrOrStderr(), "Running %d scenarios against %s, on %s\n", len(chosen), subject, versionsOf(j.clusters[0]))
 	bar := newProgress(j.cmd.ErrOrStderr(), len(chosen))
 	defer bar.clear()
 	runner.Flags, runner.Done = j.flags.repeat(), bar.add

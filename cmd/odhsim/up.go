@@ -65,8 +65,8 @@ func serve(cmd *cobra.Command, options sim.Options, objects []manifest.Object, k
 	if err := cluster.Apply(cmd.Context(), objects); err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "Ready in %.1fs: Kubernetes %s, %s %s, registry %s\n",
-		time.Since(started).Seconds(), cluster.Version, cluster.Target.Name, cluster.Target.Release, cluster.Registry.Host)
+	fmt.Fprintf(cmd.ErrOrStderr(), "Ready in %.1fs: %s, %s %s, registry %s\n",
+		time.Since(started).Seconds(), versionsOf(cluster), cluster.Target.Name, cluster.Target.Release, cluster.Registry.Host)
 	return hold(cmd, cluster, kubeconfig)
 }
 

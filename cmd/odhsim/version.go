@@ -7,6 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/controlplane"
+	"github.com/odhsim/odhsim/sim/openshift"
 	"github.com/odhsim/odhsim/sim/reference"
 )
 
@@ -17,14 +20,31 @@ func ownVersion() string {
 	return "(unknown)"
 }
 
+// versionText is what the version command prints.
+func versionText() string {
+	releases := openshift.Releases(controlplane.BuiltInMinor)
+	usual := releases[0]
+	return fmt.Sprintf("odhsim %s %s/%s\n", ownVersion(), runtime.GOOS, runtime.GOARCH) +
+		fmt.Sprintf("OpenShift %s by default; --openshift takes %s\n", usual.Name, openshift.Names(releases)) +
+		fmt.Sprintf("Kubernetes %s by default, emulated by %s\n", usual.Kubernetes(), kubernetesVersion()) +
+		fmt.Sprintf("opendatahub-operator v%s\n", reference.Release)
+}
+
+// versionsOf names what a cluster runs, for a message.
+func versionsOf(cluster *sim.Cluster) string {
+	if cluster.OpenShift == "" {
+		return "Kubernetes " + cluster.Version
+	}
+	return fmt.Sprintf("OpenShift %s (Kubernetes %s)", cluster.OpenShift, cluster.Version)
+}
+
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Print the versions of odhsim, its Kubernetes and the operator that it predicts",
+		Short: "Print the versions of odhsim, the OpenShift that it simulates and the operator that it predicts",
 		Args:  cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) {
-			fmt.Fprintf(cmd.OutOrStdout(), "odhsim %s %s/%s\nKubernetes %s\nopendatahub-operator v%s\n",
-				ownVersion(), runtime.GOOS, runtime.GOARCH, kubernetesVersion(), reference.Release)
+			fmt.Fprint(cmd.OutOrStdout(), versionText())
 		},
 	}
 }

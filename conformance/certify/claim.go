@@ -47,7 +47,7 @@ func NewClaim(ctx context.Context, cluster *sim.Cluster, file *target.File, odhs
 		Name: cluster.Target.Name, Release: cluster.Target.Release, SelfTest: file == nil, Supports: Features, Binaries: map[string]string{}, CRDs: map[string]string{},
 		Setting: reports.Setting{
 			Odhsim: odhsim, Suite: suiteDigest(), Kubernetes: cluster.Version, Fleet: cluster.FleetName(), Flavour: cluster.Target.Flavour.Name,
-			PlatformRelease: cluster.PlatformRelease(), Seed: Seed, Reproduce: reproduce,
+			OpenShift: cluster.OpenShift, PlatformRelease: cluster.PlatformRelease(), Seed: Seed, Reproduce: reproduce,
 			Simulated: []string{"nodes, kubelets and accelerators", "containers: none runs", "OpenShift's APIs", "prerequisite operators", "workload controllers", "the image registry"},
 		},
 	}

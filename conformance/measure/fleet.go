@@ -82,7 +82,7 @@ func (w workshop) stockKwok(ctx context.Context) (_ time.Duration, err error) {
 	defer func() { err = errors.Join(err, space.Close()) }()
 	ctx, end := context.WithCancelCause(kwoklog.NewContext(ctx, kwoklog.NewLogger(io.Discard, kwoklog.LevelError)))
 	defer end(nil)
-	plane, err := controlplane.Start(ctx, space, w.dir, end)
+	plane, err := controlplane.Start(ctx, space, controlplane.Options{Assets: w.dir}, end)
 	if err == nil {
 		err = plane.AwaitHealth(ctx)
 	}

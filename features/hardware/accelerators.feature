@@ -42,7 +42,7 @@ Feature: Nodes advertise accelerators as the vendors' plugins do
     When I launch the Notebook "lab" with profile "slice"
     Then the pod of the Notebook "lab" runs on "a100"
 
-  @GPU-27 @GPU-29 @GPU-30
+  @GPU-27 @GPU-29
   Scenario: A DRA pool publishes a ResourceSlice, from which the scheduler serves a claim
     Given a fleet of [{name: cpu}, {name: dra, accelerators: {model: L40S, count: 1, dra: true}}]
     Then the Node "dra-0" already has status {capacity: {nvidia.com/gpu: null}}
@@ -55,5 +55,30 @@ Feature: Nodes advertise accelerators as the vendors' plugins do
     When I create the ResourceClaimTemplate "gpu" with spec {spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu.nvidia.com}}]}}}
     And I launch the Notebook "lab" and pod {resourceClaims: [{name: gpu, resourceClaimTemplateName: gpu}]}
     Then the pod of the Notebook "lab" runs on "dra"
+
+  @GPU-29
+  Scenario: A device that a DRA driver has withdrawn is not handed out until the driver restarts
+    Given a fleet of [{name: dra, accelerators: {model: MI210, count: 1, dra: true}}]
+    And I create the ResourceClaimTemplate "gpu" with spec {spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu.amd.com}}]}}}
     When "dra" loses a device
-    Then the ResourceSlice has spec {devices: [{taints: [{key: gpu.nvidia.com/gpu-lost, effect: NoSchedule}]}]}
+    Then the ResourceSlice has spec {driver: gpu.amd.com, devices: null}
+    And the target settles
+    When I launch the Notebook "lab" and pod {resourceClaims: [{name: gpu, resourceClaimTemplateName: gpu}]}
+    Then the pod of the Notebook "lab" is Pending saying "cannot allocate all claims"
+    When "dra" restarts its device plugin
+    Then the pod of the Notebook "lab" runs on "dra"
+
+  @GPU-6
+  Scenario Outline: A pod that asks for compute capability <major>.0 and for ephemeral storage lands on the <model>
+    Given a fleet of [{name: other, accelerators: {model: L40S, count: 1}}, {name: gpu, accelerators: {model: <model>, count: 1}}]
+    When I create the Pod "job" with spec:
+      """
+      nodeSelector: {nvidia.com/gpu.compute.major: "<major>", nvidia.com/gpu.compute.minor: "0"}
+      containers: [{name: main, image: example.test/job, resources: {requests: {ephemeral-storage: 1Gi}}}]
+      """
+    Then the Pod "job" has {spec: {nodeName: gpu-0}, status: {phase: Running}}
+
+    Examples:
+      | model | major |
+      | A100  | 8     |
+      | H200  | 9     |

@@ -15,7 +15,6 @@ import (
 	"github.com/odhsim/odhsim/sim"
 	"github.com/odhsim/odhsim/sim/api"
 	"github.com/odhsim/odhsim/sim/await"
-	"github.com/odhsim/odhsim/sim/fleet"
 	"github.com/odhsim/odhsim/sim/workloads"
 )
 
@@ -154,7 +153,7 @@ func inject(ctx context.Context, r *Rig) (work change, err error) {
 
 func preflight(ctx context.Context, r *Rig) (change, error) {
 	validation := api.Object(api.PreflightValidation, "", "bench")
-	validation.Object["spec"] = fields{"kernelVersion": fleet.DefaultKernel}
+	validation.Object["spec"] = fields{"kernelVersion": r.Kernel()}
 	return change{writes: []sim.Request{{Verb: sim.Create, Object: validation}}, watch: await.For(validation), shows: func(obj *object) bool {
 		entries, _ := fieldpath.Path{"status", "modules"}.In(obj.Object).([]any)
 		return len(entries) == r.size && !slices.ContainsFunc(entries, func(entry any) bool { return !api.Contains(entry, fields{"verificationStatus": "True"}) })

@@ -11,7 +11,6 @@ import (
 	"github.com/odhsim/odhsim/sim"
 	"github.com/odhsim/odhsim/sim/api"
 	"github.com/odhsim/odhsim/sim/await"
-	"github.com/odhsim/odhsim/sim/fleet"
 	"github.com/odhsim/odhsim/sim/openshift"
 	"github.com/odhsim/odhsim/sim/registry"
 )
@@ -93,7 +92,7 @@ func withProfile(ctx context.Context, r *Rig) error {
 }
 
 func withModules(ctx context.Context, r *Rig) error {
-	image, err := r.Registry.Build("bench/driver", registry.Recipe{Layers: [][]string{{"opt/lib/modules/" + fleet.DefaultKernel + "/bench.ko"}}})
+	image, err := r.Registry.Build("bench/driver", registry.Recipe{Layers: [][]string{{"opt/lib/modules/" + r.Kernel() + "/bench.ko"}}})
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/odhsim/odhsim/sim/api"
 	"github.com/odhsim/odhsim/sim/await"
 	"github.com/odhsim/odhsim/sim/defects"
-	"github.com/odhsim/odhsim/sim/fleet"
 	"github.com/odhsim/odhsim/sim/openshift"
 	"github.com/odhsim/odhsim/sim/registry"
 )
@@ -82,7 +81,7 @@ func NewWorld(ctx context.Context, cluster *sim.Cluster) (*World, error) {
 		"namespace": session.Namespace, "unique": "u" + rand.String(7), "release": cluster.PlatformRelease(),
 		"applications": flavour.ApplicationsNamespace, "monitoring": flavour.MonitoringNamespace, "workbenches": flavour.WorkbenchNamespace,
 		"registries": flavour.RegistriesNamespace, "admins": flavour.AdminGroup, "product": flavour.Product,
-		"operator": flavour.Package + "." + flavour.OperatorNamespace, "kernel": fleet.DefaultKernel, "certificate": Certificate(),
+		"operator": flavour.Package + "." + flavour.OperatorNamespace, "kernel": cluster.Kernel(), "certificate": Certificate(),
 		"domain": openshift.Domain, "registry": "127.0.0.1:1",
 	}}
 	if cluster.Simulated() {

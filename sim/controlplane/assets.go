@@ -69,11 +69,16 @@ func ExportAssets(dir, binary string) error {
 	return LinkAssets(dir, BinaryName)
 }
 
-func checkAssets(dir string) error {
+// checkAssets returns the absolute path of a folder that holds every program.
+func checkAssets(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", fmt.Errorf("finding the assets folder: %w", err)
+	}
 	for _, name := range Programs {
 		if _, err := exec.LookPath(filepath.Join(dir, name)); err != nil {
-			return fmt.Errorf("the assets folder must hold %v: %w", Programs, err)
+			return "", fmt.Errorf("the assets folder must hold %v: %w", Programs, err)
 		}
 	}
-	return nil
+	return dir, nil
 }

@@ -33,8 +33,10 @@ var apiServerFlags = map[string]string{
 	"advertise-address":        loopback,
 	"endpoint-reconciler-type": "none",
 	"service-cluster-ip-range": "172.30.0.0/16",
-	// No controller would lift the not-ready taint or make token volumes mean anything.
-	"disable-admission-plugins":    "ServiceAccount,TaintNodesByCondition",
+	// OpenShift enables these besides the plugins that Kubernetes enables by default.
+	"enable-admission-plugins": "NodeRestriction,OwnerReferencesPermissionEnforcement,PodNodeSelector,PodTolerationRestriction",
+	// It marks each new node as not ready, and only the node lifecycle controller would lift that taint.
+	"disable-admission-plugins":    "TaintNodesByCondition",
 	"enable-priority-and-fairness": "false",
 	"profiling":                    "false",
 	"etcd-compaction-interval":     "1m",

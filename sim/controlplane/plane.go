@@ -3,10 +3,11 @@ package controlplane
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -24,32 +25,45 @@ type Plane struct {
 	Audit *Audit
 
 	space   *workspace.Workspace
-	assets  string
+	options Options
 	fail    func(error)
 	server  envtest.APIServer
 	healthy chan struct{}
 }
 
-// Start runs etcd and the API server from the assets folder, and returns as soon as CRDs can be created; all else must
+// Options say which Kubernetes to run.
+type Options struct {
+	// Assets is the folder that holds the programs.
+	Assets string
+	// Emulate is an older version, such as "1.34", for the programs to behave as. By default they are themselves.
+	Emulate string
+}
+
+// Start runs etcd and the API server, and returns as soon as CRDs can be created; all else must
 // wait for AwaitHealth. It calls fail, which must end ctx, if a process ends by itself.
-func Start(ctx context.Context, space *workspace.Workspace, assets string, fail func(error)) (*Plane, error) {
-	assets, err := filepath.Abs(assets)
-	if err = errors.Join(err, checkAssets(assets)); err != nil {
+func Start(ctx context.Context, space *workspace.Workspace, options Options, fail func(error)) (*Plane, error) {
+	var err error
+	options.Assets, err = checkAssets(options.Assets)
+	if err != nil {
 		return nil, err
 	}
-	p := &Plane{space: space, assets: assets, fail: fail, Audit: newAudit(), healthy: make(chan struct{})}
-	if p.Network, err = newNetwork(ctx, space.Path(egressSocket)); err != nil {
-		return nil, err
+	p := &Plane{space: space, options: options, fail: fail, Audit: newAudit(), healthy: make(chan struct{})}
+	p.Network, err = newNetwork(ctx, space.Path(egressSocket))
+	if err != nil {
+		return nil, fmt.Errorf("preparing the control plane's network: %w", err)
 	}
 	for name, content := range configFiles {
 		if err := os.WriteFile(space.Path(name), []byte(content), 0o600); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("configuring the API server: %w", err)
 		}
 	}
 	if err := p.startEtcd(ctx); err != nil {
 		return nil, err
 	}
-	return p, p.startAPIServer(ctx)
+	if err := p.startAPIServer(ctx); err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // AwaitHealth returns once the API server has made its own first objects. It idles for a second before it does.
@@ -70,8 +84,13 @@ func (p *Plane) StartControllers() error {
 		return err
 	}
 	for name, flags := range map[string][]string{ControllerManager: controllerManagerFlags, Scheduler: schedulerFlags} {
-		cmd := exec.Command(filepath.Join(p.assets, name), append([]string{"--kubeconfig=" + kubeconfig}, flags...)...)
-		cmd.Dir, cmd.Env = p.space.Dir, environment
+		args := slices.Concat(flags, []string{"--kubeconfig=" + kubeconfig})
+		if p.options.Emulate != "" {
+			args = append(args, "--emulated-version="+p.options.Emulate)
+		}
+		cmd := exec.Command(filepath.Join(p.options.Assets, name), args...)
+		cmd.Dir = p.space.Dir
+		cmd.Env = environment
 		child, err := p.space.Start(name, cmd)
 		if err != nil {
 			return err

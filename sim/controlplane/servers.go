@@ -28,7 +28,7 @@ const (
 )
 
 func (p *Plane) startEtcd(ctx context.Context) error {
-	launcher, err := p.space.Launcher(Etcd, filepath.Join(p.assets, Etcd), environment)
+	launcher, err := p.space.Launcher(Etcd, filepath.Join(p.options.Assets, Etcd), environment)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (p *Plane) startAPIServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	launcher, err := p.space.Launcher(APIServer, filepath.Join(p.assets, APIServer), environment)
+	launcher, err := p.space.Launcher(APIServer, filepath.Join(p.options.Assets, APIServer), environment)
 	if err != nil {
 		return err
 	}
@@ -75,6 +75,9 @@ func (p *Plane) startAPIServer(ctx context.Context) error {
 	}
 	p.server.Address, p.server.Port, p.server.Authn = loopback, port, users
 	configure(p.server.Configure(), apiServerFlags)
+	if p.options.Emulate != "" {
+		p.server.Configure().Set("emulated-version", p.options.Emulate)
+	}
 	go func() {
 		if err := p.launched(launcher, p.server.Start()); err != nil {
 			p.fail(err)

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -21,36 +22,55 @@ func (m machine) emptySlice() *resourcev1.ResourceSlice {
 }
 
 // publishSlice does what a DRA driver does: it lists the node's devices while it runs.
-func (m machine) publishSlice(ctx context.Context, c client.Client, node *corev1.Node, h health) error {
+func (f *Fleet) publishSlice(ctx context.Context, m machine, node *corev1.Node, h health) error {
 	if m.draDevices == 0 {
 		return nil
 	}
 	slice := m.emptySlice()
 	if h.pluginDown() {
-		return client.IgnoreNotFound(c.Delete(ctx, slice))
+		return client.IgnoreNotFound(f.Client.Delete(ctx, slice))
 	}
-	if err := client.IgnoreAlreadyExists(c.Create(ctx, m.deviceClass())); err != nil {
-		return fmt.Errorf("DRA needs Kubernetes 1.34 or later: %w", err)
+	if err := client.IgnoreAlreadyExists(f.Client.Create(ctx, m.deviceClass())); err != nil {
+		return fmt.Errorf("DRA needs OpenShift 4.21 (Kubernetes 1.34) or later: %w", err)
 	}
-	_, err := controllerutil.CreateOrUpdate(ctx, c, slice, func() error {
+	devices := m.listedDevices(h)
+	wantsTaint := slices.ContainsFunc(devices, tainted)
+	_, err := controllerutil.CreateOrUpdate(ctx, f.Client, slice, func() error {
 		slice.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(node, api.Node)}
 		slice.Spec = resourcev1.ResourceSliceSpec{
-			Driver: m.model.vendor.draDriver, NodeName: &node.Name,
-			Pool: resourcev1.ResourcePool{Name: node.Name, Generation: slice.Spec.Pool.Generation + 1, ResourceSliceCount: 1},
-		}
-		for minor := range m.draDevices {
-			device := m.device(minor)
-			if minor < h.unhealthy {
-				if m.model.vendor != nvidia {
-					continue
-				}
-				device.Taints = []resourcev1.DeviceTaint{{Key: "gpu.nvidia.com/gpu-lost", Effect: resourcev1.DeviceTaintEffectNoSchedule}}
-			}
-			slice.Spec.Devices = append(slice.Spec.Devices, device)
+			Driver:   m.model.vendor.draDriver,
+			NodeName: &node.Name,
+			Pool:     resourcev1.ResourcePool{Name: node.Name, Generation: slice.Spec.Pool.Generation + 1, ResourceSliceCount: 1},
+			Devices:  devices,
 		}
 		return nil
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	if wantsTaint && !slices.ContainsFunc(slice.Spec.Devices, tainted) {
+		f.Warn(fmt.Sprintf("the lost GPU of node %s can still be claimed: device taints need OpenShift 5.0 (Kubernetes 1.36)", node.Name))
+	}
+	return nil
+}
+
+func tainted(device resourcev1.Device) bool { return len(device.Taints) > 0 }
+
+// listedDevices returns the devices of a slice. NVIDIA's driver taints one that is lost, and AMD's leaves it out.
+func (m machine) listedDevices(h health) []resourcev1.Device {
+	var devices []resourcev1.Device
+	for minor := range m.draDevices {
+		device := m.device(minor)
+		lost := minor < h.unhealthy
+		if lost && m.model.vendor != nvidia {
+			continue
+		}
+		if lost {
+			device.Taints = []resourcev1.DeviceTaint{{Key: "gpu.nvidia.com/gpu-lost", Effect: resourcev1.DeviceTaintEffectNoSchedule}}
+		}
+		devices = append(devices, device)
+	}
+	return devices
 }
 
 func (m machine) deviceClass() *resourcev1.DeviceClass {

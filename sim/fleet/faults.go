@@ -121,7 +121,7 @@ func (f *Fleet) update(ctx context.Context, live *liveNode, change func(*health)
 	if err := f.Client.Status().Patch(ctx, node, difference); err != nil {
 		return err
 	}
-	return live.publishSlice(ctx, f.Client, node, after)
+	return f.publishSlice(ctx, live.machine, node, after)
 }
 
 func (f *Fleet) resetGrace(live *liveNode) {

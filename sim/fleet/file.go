@@ -39,6 +39,7 @@ type pool struct {
 	Count        *int              `yaml:"count"`
 	CPU          string            `yaml:"cpu"`
 	Memory       string            `yaml:"memory"`
+	Storage      string            `yaml:"ephemeralStorage"`
 	Kernel       string            `yaml:"kernel"`
 	Labels       map[string]string `yaml:"labels"`
 	Taints       []taint           `yaml:"taints"`
@@ -141,12 +142,21 @@ func (p pool) machines(room int) ([]machine, *fault) {
 		return nil, fault
 	}
 	capacity := corev1.ResourceList{corev1.ResourcePods: resource.MustParse("250")}
-	for _, size := range [][2]string{{"cpu", cmp.Or(p.CPU, "32")}, {"memory", cmp.Or(p.Memory, "128Gi")}} {
-		quantity, err := resource.ParseQuantity(size[1])
+	sizes := []struct {
+		field    string
+		resource corev1.ResourceName
+		value    string
+	}{
+		{"cpu", corev1.ResourceCPU, cmp.Or(p.CPU, "32")},
+		{"memory", corev1.ResourceMemory, cmp.Or(p.Memory, "128Gi")},
+		{"ephemeralStorage", corev1.ResourceEphemeralStorage, cmp.Or(p.Storage, "500Gi")},
+	}
+	for _, size := range sizes {
+		quantity, err := resource.ParseQuantity(size.value)
 		if err != nil || quantity.Sign() <= 0 {
-			return nil, faultAt(size[0], "%s %q is not a positive quantity, such as 16 or 64Gi", size[0], size[1])
+			return nil, faultAt(size.field, "%s %q is not a positive quantity, such as 16 or 64Gi", size.field, size.value)
 		}
-		capacity[corev1.ResourceName(size[0])] = quantity
+		capacity[size.resource] = quantity
 	}
 	var fitted hardware
 	if p.Accelerators != nil {

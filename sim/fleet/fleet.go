@@ -29,6 +29,10 @@ type Options struct {
 	HasDriver func(ctx context.Context, module, kernel string) bool
 	// PluginGrace is asked each time that a plugin is lost.
 	PluginGrace func() time.Duration
+	// System is the software of nodes whose plan does not name their own.
+	System corev1.NodeSystemInfo
+	// Warn is told of a fault that this version of Kubernetes cannot show.
+	Warn func(string)
 }
 
 // A Fleet is the running nodes of a cluster.
@@ -78,7 +82,7 @@ func (f *Fleet) Use(ctx context.Context, plan Plan) error {
 	if err := f.Client.List(ctx, &present); err != nil {
 		return err
 	}
-	missing := slices.Clone(plan.machines)
+	missing := f.machinesOf(plan)
 	for _, node := range present.Items {
 		live := f.node(node.Name)
 		i := slices.IndexFunc(missing, func(m machine) bool { return m.node.Name == node.Name })
@@ -95,7 +99,15 @@ func (f *Fleet) Use(ctx context.Context, plan Plan) error {
 func (f *Fleet) Add(ctx context.Context, plan Plan) error {
 	f.changing.Lock()
 	defer f.changing.Unlock()
-	return f.add(ctx, plan.machines)
+	return f.add(ctx, f.machinesOf(plan))
+}
+
+func (f *Fleet) machinesOf(plan Plan) []machine {
+	machines := make([]machine, len(plan.machines))
+	for i, m := range plan.machines {
+		machines[i] = m.running(f.System)
+	}
+	return machines
 }
 
 func (f *Fleet) add(ctx context.Context, machines []machine) error {
@@ -116,7 +128,7 @@ func (f *Fleet) add(ctx context.Context, machines []machine) error {
 			f.mu.Lock()
 			f.nodes[node.Name] = live
 			f.mu.Unlock()
-			return m.publishSlice(ctx, f.Client, node, live.health)
+			return f.publishSlice(ctx, m, node, live.health)
 		})
 	}
 	return group.Wait()

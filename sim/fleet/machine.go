@@ -15,12 +15,8 @@ import (
 	"github.com/odhsim/odhsim/sim/driver"
 )
 
-const (
-	// PoolLabel names a node's pool.
-	PoolLabel = "odhsim.io/pool"
-	// DefaultKernel is that of OpenShift 4.20.
-	DefaultKernel = "5.14.0-570.49.1.el9_6.x86_64"
-)
+// PoolLabel names a node's pool.
+const PoolLabel = "odhsim.io/pool"
 
 // A machine is a node as it is when all is well.
 type machine struct {
@@ -58,11 +54,20 @@ func (p pool) node(index int, capacity corev1.ResourceList, fitted hardware) cor
 		node.Status.Capacity[name] = whole(count)
 	}
 	node.Status.Allocatable = node.Status.Capacity
-	node.Status.NodeInfo = corev1.NodeSystemInfo{
-		KernelVersion: cmp.Or(p.Kernel, DefaultKernel), KubeletVersion: "v1.33.5", OperatingSystem: "linux", Architecture: "amd64",
-		OSImage: "Red Hat Enterprise Linux CoreOS 9.6.20250925-0 (Plow)", ContainerRuntimeVersion: "cri-o://1.33.4-4.rhaos4.20.gitc8e7df2.el9",
-	}
+	node.Status.NodeInfo.KernelVersion = p.Kernel
 	return node
+}
+
+// running returns the machine with system's software, except where its plan names its own.
+func (m machine) running(system corev1.NodeSystemInfo) machine {
+	info := &m.node.Status.NodeInfo
+	info.OperatingSystem = cmp.Or(info.OperatingSystem, system.OperatingSystem)
+	info.Architecture = cmp.Or(info.Architecture, system.Architecture)
+	info.OSImage = cmp.Or(info.OSImage, system.OSImage)
+	info.KernelVersion = cmp.Or(info.KernelVersion, system.KernelVersion)
+	info.KubeletVersion = cmp.Or(info.KubeletVersion, system.KubeletVersion)
+	info.ContainerRuntimeVersion = cmp.Or(info.ContainerRuntimeVersion, system.ContainerRuntimeVersion)
+	return m
 }
 
 func whole(count int64) resource.Quantity { return *resource.NewQuantity(count, resource.DecimalSI) }

@@ -39,16 +39,16 @@ var models = map[string]model{
 		"product": "NVIDIA-L40S", "memory": "46068", "family": "ada-lovelace", "compute.major": "8", "compute.minor": "9",
 	}},
 	"A100-40GB": {vendor: nvidia, migMemory: []int{5, 10, 20, 40}, facts: map[string]string{
-		"product": "NVIDIA-A100-SXM4-40GB", "family": "ampere",
+		"product": "NVIDIA-A100-SXM4-40GB", "memory": "40960", "family": "ampere", "compute.major": "8", "compute.minor": "0",
 	}},
 	"A100": {vendor: nvidia, migMemory: []int{10, 20, 40, 80}, facts: map[string]string{
-		"product": "NVIDIA-A100-SXM4-80GB", "memory": "81920", "family": "ampere",
+		"product": "NVIDIA-A100-SXM4-80GB", "memory": "81920", "family": "ampere", "compute.major": "8", "compute.minor": "0",
 	}},
 	"H100": {vendor: nvidia, migMemory: []int{10, 20, 40, 80}, facts: map[string]string{
 		"product": "NVIDIA-H100-80GB-HBM3", "memory": "81559", "family": "hopper", "compute.major": "9", "compute.minor": "0",
 	}},
 	"H200": {vendor: nvidia, migMemory: []int{18, 35, 71, 141}, facts: map[string]string{
-		"product": "NVIDIA-H200", "family": "hopper",
+		"product": "NVIDIA-H200", "memory": "143771", "family": "hopper", "compute.major": "9", "compute.minor": "0",
 	}},
 	"MI210": {vendor: amd, facts: map[string]string{
 		"device-id": "740f", "cu-count": "104", "simd-count": "416",

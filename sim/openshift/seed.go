@@ -15,20 +15,29 @@ import (
 const Domain = "apps.odhsim.test"
 
 // Seed returns the objects that describe an OpenShift cluster.
-func Seed(authority *controlplane.Authority, singleNode bool) ([]*unstructured.Unstructured, error) {
+func Seed(release Release, authority *controlplane.Authority, singleNode bool) ([]*unstructured.Unstructured, error) {
 	topology := "HighlyAvailable"
 	if singleNode {
 		topology = "SingleReplica"
 	}
-	objects, err := install.Fixtures("openshift/*.yaml", strings.NewReplacer("${DOMAIN}", Domain, "${TOPOLOGY}", topology).Replace)
+	variables := strings.NewReplacer(
+		"${DOMAIN}", Domain,
+		"${TOPOLOGY}", topology,
+		"${RELEASE}", release.Name,
+		"${VERSION}", release.Version(),
+	)
+	objects, err := install.Fixtures("openshift/*.yaml", variables.Replace)
 	if err != nil {
 		return nil, err
 	}
 	cert, key, err := authority.Issue("*." + Domain)
+	if err != nil {
+		return nil, err
+	}
 	router := api.Object(api.Kind("v1", "Secret"), "openshift-ingress", "router-certs-default")
 	router.Object["type"] = "kubernetes.io/tls"
 	router.Object["stringData"] = map[string]any{"tls.crt": string(cert), "tls.key": string(key)}
-	return append(objects, router), err
+	return append(objects, router), nil
 }
 
 // Installation returns the Subscription and ClusterServiceVersion that OLM would have left for the platform's operator.

@@ -12,6 +12,8 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
+
+	"github.com/odhsim/odhsim/sim/controlplane"
 )
 
 const waitsForEver = `Feature: Waiting
@@ -83,10 +85,19 @@ func TestTwoRunsAtOnceEndCleanlyHoweverTheyEnd(t *testing.T) {
 func TestOtherBinariesAreUsedAndAFailedStartShowsTheirLog(t *testing.T) {
 	u := newUser(t)
 	assets := strings.TrimSpace(u.run(0, "assets", "with space"))
+	u.Expect(u.run(2, "run", "--assets", assets, "--openshift", "4.20")).To(ContainSubstring("choose from 4.21, 4.22, 5.0"))
 	u.Expect(os.Remove(filepath.Join(assets, "kube-apiserver"))).To(Succeed())
 	u.Expect(u.run(2, "run", "--assets", assets)).To(ContainSubstring("kube-apiserver"))
 
-	u.write("with space/kube-apiserver", "#!/bin/sh\necho no such flag >&2\n"+strings.Repeat("printf 'main.main()\\n\\tmain.go:1 +0x1\\n' >&2\n", 20)+"exit 1\n")
+	const tellsVersion = "#!/bin/sh\n[ \"$1\" = --version ] && echo Kubernetes v1.33.4 && exit\n"
+	stack := strings.Repeat("printf 'main.main()\\n\\tmain.go:1 +0x1\\n' >&2\n", 20)
+	u.write("with space/kube-apiserver", tellsVersion+"echo no such flag >&2\n"+stack+"exit 1\n")
+	u.Expect(u.run(2, "run", "--assets", assets, "--openshift", "4.21")).To(ContainSubstring("choose from 4.19, 4.20"))
 	u.Expect(u.run(2, "run", "--assets", assets)).To(ContainSubstring("kube-apiserver stopped as it started; its log ends:\nno such flag"))
 	u.Expect(u.run(2, "assets", "with space")).To(ContainSubstring("is not one of odhsim's links"))
+}
+
+func TestTheLinkedKubernetesIsTheOneThatVersionsAreChosenFor(t *testing.T) {
+	u := newUser(t)
+	u.Expect(u.run(0, "version")).To(ContainSubstring("emulated by v1.%d.", controlplane.BuiltInMinor))
 }
