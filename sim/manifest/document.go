@@ -1,85 +1,125 @@
-// Package manifest reads users' YAML and JSON, within limits, and remembers the line of everything in it.
+// Package manifest reads users' YAML and JSON as kubectl does, within limits, and remembers the line of everything in it.
+//
+// Each document is parsed twice. The first time gives its outline: a tree that knows lines, has no alias expanded, and is
+// held to the limits. Only then does kubectl's decoder get the same text, and say what it means.
 package manifest
 
 import (
 	"bytes"
-	"errors"
+	"encoding/json"
 	"fmt"
-	"io"
-	"os"
-	"regexp"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// The limits on one file.
-const (
-	MaxBytes = 16 << 20
-	MaxDepth = 100
-	// MaxAliased is how many values aliases may add to a file.
-	MaxAliased = 200_000
-)
+// kubectlLookahead is how many bytes kubectl looks at to tell JSON from YAML.
+const kubectlLookahead = 4096
 
-// An Error is a fault at a place in a file.
-type Error struct {
-	File    string
-	Line    int
-	Message string
-	// Parsed is set if the text is YAML, and the fault is in what it holds.
-	Parsed bool
-}
-
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return e.File + ": " + e.Message
-	}
-	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
-}
-
-// A Document is one YAML document, or one item of a list.
+// A Document is one YAML document, one value of a JSON stream, or one item of a list.
 type Document struct {
 	File string
-	root *yaml.Node
+	// outline is nil for a document that comes from no file.
+	outline *yaml.Node
+	// text is empty for an item of a list.
+	text []byte
 }
 
 // Line returns the line of the field at path, or of its nearest ancestor that exists. A number indexes a list.
 func (d Document) Line(path ...string) int {
-	if d.root == nil {
+	if d.outline == nil {
 		return 0
 	}
-	node, line := d.root, d.root.Line
+	node := d.outline
+	line := node.Line
 	for _, segment := range path {
 		key, value := child(node, segment)
 		if value == nil {
 			break
 		}
-		node, line = value, key.Line
+		node = value
+		line = key.Line
 	}
 	return line
 }
 
 // Has reports whether the document sets the field at path.
 func (d Document) Has(path ...string) bool {
-	node := d.root
-	for i := 0; i < len(path) && node != nil; i++ {
-		_, node = child(node, path[i])
+	node := d.outline
+	for _, segment := range path {
+		if node == nil {
+			return false
+		}
+		_, node = child(node, segment)
 	}
 	return node != nil
 }
 
 // Errorf returns an error at the field at path.
 func (d Document) Errorf(path []string, format string, args ...any) error {
-	return &Error{d.File, d.Line(path...), fmt.Sprintf(format, args...), true}
+	return &Error{File: d.File, Line: d.Line(path...), Message: fmt.Sprintf(format, args...), Parsed: true}
 }
 
+// Value returns the document as kubectl would read it, so that an unquoted "no" is false.
+// An item of a list has no text of its own, and is null.
+func (d Document) Value() (any, error) {
+	if len(d.text) == 0 {
+		return nil, nil
+	}
+	var converted json.RawMessage
+	err := kubeyaml.NewYAMLOrJSONDecoder(bytes.NewReader(d.text), kubectlLookahead).Decode(&converted)
+	if err != nil {
+		return nil, d.Errorf(nil, "%v", err)
+	}
+	if len(converted) == 0 {
+		return nil, nil
+	}
+	var value any
+	err = kubejson.Unmarshal(converted, &value)
+	if err != nil {
+		return nil, d.Errorf(nil, "%v", err)
+	}
+	path, err := findOversizedQuantity(value, nil)
+	if err != nil {
+		return nil, &Error{File: d.File, Line: d.Line(path...), Message: err.Error(), Parsed: true, Quantity: true}
+	}
+	return value, nil
+}
+
+// Value reads one YAML value; no text at all is null.
+func Value(name, text string) (any, error) {
+	documents, err := Documents(name, []byte(text))
+	if err != nil || len(documents) == 0 {
+		return nil, err
+	}
+	if len(documents) > 1 {
+		return nil, documents[1].Errorf(nil, "only one document is expected here")
+	}
+	return documents[0].Value()
+}
+
+// item returns the document of one of a list's items.
+func (d Document) item(index int) Document {
+	item := Document{File: d.File, outline: d.outline}
+	for _, segment := range []string{"items", strconv.Itoa(index)} {
+		_, inner := child(item.outline, segment)
+		if inner != nil {
+			item.outline = inner
+		}
+	}
+	return item
+}
+
+// child returns a field of a mapping, or an item of a list, which stands for its own key. Both are nil if there is none.
 func child(node *yaml.Node, segment string) (key, value *yaml.Node) {
 	if node.Kind == yaml.SequenceNode {
-		if i, err := strconv.Atoi(segment); err == nil && i >= 0 && i < len(node.Content) {
-			return node.Content[i], node.Content[i]
+		i, err := strconv.Atoi(segment)
+		if err != nil || i < 0 || i >= len(node.Content) {
+			return nil, nil
 		}
-		return nil, nil
+		return node.Content[i], node.Content[i]
 	}
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		if node.Content[i].Value == segment {
@@ -87,80 +127,4 @@ func child(node *yaml.Node, segment string) (key, value *yaml.Node) {
 		}
 	}
 	return nil, nil
-}
-
-// ReadFile returns a file's content, unless it is past the size limit.
-func ReadFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return Read(path, file)
-}
-
-// Read returns a stream's content, unless it is past the size limit.
-func Read(name string, r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
-	if len(data) > MaxBytes {
-		return nil, &Error{File: name, Message: fmt.Sprintf("larger than the limit of %d MiB", MaxBytes>>20)}
-	}
-	return data, err
-}
-
-// Documents splits data into its documents, leaving out the empty ones.
-func Documents(file string, data []byte) ([]Document, error) {
-	var documents []Document
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	limits := inspector{file: file, extents: map[*yaml.Node]extent{}}
-	for {
-		var node yaml.Node
-		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return nil, nameCause(located(file, err.Error()), data)
-		}
-		if _, err := limits.inspect(node.Content[0], 1); err != nil {
-			return nil, nameCause(err, data)
-		}
-		if node.Content[0].Tag != "!!null" {
-			documents = append(documents, Document{file, node.Content[0]})
-		}
-	}
-}
-
-var libraryError = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(?s:(.*))`)
-
-func located(file, message string) *Error {
-	parts := libraryError.FindStringSubmatch(message)
-	line, _ := strconv.Atoi(parts[1])
-	return &Error{File: file, Line: line, Message: parts[2]}
-}
-
-// likelyCauses are what makes a file that looks right fail to parse.
-var likelyCauses = []struct {
-	line    *regexp.Regexp
-	message string
-}{
-	{regexp.MustCompile(`^[^#"']*\{[{%]`), "this is an unrendered template, not YAML: render it first, with helm template for example"},
-	{regexp.MustCompile("^```"), "this is a Markdown code fence, not YAML: remove it"},
-	{regexp.MustCompile(`^\t+\S`), "this line is indented with a tab, and YAML needs spaces"},
-	{regexp.MustCompile(`^[ \w-]*:\x{a0}`), "this line has a no-break space, and YAML needs a plain one"},
-}
-
-// nameCause replaces a syntax error with its likely cause, if the file has one.
-func nameCause(err *Error, data []byte) error {
-	if err.Parsed && err.Message != complexKey {
-		return err
-	}
-	number := 0
-	for line := range strings.Lines(string(data)) {
-		number++
-		for _, cause := range likelyCauses {
-			if cause.line.MatchString(line) {
-				return &Error{File: err.File, Line: number, Message: cause.message}
-			}
-		}
-	}
-	return err
 }

@@ -25,7 +25,11 @@ func TestFilesAsSavedReadTheSame(t *testing.T) {
 		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":          string(utf16),
 		"empty documents": "---\n# nothing\n---\n" + clean + "---\n",
-		"JSON with tabs":  "{\n\t\"apiVersion\": \"v1\", \"kind\": \"ConfigMap\",\n\t\"metadata\": {\"name\": \"a\"}, \"data\": {\"text\": \"one\\ntwo\\n\"}}",
+		"JSON with tabs": `{
+			"apiVersion": "v1", "kind": "ConfigMap",
+			"metadata": {"name": "a"}, "data": {"text": "one\ntwo\n"}}`,
+		"Latin-1 comment": "# caf\xe9\n" + clean,
+		"typed list":      "apiVersion: v1\nkind: ConfigMapList\nitems:\n- {metadata: {name: a}, data: {text: \"one\\ntwo\\n\"}}",
 		"list":            "apiVersion: v1\nkind: List\nitems:\n- " + strings.ReplaceAll(clean, "\n", "\n  "),
 	} {
 		got, err := manifest.Objects("f", []byte(text))
@@ -37,7 +41,8 @@ func TestFilesAsSavedReadTheSame(t *testing.T) {
 
 func TestUnquotedWordsMeanWhatKubectlMakesOfThem(t *testing.T) {
 	got, err := manifest.Value("f", `[no, "no", 0.10, 7]`)
-	if want := []any{false, "no", 0.1, int64(7)}; err != nil || !reflect.DeepEqual(got, want) {
+	want := []any{false, "no", 0.1, int64(7)}
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %#v, %v", got, err)
 	}
 }
@@ -47,34 +52,49 @@ func TestBadInputNamesItsLine(t *testing.T) {
 	for i := 1; i < 12; i++ {
 		bomb += fmt.Sprintf("a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
-	for text, want := range map[string]string{
-		"a: 1\nb: 2\na: 3\n":         `f:3: duplicate key "a", first set on line 1`,
-		"a: 1\nb: {{ .Values.b }}\n": "f:2: this is an unrendered template",
-		"a: 1\n{{- if .x }}\nb: 2\n": "f:2: this is an unrendered template",
-		"a: 1\n\tb: 2\n":             "f:2: this line is indented with a tab",
-		"kind: Pod\n":                "f:1: not a Kubernetes object",
-		"a: &a [*a]\n":               "f:1: alias *a refers to a value that contains it",
-		bomb:                         "f:6: aliases expand past the limit",
-		strings.Repeat("[", 101) + strings.Repeat("]", 101): "f:1: nested deeper than the limit",
+	for _, test := range []struct{ text, want string }{
+		{"a: 1\nb: 2\na: 3\n", `f:3: duplicate key "a", first set on line 1`},
+		{"a: 1\nb: {{ .Values.b }}\n", "f:2: this is an unrendered template"},
+		{"a: 1\n{{- if .x }}\nb: 2\n", "f:2: this is an unrendered template"},
+		{"a: 1\n\tb: 2\n", "f:2: this line is indented with a tab"},
+		{"a: 1\n---\nb: caf\xe9\n", "f:3: this text is not UTF-8"},
+		{"a: 1\n--- b\n", `f:2: only a comment may follow "---"`},
+		{"%YAML 1.1\n---\na: 1\n", "f:1: kubectl cannot read a YAML directive"},
+		{"a: 1\r---\rb: 2\r", "f:3: kubectl would not see this document"},
+		{"{\"a\": 1}\n{\"b\": 1,\n\"b\": 2}", `f:3: duplicate key "b", first set on line 2`},
+		{"{\"a\": 1}\n{\n\t\"b\": 1\n\t\"c\": 2}", "f:4: not valid JSON"},
+		{"- --name={{.Name}}\n---\na:\n  b:\n    c: 1\n   d: 2\n", "f:6: did not find expected key"},
+		{"args:\n- --name={{.Name}}\na:\n  b: 1\n c: 2\n", "f:5: did not find expected key"},
+		{"text: |\n  {{ .Name }}\n  \tindented\na:\n  b: 1\n c: 2\n", "f:6: did not find expected key"},
+		{"text: 'one\n  {{ .Name }}\n  two'\na:\n  b: 1\n c: 2\n", "f:6: did not find expected key"},
+		{"args:\n- --name={{.Name}}\nimage: {{ .Values.image }}\n", "f:3: this is an unrendered template"},
+		{"kind: Pod\n", "f:1: not a Kubernetes object"},
+		{"a: &a [*a]\n", "f:1: alias *a refers to a value that contains it"},
+		{bomb, "f:6: aliases expand past the limit"},
+		{strings.Repeat("[", 101) + strings.Repeat("]", 101), "f:1: nested deeper than the limit"},
 	} {
-		if _, err := manifest.Objects("f", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
-			t.Errorf("%.30q: got %v, want %s", text, err, want)
+		_, err := manifest.Objects("f", []byte(test.text))
+		if err == nil || !strings.HasPrefix(err.Error(), test.want) {
+			t.Errorf("%.30q: got %v, want %s", test.text, err, test.want)
 		}
 	}
 }
 
 func TestAStreamPastTheLimitIsRefused(t *testing.T) {
-	if _, err := manifest.Read("f", strings.NewReader(strings.Repeat("#", manifest.MaxBytes+1))); err == nil {
+	_, err := manifest.Read("f", strings.NewReader(strings.Repeat("#", manifest.MaxBytes+1)))
+	if err == nil {
 		t.Error("it was read")
 	}
 }
 
 func TestAListItemKnowsItsLines(t *testing.T) {
-	objects, err := manifest.Objects("f", []byte("kind: List\nitems:\n- {apiVersion: v1, kind: A}\n- apiVersion: v1\n  kind: B\n  spec:\n    x: [1]\n"))
+	const list = "kind: List\nitems:\n- {apiVersion: v1, kind: A}\n- apiVersion: v1\n  kind: B\n  spec:\n    x: [1]\n"
+	objects, err := manifest.Objects("f", []byte(list))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if source := objects[1].Source; source.Line() != 4 || source.Line("spec", "x") != 7 || source.Line("spec", "absent") != 6 {
+	source := objects[1].Source
+	if source.Line() != 4 || source.Line("spec", "x") != 7 || source.Line("spec", "absent") != 6 {
 		t.Errorf("got lines %d, %d and %d", source.Line(), source.Line("spec", "x"), source.Line("spec", "absent"))
 	}
 }
