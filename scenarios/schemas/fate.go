@@ -7,6 +7,8 @@ import (
 
 	"github.com/blang/semver/v4"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/odhsim/odhsim/sim/manifest"
 )
 
 // A Fate is what became of a value between writing it and reading it back.
@@ -47,6 +49,10 @@ func empty(value any) bool {
 }
 
 func sameQuantity(a, b string) bool {
+	// Any text comes here, and parsing one such as 1e-999999999 would take hours.
+	if manifest.CheckQuantity(a) != nil || manifest.CheckQuantity(b) != nil {
+		return false
+	}
 	x, errX := resource.ParseQuantity(a)
 	y, errY := resource.ParseQuantity(b)
 	return errX == nil && errY == nil && (x.Cmp(y) == 0 || x.String() == b)
