@@ -33,9 +33,15 @@ dist/odhsim-%.tar.gz: FORCE
 
 FORCE:
 
+# The workloads' schemas go to a folder of their own, since they are completed at start.
+WORKLOAD_TYPES := ./sim/api/workloads/...
+API_FOLDERS    := $(sort $(dir $(wildcard sim/api/*/*)))
+PLATFORM_TYPES := $(filter-out $(WORKLOAD_TYPES),$(API_FOLDERS:%=./%...))
+
 # The CRDs carry no descriptions: those of embedded Kubernetes types are not ours to ship.
 generate: $(CONTROLLER_GEN)
-	$(CONTROLLER_GEN) object crd:maxDescLen=0 paths=./sim/api/... output:crd:dir=fixtures/crds
+	$(CONTROLLER_GEN) object crd:maxDescLen=0 $(PLATFORM_TYPES:%=paths=%) output:crd:dir=fixtures/crds
+	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=$(WORKLOAD_TYPES) output:crd:dir=fixtures/crds/workloads
 	$(MAKE) build
 	bin/odhsim docs docs/reference
 

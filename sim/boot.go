@@ -97,6 +97,9 @@ func (c *Cluster) prepareRest(ctx context.Context, space *workspace.Workspace, m
 	if err := c.Plane.AwaitHealth(ctx); err != nil {
 		return err
 	}
+	if err := openshift.EnforceSchemas(ctx, c.Client, c.Plane.Network); err != nil {
+		return err
+	}
 	if err := c.startNodes(ctx, space); err != nil {
 		return err
 	}

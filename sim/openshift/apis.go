@@ -14,7 +14,7 @@ import (
 	"github.com/odhsim/odhsim/sim/api"
 )
 
-// An API is a kind that is served with an open schema, and that nothing reconciles.
+// An API is a kind that belongs to another project. Only the workloads have a closed schema, and a controller.
 type API struct {
 	// APIVersion ends in one or more versions, separated by commas; the first is stored.
 	APIVersion string
@@ -60,7 +60,7 @@ var Facade = []API{
 	{"kueue.x-k8s.io/v1beta1", "ClusterQueue", "clusterqueues", cluster},
 	{"kueue.x-k8s.io/v1beta1", "LocalQueue", "localqueues", namespaced},
 	{"kueue.x-k8s.io/v1beta1", "ResourceFlavor", "resourceflavors", cluster},
-	{"kubeflow.org/v1", "Notebook", "notebooks", namespaced},
+	{"kubeflow.org/v1,v1alpha1,v1beta1", "Notebook", "notebooks", namespaced},
 	{"kubeflow.org/v1", "PyTorchJob", "pytorchjobs", namespaced},
 	{"serving.kserve.io/v1beta1", "InferenceService", "inferenceservices", namespaced},
 	{"serving.kserve.io/v1alpha1", "LLMInferenceService", "llminferenceservices", namespaced},
@@ -108,23 +108,28 @@ func (a API) GVK() schema.GroupVersionKind {
 // CRDName is the name of the kind's CRD.
 func (a API) CRDName() string { return a.Plural + "." + a.GVK().Group }
 
-// CRD returns a definition that accepts any content.
+var shortNames = map[string][]string{"InferenceService": {"isvc"}, "LLMInferenceService": {"llmisvc"}}
+
+// CRD returns a definition that accepts any content. For a workload, EnforceSchemas does the rest.
 func (a API) CRD() *apiextensionsv1.CustomResourceDefinition {
 	group, versions, _ := strings.Cut(a.APIVersion, "/")
+	names := apiextensionsv1.CustomResourceDefinitionNames{Kind: a.Kind, Plural: a.Plural, ShortNames: shortNames[a.Kind]}
+	content := &jsonSchema{Type: "object", XPreserveUnknownFields: new(true)}
 	crd := &apiextensionsv1.CustomResourceDefinition{
 		TypeMeta:   metav1.TypeMeta{APIVersion: api.CRD.GroupVersion().String(), Kind: api.CRD.Kind},
 		ObjectMeta: metav1.ObjectMeta{Name: a.CRDName()},
-		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: group, Scope: a.Scope, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: a.Kind, Plural: a.Plural},
-		},
+		Spec:       apiextensionsv1.CustomResourceDefinitionSpec{Group: group, Scope: a.Scope, Names: names},
 	}
 	if strings.HasSuffix(group, ".k8s.io") {
 		crd.Annotations = map[string]string{apiextensionsv1.KubeAPIApprovedAnnotation: "unapproved, a stand-in"}
 	}
+	if closedSchemas[crd.Name] != nil {
+		crd.Annotations = map[string]string{enforcedAnnotation: "enforced by the webhook " + SchemaWebhook}
+	}
 	for i, version := range strings.Split(versions, ",") {
 		crd.Spec.Versions = append(crd.Spec.Versions, apiextensionsv1.CustomResourceDefinitionVersion{
 			Name: version, Served: true, Storage: i == 0,
-			Schema:       &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}},
+			Schema:       &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: content.DeepCopy()},
 			Subresources: &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
 		})
 	}
@@ -150,23 +155,23 @@ var CRDs = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinition {
 
 // WalkSchemas lets change edit each schema of each version of a CRD. It is given the name of the schema's field.
 func WalkSchemas(crd *apiextensionsv1.CustomResourceDefinition, change func(field string, schema *apiextensionsv1.JSONSchemaProps)) {
-	var walk func(string, *apiextensionsv1.JSONSchemaProps)
-	walk = func(field string, schema *apiextensionsv1.JSONSchemaProps) {
-		change(field, schema)
-		for name, property := range schema.Properties {
-			walk(name, &property)
-			schema.Properties[name] = property
-		}
-		if schema.Items != nil && schema.Items.Schema != nil {
-			walk("", schema.Items.Schema)
-		}
-		if schema.AdditionalProperties != nil && schema.AdditionalProperties.Schema != nil {
-			walk("", schema.AdditionalProperties.Schema)
-		}
-	}
 	for _, version := range crd.Spec.Versions {
 		if version.Schema != nil {
-			walk("", version.Schema.OpenAPIV3Schema)
+			walkSchema("", version.Schema.OpenAPIV3Schema, change)
 		}
+	}
+}
+
+func walkSchema(field string, schema *jsonSchema, change func(field string, schema *jsonSchema)) {
+	change(field, schema)
+	for name, property := range schema.Properties {
+		walkSchema(name, &property, change)
+		schema.Properties[name] = property
+	}
+	if schema.Items != nil && schema.Items.Schema != nil {
+		walkSchema("", schema.Items.Schema, change)
+	}
+	if schema.AdditionalProperties != nil && schema.AdditionalProperties.Schema != nil {
+		walkSchema("", schema.AdditionalProperties.Schema, change)
 	}
 }
