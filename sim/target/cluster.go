@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"net/http"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/e2e-framework/klient"
 	"sigs.k8s.io/e2e-framework/klient/conf"
 )
@@ -27,6 +29,19 @@ func (c Cluster) Connect() (*rest.Config, error) {
 		return nil, err
 	}
 	return connection.RESTConfig(), nil
+}
+
+// ContextNamespace returns the namespace that the context names, or else the default one.
+func (c Cluster) ContextNamespace() (string, error) {
+	kubeconfig, err := clientcmd.LoadFromFile(c.Kubeconfig)
+	if err != nil {
+		return "", fmt.Errorf("reading the context's namespace: %w", err)
+	}
+	context := kubeconfig.Contexts[c.Context]
+	if context == nil || context.Namespace == "" {
+		return metav1.NamespaceDefault, nil
+	}
+	return context.Namespace, nil
 }
 
 // ReadOnly lets only reads and dry runs through, whatever the code above it asks for.
