@@ -15,7 +15,23 @@ type Input struct {
 	Notes   []string `json:"notes,omitempty"`
 	// Unchecked counts, by kind, what odhsim gives no verdict on.
 	Unchecked map[string]int `json:"unchecked,omitempty"`
+	// PassedOver lists the files and folders that were not checked.
+	PassedOver []Omission `json:"passedOver,omitempty"`
 }
+
+// An Omission is a file or a folder that was not checked.
+type Omission struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+func (o Omission) String() string { return o.Path + ": " + o.Reason }
+
+// TopicNotChecked is the topic of a remark that says what was not looked at.
+const TopicNotChecked = "not checked"
+
+// reasonUnjudged is why the kinds in Unchecked have no cases.
+const reasonUnjudged = "odhsim gives no verdict on this kind"
 
 // A Remark is one thing to know about a manifest.
 type Remark struct {
@@ -38,12 +54,39 @@ func (r Remark) String() string {
 }
 
 // UncheckedKinds lists what was not judged, with counts.
-func (in Input) UncheckedKinds() string {
+func (in Input) UncheckedKinds() string { return strings.Join(in.countedKinds(), ", ") }
+
+func (in Input) countedKinds() []string {
 	var kinds []string
 	for _, kind := range slices.Sorted(maps.Keys(in.Unchecked)) {
 		kinds = append(kinds, fmt.Sprint(in.Unchecked[kind], " ", kind))
 	}
-	return strings.Join(kinds, ", ")
+	return kinds
+}
+
+// uncheckedCases gives all that a check has passed over the form of skipped cases, for the formats that list cases.
+func (r *Result) uncheckedCases() []Case {
+	var cases []Case
+	add := func(suite, name, reason string) {
+		cases = append(cases, Case{Suite: suite, Name: name, Outcome: Skipped, Message: TopicNotChecked + ": " + reason})
+	}
+	for _, c := range r.Cases {
+		for _, remark := range c.Remarks {
+			// A skipped case already says so itself.
+			if remark.Topic == TopicNotChecked && remark.Text != c.Message {
+				add(c.Suite, strings.TrimSpace(c.Name+" "+remark.Field), remark.Text)
+			}
+		}
+	}
+	for _, input := range r.Inputs {
+		for _, omission := range input.PassedOver {
+			add(input.Name, omission.Path, omission.Reason)
+		}
+		for _, kind := range input.countedKinds() {
+			add(input.Name, kind, reasonUnjudged)
+		}
+	}
+	return cases
 }
 
 // WriteCheck writes the verdict on each manifest, as text.
@@ -56,18 +99,22 @@ func (r *Result) WriteCheck(w io.Writer) error {
 	for _, input := range r.Inputs {
 		line("", "== %s, on %s, flavour %s", input.Name, r.Subject, input.Flavour)
 		for _, c := range r.Cases {
-			if c.Suite == input.Name {
-				line("", "%s:%d: %s: %s", c.File, c.Line, c.Name, c.Verdict)
-				for _, remark := range c.Remarks {
-					line("  ", "%s", remark)
-				}
+			if c.Suite != input.Name {
+				continue
+			}
+			line("", "%s:%d: %s: %s", c.File, c.Line, c.Name, c.Verdict)
+			for _, remark := range c.Remarks {
+				line("  ", "%s", remark)
 			}
 		}
 		for _, note := range input.Notes {
 			line("", "note: %s", note)
 		}
 		if len(input.Unchecked) > 0 {
-			line("", "not checked: %s", input.UncheckedKinds())
+			line("", "%s: %s", TopicNotChecked, input.UncheckedKinds())
+		}
+		for _, omission := range input.PassedOver {
+			line("", "%s: %s", TopicNotChecked, omission)
 		}
 		line("", "")
 	}
@@ -84,17 +131,16 @@ var (
 // WriteGitHub writes each remark once, as a workflow command that annotates a pull request.
 func (r *Result) WriteGitHub(w io.Writer) error {
 	var text strings.Builder
+	// GitHub shows only the first few annotations of each level, so what was passed over goes first, and in one.
+	for _, input := range r.Inputs {
+		annotateUnchecked(&text, input)
+	}
 	seen := map[Remark]bool{}
 	for _, c := range r.Cases {
 		for _, remark := range c.Remarks {
-			level := "notice"
-			if remark.Finding {
-				level = "error"
-			}
 			if !seen[remark] {
 				seen[remark] = true
-				fmt.Fprintf(&text, "::%s file=%s,line=%d,title=%s::%s\n", level,
-					githubProperty.Replace(remark.File), remark.Line, githubProperty.Replace(c.Name+": "+remark.Topic), githubMessage.Replace(remark.Text))
+				annotate(&text, c, remark)
 			}
 		}
 	}
@@ -102,11 +148,35 @@ func (r *Result) WriteGitHub(w io.Writer) error {
 		for _, note := range input.Notes {
 			fmt.Fprintln(&text, "note:", githubMessage.Replace(input.Name+": "+note))
 		}
-		if len(input.Unchecked) > 0 {
-			fmt.Fprintln(&text, "not checked:", githubMessage.Replace(input.Name+": "+input.UncheckedKinds()))
-		}
 	}
 	fmt.Fprintf(&text, "%s (%s): %s\n", r.Subject, r.Subject.Flavour, r.Summary())
 	_, err := io.WriteString(w, Printable(text.String()))
 	return err
+}
+
+func annotate(text *strings.Builder, c Case, remark Remark) {
+	level := "notice"
+	if remark.Topic == TopicNotChecked {
+		level = "warning"
+	}
+	if remark.Finding {
+		level = "error"
+	}
+	file := githubProperty.Replace(remark.File)
+	title := githubProperty.Replace(c.Name + ": " + remark.Topic)
+	fmt.Fprintf(text, "::%s file=%s,line=%d,title=%s::%s\n", level, file, remark.Line, title, githubMessage.Replace(remark.Text))
+}
+
+func annotateUnchecked(text *strings.Builder, input Input) {
+	var lines []string
+	if len(input.Unchecked) > 0 {
+		lines = append(lines, input.UncheckedKinds())
+	}
+	for _, omission := range input.PassedOver {
+		lines = append(lines, omission.String())
+	}
+	if len(lines) > 0 {
+		title := githubProperty.Replace(input.Name + ": " + TopicNotChecked)
+		fmt.Fprintf(text, "::notice title=%s::%s\n", title, githubMessage.Replace(strings.Join(lines, "\n")))
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -49,12 +50,13 @@ func totals(name string, cases []Case) junitTotals {
 	return junitTotals{name, len(cases), count(cases, Failed), count(cases, Errored), fmt.Sprintf("%.3f", seconds)}
 }
 
-// WriteJUnit writes the result in Jenkins' JUnit format. A known failure is a skip that names its defect, and an
-// early end is an error, so that neither looks like a pass.
+// WriteJUnit writes the result in Jenkins' JUnit format. A known failure is a skip that names its defect, so is what a
+// check has passed over, and an early end is an error, so that none of them looks like a pass.
 func (r *Result) WriteJUnit(w io.Writer) error {
-	whole := *r
+	whole := Result{Cases: slices.Concat(r.Cases, r.uncheckedCases())}
 	if r.Incomplete != "" {
-		whole.Cases = append(r.Cases[:len(r.Cases):len(r.Cases)], Case{Suite: "odhsim", Name: "The run is complete", Outcome: Errored, Message: "incomplete: " + r.Incomplete})
+		ending := Case{Suite: "odhsim", Name: "The run is complete", Outcome: Errored, Message: "incomplete: " + r.Incomplete}
+		whole.Cases = append(whole.Cases, ending)
 	}
 	document := junitSuites{junitTotals: totals("odhsim "+r.Command, whole.Cases)}
 	for _, cases := range whole.suites() {
@@ -77,7 +79,8 @@ func (r *Result) WriteJUnit(w io.Writer) error {
 		}
 		document.Suites = append(document.Suites, suite)
 	}
-	if _, err := io.WriteString(w, xml.Header); err != nil {
+	_, err := io.WriteString(w, xml.Header)
+	if err != nil {
 		return err
 	}
 	encoder := xml.NewEncoder(w)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -19,45 +20,88 @@ func plain(text string) string {
 
 // WriteMarkdown writes a summary for a CI job's page.
 func (r *Result) WriteMarkdown(w io.Writer) error {
-	var text strings.Builder
-	row := func(cells ...any) {
-		for _, cell := range cells {
-			fmt.Fprintf(&text, "| %s ", plain(fmt.Sprint(cell)))
-		}
-		fmt.Fprintln(&text, "|")
-	}
-	table := func(headings ...string) {
-		fmt.Fprintf(&text, "\n| %s |\n%s|\n", strings.Join(headings, " | "), strings.Repeat("|---", len(headings)))
-	}
+	var text markdown
 	fmt.Fprintf(&text, "## %s: odhsim %s on %s\n\n%s\n", r.Verdict(), plain(r.Command), plain(r.Subject.String()), r.Summary())
 	if r.Incomplete != "" {
 		fmt.Fprintf(&text, "\nIt ended early: %s\n", plain(r.Incomplete))
 	}
 	if r.Certificate != nil {
-		table("Profile", "Result", "Core", "Extended", "Defects")
+		text.table("Profile", "Result", "Core", "Extended", "Defects")
 		for _, p := range r.Certificate.Profiles {
-			row(p.Name, p.Result, p.Core, p.Extended, strings.Join(p.Defects, ", "))
+			text.row(p.Name, p.Result, p.Core, p.Extended, strings.Join(p.Defects, ", "))
 		}
 	}
 	if r.Bench != nil {
-		table("Load", "Side", "p50 ms", "p95 ms", "Writes per change")
+		text.table("Load", "Side", "p50 ms", "p95 ms", "Writes per change")
 		for _, load := range r.Bench.Loads {
 			for _, side := range load.Sides() {
-				row(load.Name, side.Label, side.Percentile(50), side.Percentile(95), fmt.Sprintf("%.1f", side.Writes()))
+				text.row(load.Name, side.Label, side.Percentile(50), side.Percentile(95), fmt.Sprintf("%.1f", side.Writes()))
 			}
 		}
 	}
-	if notable := r.Notable(); len(notable) > 0 {
-		table("Outcome", "Case", "Why")
-		for _, c := range notable[:min(len(notable), markdownRows)] {
-			row(strings.TrimSpace(string(c.Outcome)+" "+strings.Join(c.Defects, ", ")), c.ID(), c.Message)
-		}
-		if more := len(notable) - markdownRows; more > 0 {
-			fmt.Fprintf(&text, "\nreport.html has %d more.\n", more)
-		}
+	text.cases(r.Notable())
+	if r.Inputs != nil {
+		text.notChecked(r)
+		text.notes(r.Inputs)
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+type markdown struct{ strings.Builder }
+
+func (m *markdown) table(headings ...string) {
+	fmt.Fprintf(m, "\n| %s |\n%s|\n", strings.Join(headings, " | "), strings.Repeat("|---", len(headings)))
+}
+
+func (m *markdown) row(cells ...any) {
+	for _, cell := range cells {
+		fmt.Fprintf(m, "| %s ", plain(fmt.Sprint(cell)))
+	}
+	fmt.Fprintln(m, "|")
+}
+
+// longTable writes the first rows and counts the rest. With no rows it writes nothing.
+func (m *markdown) longTable(rows [][]any, headings ...string) {
+	if len(rows) == 0 {
+		return
+	}
+	m.table(headings...)
+	for _, cells := range rows[:min(len(rows), markdownRows)] {
+		m.row(cells...)
+	}
+	if len(rows) > markdownRows {
+		fmt.Fprintf(m, "\nreport.html has %d more.\n", len(rows)-markdownRows)
+	}
+}
+
+func (m *markdown) cases(cases []Case) {
+	var rows [][]any
+	for _, c := range cases {
+		outcome := strings.TrimSpace(string(c.Outcome) + " " + strings.Join(c.Defects, ", "))
+		rows = append(rows, []any{outcome, c.ID(), c.Message})
+	}
+	m.longTable(rows, "Outcome", "Case", "Why")
+}
+
+func (m *markdown) notChecked(r *Result) {
+	var rows [][]any
+	for _, c := range slices.Concat(r.Cases, r.uncheckedCases()) {
+		if c.Outcome == Skipped {
+			rows = append(rows, []any{c.Name, c.Suite, strings.TrimPrefix(c.Message, TopicNotChecked+": ")})
+		}
+	}
+	m.longTable(rows, "Not checked", "Input", "Why")
+}
+
+func (m *markdown) notes(inputs []Input) {
+	var rows [][]any
+	for _, input := range inputs {
+		for _, note := range input.Notes {
+			rows = append(rows, []any{input.Name, note})
+		}
+	}
+	m.longTable(rows, "Input", "Note")
 }
 
 // Notable returns the failures, and then the known ones.

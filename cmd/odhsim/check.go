@@ -1,9 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -32,40 +32,47 @@ func checkCommand() *cobra.Command {
 		Short: "Say what the cluster would do with these manifests",
 		Long: "Apply files, folders, kustomize overlays or standard input to a simulated cluster, and report what is refused, " +
 			"lost or defaulted, what becomes ready, and where workloads land. Each overlay gets its own cluster, and plain files share one.",
-		Example: "  odhsim check overlays/prod --operators jobset\n  helm template platform ./chart | odhsim check -\n  odhsim check old-dsc.yaml --to-version v2 > dsc.yaml",
-		Args:    cobra.MinimumNArgs(1),
+		Example: "  odhsim check overlays/prod --operators jobset\n" +
+			"  helm template platform ./chart | odhsim check -\n" +
+			"  odhsim check old-dsc.yaml --to-version v2 > dsc.yaml",
+		Args: cobra.MinimumNArgs(1),
 	}
 	j := &checkJob{job: newJob(cmd), format: addFormat(cmd), sessions: map[string]*sim.Session{}}
 	cmd.Flags().StringVar(&j.from, "from", "", "`path` of the old manifests, which are applied first")
-	cmd.Flags().StringVar(&j.options.ToVersion, "to-version", "", "print the manifests in this API `version`; the verdict then goes to standard error")
+	cmd.Flags().StringVar(&j.options.ToVersion, "to-version", "",
+		"print the manifests in this API `version`; the verdict then goes to standard error")
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
 		inputs, err := j.load(paths)
 		if err != nil {
 			return err
 		}
 		given := &j.flags.options
-		if j.inferFlavour = given.Flavour+given.Target+given.Kubeconfig == ""; j.inferFlavour {
+		j.inferFlavour = given.Flavour == "" && given.Target == "" && given.Kubeconfig == ""
+		if j.inferFlavour {
 			given.Flavour = j.flavourOf(inputs[0])
 		}
-		return j.conclude(j.run(1, func() error { return j.checkAll(inputs) }))
+		err = j.run(1, func() error { return j.checkAll(inputs) })
+		return j.conclude(err)
 	}
 	return cmd
 }
 
 func (j *checkJob) load(paths []string) ([]check.Input, error) {
 	inputs, err := check.Load(paths, j.cmd.InOrStdin(), j.dir)
-	if err = cmp.Or(err, check.RequireWork(inputs)); err != nil || j.from == "" {
-		return inputs, err
-	}
-	old, err := check.Load([]string{j.from}, j.cmd.InOrStdin(), j.dir)
 	if err != nil {
 		return nil, err
-	} else if err := check.RequireWork(old); err != nil {
-		return nil, fmt.Errorf("--from %s: %w", j.from, err)
-	} else if len(old) > 1 || len(inputs) > 1 {
+	}
+	err = check.RequireWork(inputs)
+	if err != nil || j.from == "" {
+		return inputs, err
+	}
+	if len(inputs) > 1 {
 		return nil, errors.New("--from compares one cluster's manifests: name one overlay on each side")
 	}
-	j.options.From = old[0]
+	j.options.From, err = check.LoadOld(j.from, j.cmd.InOrStdin(), j.dir)
+	if err != nil {
+		return nil, fmt.Errorf("--from %s: %w", j.from, err)
+	}
 	return inputs, nil
 }
 
@@ -75,16 +82,7 @@ func (j *checkJob) flavourOf(input check.Input) string {
 
 func (j *checkJob) checkAll(inputs []check.Input) error {
 	for _, input := range inputs {
-		session, err := j.freshSession(input)
-		if err != nil {
-			return err
-		}
-		report, err := check.Run(j.cmd.Context(), session, input, j.options)
-		j.result.Inputs, j.result.Cases = append(j.result.Inputs, report.Input), append(j.result.Cases, report.Cases...)
-		for _, obj := range report.Converted {
-			text, _ := yaml.Marshal(obj)
-			j.converted = append(j.converted, string(text))
-		}
+		err := j.checkOne(input)
 		if err != nil {
 			return err
 		}
@@ -95,37 +93,81 @@ func (j *checkJob) checkAll(inputs []check.Input) error {
 	return nil
 }
 
-// freshSession undoes an input's work only when another needs the cluster, since stopping is quicker.
-func (j *checkJob) freshSession(input check.Input) (session *sim.Session, err error) {
-	ctx, cluster := j.cmd.Context(), j.clusters[0]
-	flavour := cluster.Target.Flavour.Name
+// checkOne keeps what was found, also if the check ends early.
+func (j *checkJob) checkOne(input check.Input) error {
+	session, err := j.freshSession(input)
+	if err != nil {
+		return err
+	}
+	report, failure := check.Run(j.cmd.Context(), session, input, j.options)
+	j.result.Inputs = append(j.result.Inputs, report.Input)
+	j.result.Cases = append(j.result.Cases, report.Cases...)
+	for _, obj := range report.Converted {
+		text, err := yaml.Marshal(obj)
+		if err != nil {
+			return fmt.Errorf("writing %s %q as YAML: %w", obj.GetKind(), obj.GetName(), err)
+		}
+		j.converted = append(j.converted, string(text))
+	}
+	return failure
+}
+
+func (j *checkJob) freshSession(input check.Input) (*sim.Session, error) {
+	flavour := j.clusters[0].Target.Flavour.Name
 	if j.inferFlavour {
 		flavour = j.flavourOf(input)
 	}
-	if last := j.sessions[flavour]; last != nil {
-		cluster, err = last.Cluster, last.Close(ctx)
-	} else if flavour != cluster.Target.Flavour.Name {
-		j.flags.options.Flavour, j.result.Subject.Flavour = flavour, j.result.Subject.Flavour+", "+flavour
-		if cluster, err = j.startCluster(ctx); err == nil {
-			j.clusters = append(j.clusters, cluster)
-		}
-	}
+	cluster, err := j.cleanCluster(flavour)
 	if err != nil {
 		return nil, err
 	}
 	cluster.TakeHits()
-	j.sessions[flavour], err = cluster.NewSession(ctx)
-	return j.sessions[flavour], err
+	session, err := cluster.NewSession(j.cmd.Context())
+	j.sessions[flavour] = session
+	return session, err
 }
 
-func (j *checkJob) conclude(err error) error {
+// cleanCluster undoes an input's work only when another needs the cluster, since stopping is quicker.
+func (j *checkJob) cleanCluster(flavour string) (*sim.Cluster, error) {
+	last := j.sessions[flavour]
+	if last != nil {
+		return last.Cluster, last.Close(j.cmd.Context())
+	}
+	if flavour == j.clusters[0].Target.Flavour.Name {
+		return j.clusters[0], nil
+	}
+	j.flags.options.Flavour = flavour
+	j.result.Subject.Flavour += ", " + flavour
+	cluster, err := j.startCluster(j.cmd.Context())
+	if err != nil {
+		return nil, err
+	}
+	j.clusters = append(j.clusters, cluster)
+	return cluster, nil
+}
+
+// conclude prints the result, and returns the error that gives the exit status.
+func (j *checkJob) conclude(failure error) error {
 	if j.result == nil || j.result.Subject.Name == "" {
+		return failure
+	}
+	err := errors.Join(failure, j.print())
+	if err != nil {
 		return err
 	}
-	out := j.cmd.OutOrStdout()
-	if j.options.ToVersion != "" {
-		fmt.Fprint(out, strings.Join(j.converted, "---\n"))
-		out = j.cmd.ErrOrStderr()
+	if j.result.Count(reports.Passed)+j.result.Count(reports.Failed) == 0 {
+		return errors.New("nothing in the input could be checked")
 	}
-	return cmp.Or(errors.Join(err, j.format.write(out, j.result)), verdict(j.result))
+	return verdict(j.result)
+}
+
+func (j *checkJob) print() error {
+	if j.options.ToVersion == "" {
+		return j.format.write(j.cmd.OutOrStdout(), j.result)
+	}
+	_, unwritten := io.WriteString(j.cmd.OutOrStdout(), strings.Join(j.converted, "---\n"))
+	if unwritten != nil {
+		unwritten = fmt.Errorf("printing the converted manifests: %w", unwritten)
+	}
+	return errors.Join(unwritten, j.format.write(j.cmd.ErrOrStderr(), j.result))
 }

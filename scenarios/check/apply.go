@@ -1,15 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
@@ -25,50 +23,56 @@ type objectKey struct {
 }
 
 func keyOf(obj *unstructured.Unstructured) objectKey {
-	return objectKey{obj.GroupVersionKind().GroupKind(), obj.GetNamespace(), obj.GetName()}
-}
-
-// notAVerdict matches answers that are about our rights or the cluster's health, and not about the manifest.
-var notAVerdict = regexp.MustCompile(`cannot \w+ resource|failed calling webhook`)
-
-// refused includes a version that the cluster does not serve.
-func refused(response sim.Response) bool {
-	unwell := []metav1.StatusReason{metav1.StatusReasonUnauthorized, metav1.StatusReasonTooManyRequests, metav1.StatusReasonTimeout, metav1.StatusReasonServerTimeout, metav1.StatusReasonServiceUnavailable}
-	return meta.IsNoMatchError(response.Err) ||
-		response.Refused() && !slices.Contains(unwell, apierrors.ReasonForError(response.Err)) && !notAVerdict.MatchString(response.Err.Error())
+	return objectKey{kind: obj.GroupVersionKind().GroupKind(), namespace: obj.GetNamespace(), name: obj.GetName()}
 }
 
 // apply does what kubectl apply and Argo CD do by default: it creates, or sends a three-way merge patch.
-func (c *checker) apply(ctx context.Context, obj *unstructured.Unstructured, dryRun bool) sim.Response {
-	request := sim.Request{Verb: sim.Create, Object: obj, DryRun: dryRun || !c.Simulated(), Lenient: c.ToVersion != ""}
-	previous := c.applied[keyOf(obj)]
-	if live := c.Read(ctx, obj); live.Err == nil {
-		original := []byte(live.Object.GetAnnotations()[corev1.LastAppliedConfigAnnotation])
-		if previous != nil {
-			original, _ = json.Marshal(previous)
+// A workload is only tried, since its pods would take up the fleet. It is never converted, so it is always read strictly.
+func (c *checker) apply(ctx context.Context, obj *unstructured.Unstructured, workload bool) sim.Response {
+	request := sim.Request{
+		Verb:    sim.Create,
+		Object:  obj,
+		DryRun:  workload || !c.Simulated(),
+		Lenient: !workload && c.ToVersion != "",
+	}
+	live := c.Read(ctx, obj)
+	if live.Err == nil {
+		patch, err := threeWayPatch(c.applied[keyOf(obj)], obj, live.Object)
+		if err != nil {
+			return sim.Response{Err: fmt.Errorf("working out the patch: %w", err)}
 		}
-		modified, _ := json.Marshal(obj)
-		current, _ := json.Marshal(live.Object)
-		patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, current)
-		if string(patch) == "{}" {
+		if patch == nil {
 			return live
 		}
-		request.Verb, request.Object = sim.Patch, &unstructured.Unstructured{}
-		if err == nil {
-			err = api.Reshape(json.RawMessage(patch), &request.Object.Object)
-		}
-		if err != nil {
-			return sim.Response{Err: err}
-		}
-		request.Object.SetGroupVersionKind(obj.GroupVersionKind())
-		request.Object.SetNamespace(obj.GetNamespace())
-		request.Object.SetName(obj.GetName())
+		request.Verb = sim.Patch
+		request.Object = patch
 	}
 	response := c.Do(ctx, request)
 	if response.Err == nil {
 		c.applied[keyOf(obj)] = obj
 	}
 	return response
+}
+
+// threeWayPatch returns nil if nothing would change. With no previous manifest, it takes the one that kubectl noted.
+func threeWayPatch(previous, wanted, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	original := live.GetAnnotations()[corev1.LastAppliedConfigAnnotation]
+	if previous != nil {
+		original = api.JSON(previous)
+	}
+	text, err := jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(original), []byte(api.JSON(wanted)), []byte(api.JSON(live)))
+	if err != nil || string(text) == "{}" {
+		return nil, err
+	}
+	patch := &unstructured.Unstructured{}
+	err = api.Reshape(json.RawMessage(text), &patch.Object)
+	if err != nil {
+		return nil, err
+	}
+	patch.SetGroupVersionKind(wanted.GroupVersionKind())
+	patch.SetNamespace(wanted.GetNamespace())
+	patch.SetName(wanted.GetName())
+	return patch, nil
 }
 
 // readStored returns an object in the version that loses nothing, or nil.
@@ -81,20 +85,18 @@ func (c *checker) readStored(ctx context.Context, obj *unstructured.Unstructured
 	return nil
 }
 
-// unknowable says why a dry run cannot tell an object's fate, or is empty.
-func (c *checker) unknowable(ctx context.Context, obj *unstructured.Unstructured) string {
+// awaitsProfile reports whether an object needs a profile of the input that an existing cluster does not show.
+func (c *checker) awaitsProfile(ctx context.Context, obj *unstructured.Unstructured) bool {
 	name := obj.GetAnnotations()[api.ProfileAnnotation]
 	if c.Simulated() || name == "" {
-		return ""
+		return false
 	}
-	profile := api.Object(api.HardwareProfile, obj.GetAnnotations()[api.ProfileNamespaceAnnotation], name)
-	if profile.GetNamespace() == "" {
-		profile.SetNamespace(obj.GetNamespace())
-	}
-	if c.Read(ctx, profile).Err != nil && slices.ContainsFunc(c.input.Objects, func(other manifest.Object) bool {
+	inInput := slices.ContainsFunc(c.input.Objects, func(other manifest.Object) bool {
 		return kindOf(other) == api.HardwareProfile.GroupKind() && other.GetName() == name
-	}) {
-		return "its profile is not on the cluster yet, and a dry run stores nothing"
+	})
+	if !inInput {
+		return false
 	}
-	return ""
+	namespace := cmp.Or(obj.GetAnnotations()[api.ProfileNamespaceAnnotation], obj.GetNamespace())
+	return c.Read(ctx, api.Object(api.HardwareProfile, namespace, name)).Err != nil
 }

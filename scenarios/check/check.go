@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,7 +17,6 @@ import (
 	"github.com/odhsim/odhsim/scenarios/schemas"
 	"github.com/odhsim/odhsim/sim"
 	"github.com/odhsim/odhsim/sim/api"
-	"github.com/odhsim/odhsim/sim/defects"
 	"github.com/odhsim/odhsim/sim/manifest"
 )
 
@@ -43,8 +41,12 @@ type checker struct {
 	input  Input
 	report Report
 
-	kinds      map[schema.GroupKind]*schemas.Kind
+	// defaultNamespace is for objects that name none.
+	defaultNamespace string
+	// namespaces are known to exist.
 	namespaces map[string]bool
+	kinds      map[schema.GroupKind]*schemas.Kind
+	misspelt   map[spelling]schema.GroupVersionKind
 	// applied holds the last manifest of each object, as kubectl's annotation would.
 	applied  map[objectKey]*unstructured.Unstructured
 	entries  []*entry
@@ -52,23 +54,28 @@ type checker struct {
 	placings []placing
 }
 
-// An entry is one object of the input, and what there is to say about it.
-type entry struct {
-	reports.Case
-	source manifest.Object
-	input  *Input
-	// sent is the manifest as it goes to the server.
-	sent *unstructured.Unstructured
-}
-
 // Run checks one input in a session, which the caller closes before the next. On an existing cluster it only makes dry runs.
 func Run(ctx context.Context, session *sim.Session, input Input, options Options) (Report, error) {
 	c := &checker{
-		Session: session, Options: options, input: input, report: Report{Input: reports.Input{Name: input.Name, Flavour: session.Target.Flavour.Name, Unchecked: input.unchecked()}},
-		kinds: map[schema.GroupKind]*schemas.Kind{}, namespaces: map[string]bool{},
-		applied: map[objectKey]*unstructured.Unstructured{}, byKey: map[objectKey]*entry{},
+		Session:    session,
+		Options:    options,
+		input:      input,
+		namespaces: map[string]bool{},
+		kinds:      map[schema.GroupKind]*schemas.Kind{},
+		applied:    map[objectKey]*unstructured.Unstructured{},
+		byKey:      map[objectKey]*entry{},
 	}
-	if !slices.ContainsFunc(input.Objects, judged) {
+	c.findMisspelt()
+	c.report.Input = reports.Input{
+		Name:       input.Name,
+		Flavour:    session.Target.Flavour.Name,
+		Unchecked:  input.unchecked(c.getsVerdict),
+		PassedOver: slices.Concat(options.From.passedOver, input.passedOver),
+	}
+	if input.cycle != nil {
+		c.report.Cases = []reports.Case{cycleCase(input)}
+	}
+	if !slices.ContainsFunc(input.Objects, c.getsVerdict) {
 		return c.report, nil
 	}
 	if !session.Simulated() && (options.ToVersion != "" || len(options.From.Objects) > 0) {
@@ -76,70 +83,101 @@ func Run(ctx context.Context, session *sim.Session, input Input, options Options
 	}
 	ctx, cancel := session.Bind(ctx)
 	defer cancel()
-	err := cmp.Or(c.run(ctx), context.Cause(ctx))
+	err := c.run(ctx)
+	if err == nil {
+		err = context.Cause(ctx)
+	}
 	for _, e := range c.entries {
 		c.report.Cases = append(c.report.Cases, e.Case)
 	}
 	return c.report, err
 }
 
-func (c *checker) run(ctx context.Context) error {
-	if err := c.prepare(ctx); err != nil {
-		return err
-	}
-	for _, source := range sim.InOrder(c.input.Objects) {
-		if !judged(source) {
-			continue
+// findMisspelt leaves out the kinds that this cluster does serve.
+func (c *checker) findMisspelt() {
+	c.misspelt = misspeltKinds(c.input.Objects)
+	for written := range c.misspelt {
+		kind := api.Kind(written.apiVersion, written.kind)
+		mapping, err := c.Client.RESTMapper().RESTMapping(kind.GroupKind())
+		if err == nil && mapping.GroupVersionKind.GroupKind() == kind.GroupKind() {
+			delete(c.misspelt, written)
 		}
-		e, started := c.newEntry(source), time.Now()
-		if err := c.judge(ctx, e); err != nil {
-			return source.Source.Errorf(nil, "%s: %v", e.Name, cmp.Or(context.Cause(ctx), err))
-		}
-		c.noteDefects(e)
-		c.entries, e.Seconds = append(c.entries, e), time.Since(started).Seconds()
 	}
-	return c.place(ctx)
 }
 
-func (c *checker) newEntry(source manifest.Object) *entry {
-	e := &entry{source: source, input: &c.input, sent: sim.Portable(source.Unstructured)}
-	name := strings.TrimPrefix(source.GetNamespace()+"/"+cmp.Or(source.GetName(), source.GetGenerateName()), "/")
-	e.Case = reports.Case{Suite: c.input.Name, Name: source.GetKind() + " " + name, Outcome: reports.Passed, Verdict: "admitted"}
-	e.File, e.Line = c.input.locate(source)
-	return e
+func (c *checker) getsVerdict(obj manifest.Object) bool {
+	_, misspelt := c.misspelt[spellingOf(obj)]
+	return misspelt || judged(obj)
+}
+
+func (c *checker) run(ctx context.Context) error {
+	err := c.prepare(ctx)
+	if err != nil {
+		return fmt.Errorf("preparing the cluster for %s: %w", c.input.Name, err)
+	}
+	for _, source := range sim.InOrder(c.input.Objects) {
+		if !c.getsVerdict(source) {
+			continue
+		}
+		e := newEntry(&c.input, source)
+		started := time.Now()
+		err = c.judge(ctx, e)
+		if err != nil {
+			return fmt.Errorf("%s:%d: %s: %w", e.File, e.Line, e.Name, cmp.Or(context.Cause(ctx), err))
+		}
+		e.noteDefects(c.TakeHits())
+		e.Seconds = time.Since(started).Seconds()
+		c.entries = append(c.entries, e)
+	}
+	err = c.place(ctx)
+	if err != nil {
+		return fmt.Errorf("placing the pods of %s: %w", c.input.Name, err)
+	}
+	return nil
 }
 
 func (c *checker) judge(ctx context.Context, e *entry) error {
-	if err := c.supplyNamespace(ctx, e.sent); err != nil {
+	meant, misspelt := c.misspelt[spellingOf(e.source)]
+	if misspelt {
+		e.failMisspelt(meant)
+		return nil
+	}
+	err := c.supplyNamespace(ctx, e.sent)
+	if err != nil {
 		return err
 	}
-	if reason := c.unknowable(ctx, e.sent); reason != "" {
-		e.Outcome, e.Verdict, e.Message = reports.Skipped, "not checked: "+reason, reason
+	if c.awaitsProfile(ctx, e.sent) {
+		e.skip("its profile is not on the cluster yet, and a dry run stores nothing")
 		return nil
 	}
-	if earlier := c.byKey[keyOf(e.sent)]; earlier != nil && e.sent.GetName() != "" {
-		e.note("repeated", nil, "it is also defined at %s:%d, so this one is checked as an update of that", earlier.File, earlier.Line)
-		e.Name += fmt.Sprintf(" (%s:%d)", e.File, e.Line)
+	c.noteRepeat(e)
+	if c.Simulated() {
+		selectImage(e.sent)
 	}
-	c.byKey[keyOf(e.sent)] = e
-	_, isWorkload := api.WorkloadOf(kindOf(e.source))
 	before := c.readStored(ctx, e.sent)
-	response := c.apply(ctx, e.sent, isWorkload)
-	if refused(response) {
+	response := c.apply(ctx, e.sent, isWorkload(e.source))
+	switch classify(response.Err) {
+	case admitted:
+		e.Verdict = "admitted"
+	case refused:
 		c.explainRefusal(ctx, e, response.Err)
 		return nil
-	} else if response.Err != nil {
+	case undecided:
+		e.skip("%v", response.Err)
+		return nil
+	case unanswered:
 		return response.Err
 	}
 	for _, warning := range response.Warnings {
 		e.note("warning", nil, "%s", warning)
 	}
-	if isWorkload {
+	if isWorkload(e.source) {
 		return c.followWorkload(ctx, e, response.Object)
 	}
 	c.compare(ctx, e, response.Object)
 	c.compareStored(ctx, e, before)
-	if err := c.convert(ctx, e); err != nil || !c.Simulated() {
+	err = c.convert(ctx, e)
+	if err != nil || !c.Simulated() {
 		return err
 	}
 	switch kindOf(e.source) {
@@ -151,46 +189,23 @@ func (c *checker) judge(ctx context.Context, e *entry) error {
 	return nil
 }
 
-func (e *entry) add(finding bool, topic string, path fieldpath.Path, text string) {
-	remark := reports.Remark{Topic: topic, Finding: finding, Field: path.String(), Text: text}
-	remark.File, remark.Line = e.input.locate(e.source, path...)
-	if e.Remarks = append(e.Remarks, remark); finding {
-		e.Outcome, e.Field, e.Message = reports.Failed, cmp.Or(e.Field, remark.Field), strings.TrimSpace(e.Message+"\n"+remark.String())
+// noteRepeat tells an object apart from an earlier one of the same name.
+func (c *checker) noteRepeat(e *entry) {
+	earlier := c.byKey[keyOf(e.sent)]
+	c.byKey[keyOf(e.sent)] = e
+	if earlier == nil || e.sent.GetName() == "" {
+		return
 	}
+	e.note("repeated", nil, "it is also defined at %s:%d, so this one is checked as an update of that", earlier.File, earlier.Line)
+	e.Name += fmt.Sprintf(" (%s:%d)", e.File, e.Line)
 }
 
-func (e *entry) note(topic string, path fieldpath.Path, format string, args ...any) {
-	e.add(false, topic, path, fmt.Sprintf(format, args...))
-}
-
-func (e *entry) fail(topic string, path fieldpath.Path, format string, args ...any) {
-	e.add(true, topic, path, fmt.Sprintf(format, args...))
-}
-
+// note says something about the input as a whole.
 func (c *checker) note(format string, args ...any) {
 	c.report.Notes = append(c.report.Notes, fmt.Sprintf(format, args...))
 }
 
-// incidental defects come of timing, or of how the check sets the cluster up, and not of the input.
-var incidental = []defects.ID{defects.TransitionTimeMoves, defects.ExistingNamespaceTaken, defects.GatewayBlocksAll, defects.WrongKindInMessage, defects.QuotaFrozen}
-
-func (c *checker) noteDefects(e *entry) {
-	for _, hit := range c.TakeHits() {
-		if !slices.Contains(incidental, hit.ID) {
-			e.noteDefect(hit.ID, hit.Detail)
-		}
-	}
-}
-
-func (e *entry) noteDefect(id defects.ID, detail string) {
-	if slices.ContainsFunc(e.Hits, func(hit reports.Hit) bool { return hit.Defect == string(id) }) {
-		return
-	}
-	defect, _ := defects.Find(id)
-	fix := "No release is known to fix it"
-	if defect.FixedIn != "" {
-		fix = "Fixed in " + defect.FixedIn
-	}
-	e.Hits = append(e.Hits, reports.Hit{Defect: string(id), Detail: detail})
-	e.note("known defect", nil, "%s: %s (%s). %s", id, defect.Effect, detail, fix)
-}
+var (
+	specPath       = fieldpath.Path{"spec"}
+	apiVersionPath = fieldpath.Path{"apiVersion"}
+)

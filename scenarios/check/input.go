@@ -4,14 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/odhsim/odhsim/reports"
 	"github.com/odhsim/odhsim/scenarios/fieldpath"
@@ -23,49 +19,83 @@ import (
 type Input struct {
 	Name    string
 	Objects []manifest.Object
-	// strays are documents that are no Kubernetes objects, and fragments what an overlay was built from.
-	strays    []manifest.Document
+	// strays are documents that are no Kubernetes objects.
+	strays []manifest.Document
+	// fragments are what an overlay was built from.
 	fragments []manifest.Object
-	// orphans are files below a kustomization that no build has read.
-	orphans []string
+	// cycle is set for an overlay that cannot be built because it includes itself.
+	cycle      *manifest.Error
+	passedOver []reports.Omission
 }
 
 // Load returns an input for each overlay, and one for all plain files together. The path "-" is stdin.
-// Nothing below the folder skip is read.
-func Load(paths []string, stdin io.Reader, skip string) ([]Input, error) {
-	var files, folders, names, covered []string
+// The output folder is not searched. The last input lists all that was passed over.
+func Load(paths []string, stdin io.Reader, output string) ([]Input, error) {
+	var found discovery
+	var plainPaths []string
 	for _, path := range paths {
-		plain, below, kustomized, err := discover(path, skip)
+		before := len(found.plain)
+		err := found.add(path, output)
 		if err != nil {
 			return nil, err
 		}
-		if files, covered, folders = append(files, plain...), append(covered, below...), append(folders, kustomized...); len(plain) > 0 {
-			names = append(names, path)
+		if len(found.plain) > before {
+			plainPaths = append(plainPaths, path)
 		}
 	}
-	inputs, used, err := buildOverlays(folders, paths)
-	if len(inputs) > 0 {
-		inputs[len(inputs)-1].orphans = slices.DeleteFunc(covered, func(file string) bool { return used[canonical(file)] || slices.Contains(files, file) })
+	built, err := buildOverlays(found.kustomized, paths)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil || len(files) == 0 {
-		return inputs, err
-	}
-	plain := Input{Name: strings.Join(names, " ")}
-	for _, file := range files {
-		if used[canonical(file)] {
+	plain := Input{Name: strings.Join(plainPaths, " ")}
+	for _, file := range found.plain {
+		if built.read[canonical(file)] {
 			continue
 		}
-		used[canonical(file)] = true
-		if err := plain.read(file, stdin); err != nil {
+		built.read[canonical(file)] = true
+		err = plain.read(file, stdin)
+		if err != nil {
 			return nil, err
 		}
 	}
-	return append(inputs, plain), nil
+	inputs := built.inputs
+	if len(plain.Objects) > 0 || len(plain.strays) > 0 || len(inputs) == 0 {
+		inputs = append(inputs, plain)
+	}
+	inputs[len(inputs)-1].passedOver = listPassedOver(found, built)
+	return inputs, nil
 }
 
-func (in *Input) read(file string, stdin io.Reader) (err error) {
+// LoadOld returns the manifests of one cluster, to be applied before others.
+func LoadOld(path string, stdin io.Reader, output string) (Input, error) {
+	inputs, err := Load([]string{path}, stdin, output)
+	if err != nil {
+		return Input{}, err
+	}
+	if len(inputs) > 1 {
+		return Input{}, errors.New("it holds the manifests of several clusters: name one overlay")
+	}
+	if inputs[0].cycle != nil {
+		return Input{}, inputs[0].cycle
+	}
+	return inputs[0], RequireWork(inputs)
+}
+
+func listPassedOver(found discovery, built overlays) []reports.Omission {
+	omissions := found.passedOver
+	for _, file := range found.covered {
+		omissions = append(omissions, reports.Omission{Path: file, Reason: reasonOrphan})
+	}
+	omissions = slices.DeleteFunc(omissions, func(omission reports.Omission) bool { return built.read[canonical(omission.Path)] })
+	omissions = append(omissions, built.passedOver...)
+	slices.SortStableFunc(omissions, func(a, b reports.Omission) int { return strings.Compare(a.Path, b.Path) })
+	return slices.Compact(omissions)
+}
+
+func (in *Input) read(file string, stdin io.Reader) error {
 	var data []byte
-	if file == "-" {
+	var err error
+	if file == stdinPath {
 		file = "stdin"
 		data, err = manifest.Read(file, stdin)
 	} else {
@@ -75,89 +105,33 @@ func (in *Input) read(file string, stdin io.Reader) (err error) {
 		return err
 	}
 	objects, strays, err := manifest.Split(file, data)
-	in.Objects, in.strays = append(in.Objects, objects...), append(in.strays, strays...)
+	if err != nil {
+		return err
+	}
 	for _, stray := range strays {
 		if stray.Has("spec") && stray.Has("apiVersion") != stray.Has("kind") {
 			return stray.Errorf(nil, "an object needs both an apiVersion and a kind")
 		}
 	}
-	return err
+	in.Objects = append(in.Objects, objects...)
+	in.strays = append(in.strays, strays...)
+	return nil
 }
 
-func canonical(path string) string {
-	absolute, _ := filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
-		return resolved
-	}
-	return absolute
+func hasKind(objects []manifest.Object, kind schema.GroupVersionKind) bool {
+	return slices.ContainsFunc(objects, func(obj manifest.Object) bool { return kindOf(obj) == kind.GroupKind() })
 }
 
-func isKustomization(file string) bool {
-	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(file))
-}
-
-// discover returns the folders that have a kustomization, the files that are in none of them, and those that are.
-func discover(path, skip string) (plain, covered, folders []string, err error) {
-	if path == "-" {
-		return []string{path}, nil, nil, nil
-	} else if info, err := os.Stat(path); err != nil {
-		return nil, nil, nil, err
-	} else if isKustomization(path) {
-		return nil, nil, []string{filepath.Dir(path)}, nil
-	} else if !info.IsDir() {
-		return []string{path}, nil, nil, nil
-	}
-	all, err := manifest.Files(path, ".yaml", ".yml", ".json", "")
-	kustomized := map[string]bool{}
-	for _, file := range all {
-		if isKustomization(file) {
-			folders, kustomized[filepath.Dir(file)] = append(folders, filepath.Dir(file)), true
-		}
-	}
-	inSkipped := func(file string) bool { return strings.HasPrefix(canonical(file)+"/", canonical(skip)+"/") }
-	for _, file := range all {
-		dir := filepath.Dir(file)
-		for !kustomized[dir] && dir != filepath.Dir(dir) {
-			dir = filepath.Dir(dir)
-		}
-		switch {
-		case filepath.Ext(file) == "" || inSkipped(file) && !inSkipped(path):
-		case kustomized[dir]:
-			covered = append(covered, file)
-		default:
-			plain = append(plain, file)
-		}
-	}
-	return plain, covered, folders, err
-}
-
-// legacyProfiles are refused by the operator, which is worth knowing.
-var legacyProfiles = []schema.GroupKind{{Group: "dashboard.opendatahub.io", Kind: "HardwareProfile"}, {Group: "dashboard.opendatahub.io", Kind: "AcceleratorProfile"}}
-
-func kindOf(obj manifest.Object) schema.GroupKind { return obj.GroupVersionKind().GroupKind() }
-
-func judged(obj manifest.Object) bool {
-	_, isWorkload := api.WorkloadOf(kindOf(obj))
-	return isWorkload || slices.Contains(legacyProfiles, kindOf(obj)) ||
-		slices.ContainsFunc(api.InScope, func(kind schema.GroupVersionKind) bool { return kind.GroupKind() == kindOf(obj) })
-}
-
-func (in Input) has(kind schema.GroupVersionKind) bool {
-	return slices.ContainsFunc(in.Objects, func(obj manifest.Object) bool { return kindOf(obj) == kind.GroupKind() })
-}
-
-func (in Input) unchecked() map[string]int {
+// unchecked counts by kind the objects that get no verdict, and the documents that are no objects.
+func (in Input) unchecked(getsVerdict func(manifest.Object) bool) map[string]int {
 	counts := map[string]int{}
 	for _, obj := range in.Objects {
-		if !judged(obj) {
+		if !getsVerdict(obj) {
 			counts[kindOf(obj).String()]++
 		}
 	}
 	for _, stray := range in.strays {
 		counts["other document in "+stray.File]++
-	}
-	for _, file := range in.orphans {
-		counts["file in no kustomization ("+file+")"]++
 	}
 	return counts
 }
@@ -166,32 +140,52 @@ func (in Input) unchecked() map[string]int {
 func RequireWork(inputs []Input) error {
 	var all Input
 	for _, in := range inputs {
-		all.Objects, all.strays, all.orphans = append(all.Objects, in.Objects...), append(all.strays, in.strays...), append(all.orphans, in.orphans...)
+		if in.cycle != nil || worthJudging(in.Objects) {
+			return nil
+		}
+		all.Objects = append(all.Objects, in.Objects...)
+		all.strays = append(all.strays, in.strays...)
+		all.passedOver = append(all.passedOver, in.passedOver...)
 	}
-	if slices.ContainsFunc(all.Objects, judged) {
-		return nil
-	} else if kinds := (reports.Input{Unchecked: all.unchecked()}).UncheckedKinds(); kinds != "" {
-		return fmt.Errorf("nothing to check: the input holds only %s", kinds)
+	message := "nothing to check: the input holds no manifest"
+	kinds := reports.Input{Unchecked: all.unchecked(judged)}.UncheckedKinds()
+	if kinds != "" {
+		message = "nothing to check: the input holds only " + kinds
 	}
-	return errors.New("nothing to check: the input holds no manifest")
+	for _, omission := range all.passedOver {
+		message += fmt.Sprintf("\n  not checked: %s", omission)
+	}
+	return errors.New(reports.Printable(message))
+}
+
+// flavourFields are where a manifest may name one of a flavour's namespaces, or its package.
+var flavourFields = []fieldpath.Path{
+	{"metadata", "namespace"},
+	{"metadata", "name"},
+	{"metadata", "annotations", api.ProfileNamespaceAnnotation},
+	{"spec", "name"},
+	{"spec", "applicationsNamespace"},
+	{"spec", "monitoring", "namespace"},
+	{"spec", "components", "workbenches", "workbenchNamespace"},
+	{"spec", "components", "modelregistry", "registriesNamespace"},
 }
 
 // Flavour returns the flavour whose namespaces or package the input names. It is ODH unless something says otherwise.
 func (in Input) Flavour() api.Flavour {
-	rhoai := api.RHOAI
-	marks := []string{rhoai.OperatorNamespace, rhoai.ApplicationsNamespace, rhoai.MonitoringNamespace, rhoai.WorkbenchNamespace, rhoai.RegistriesNamespace, rhoai.Package}
-	places := []fieldpath.Path{
-		{"metadata", "namespace"}, {"metadata", "name"}, {"metadata", "annotations", api.ProfileNamespaceAnnotation},
-		{"spec", "name"}, {"spec", "applicationsNamespace"}, {"spec", "monitoring", "namespace"},
-		{"spec", "components", "workbenches", "workbenchNamespace"}, {"spec", "components", "modelregistry", "registriesNamespace"},
+	rhoaiNames := []string{
+		api.RHOAI.OperatorNamespace, api.RHOAI.ApplicationsNamespace, api.RHOAI.MonitoringNamespace,
+		api.RHOAI.WorkbenchNamespace, api.RHOAI.RegistriesNamespace, api.RHOAI.Package,
 	}
 	flavour := api.ODH
 	for _, obj := range in.Objects {
-		if kindOf(obj) == api.DSCInitialization.GroupKind() && api.Text(obj.Unstructured, "spec", "applicationsNamespace") == api.ODH.ApplicationsNamespace {
+		applications := api.Text(obj.Unstructured, "spec", "applicationsNamespace")
+		if kindOf(obj) == api.DSCInitialization.GroupKind() && applications == api.ODH.ApplicationsNamespace {
 			return api.ODH
 		}
-		if slices.ContainsFunc(places, func(place fieldpath.Path) bool { return slices.Contains(marks, api.Text(obj.Unstructured, place...)) }) {
-			flavour = rhoai
+		for _, field := range flavourFields {
+			if slices.Contains(rhoaiNames, api.Text(obj.Unstructured, field...)) {
+				flavour = api.RHOAI
+			}
 		}
 	}
 	return flavour
@@ -199,24 +193,32 @@ func (in Input) Flavour() api.Flavour {
 
 // locate returns where a field of an object is written. In an overlay that is the last patch that sets it.
 func (in Input) locate(obj manifest.Object, path ...string) (file string, line int) {
-	// An overlay may add to a name and change a namespace, so the nearest fragments are taken.
-	source, best := obj.Source, 0
+	source := obj.Source
+	best := 0
 	for _, fragment := range in.fragments {
-		if kindOf(fragment) != kindOf(obj) || !strings.Contains(obj.GetName(), fragment.GetName()) {
-			continue
-		}
-		nearness := 1 + 2*len(fragment.GetName())
-		if fragment.GetNamespace() == "" || fragment.GetNamespace() == obj.GetNamespace() {
-			nearness++
-		}
-		if nearness > best || nearness == best && len(path) > 0 && fragment.Source.Has(path...) {
-			source, best = fragment.Source, nearness
+		score := resemblance(fragment, obj)
+		setsField := len(path) > 0 && fragment.Source.Has(path...)
+		if score > best || score > 0 && score == best && setsField {
+			source = fragment.Source
+			best = score
 		}
 	}
 	if in.fragments != nil && best == 0 {
+		// The object's own lines are those of kustomize's output, which the user never sees.
 		return source.File, 1
 	}
 	return source.File, source.Line(path...)
 }
 
-func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+// resemblance scores how likely an object was built from a fragment, since an overlay may add to a name and change a
+// namespace. It is 0 if it cannot have been.
+func resemblance(fragment, obj manifest.Object) int {
+	if kindOf(fragment) != kindOf(obj) || !strings.Contains(obj.GetName(), fragment.GetName()) {
+		return 0
+	}
+	score := 1 + 2*len(fragment.GetName())
+	if fragment.GetNamespace() == "" || fragment.GetNamespace() == obj.GetNamespace() {
+		score++
+	}
+	return score
+}

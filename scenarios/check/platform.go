@@ -10,6 +10,7 @@ import (
 	"github.com/odhsim/odhsim/scenarios/fieldpath"
 	"github.com/odhsim/odhsim/sim"
 	"github.com/odhsim/odhsim/sim/api"
+	"github.com/odhsim/odhsim/sim/api/common"
 )
 
 // followPlatform waits for the operator, and says what became ready and why the rest did not.
@@ -18,13 +19,16 @@ func (c *checker) followPlatform(ctx context.Context, e *entry) error {
 	if stored == nil {
 		return errors.New("it was admitted, and cannot be read")
 	}
-	if _, err := c.PickedUp(ctx, stored); errors.Is(err, sim.ErrIgnored) {
+	_, err := c.PickedUp(ctx, stored)
+	if errors.Is(err, sim.ErrIgnored) {
 		e.fail("ignored", nil, "%v", err)
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	if err := c.Rest(ctx); err != nil {
+	err = c.Rest(ctx)
+	if err != nil {
 		e.note("not ready", nil, "the platform does not come to rest: %v", err)
 	}
 	response := c.Read(ctx, stored)
@@ -33,21 +37,34 @@ func (c *checker) followPlatform(ctx context.Context, e *entry) error {
 	}
 	status := api.StatusOf(response.Object)
 	if kindOf(e.source) == api.DSCInitialization.GroupKind() {
-		if status.Phase != "Ready" {
-			e.note("not ready", nil, "its phase is %s", status.Phase)
-		}
-		for _, condition := range status.Conditions {
-			if condition.Status == metav1.ConditionFalse && condition.Reason != "ReconcileCompleted" && !strings.HasSuffix(condition.Reason, "NotConfigured") && condition.Reason != "Removed" {
-				e.note("not ready", nil, "%s: %s: %s", condition.Type, condition.Reason, condition.Message)
-			}
-		}
-		return nil
+		e.noteInitialization(status)
+	} else {
+		e.noteComponents(status)
 	}
+	return nil
+}
+
+func (e *entry) noteInitialization(status common.Status) {
+	if status.Phase != "Ready" {
+		e.note("not ready", nil, "its phase is %s", status.Phase)
+	}
+	for _, condition := range status.Conditions {
+		// These are false when all is well, or when the manifest does not ask for the feature.
+		expected := condition.Reason == "ReconcileCompleted" || condition.Reason == "Removed" ||
+			strings.HasSuffix(condition.Reason, "NotConfigured")
+		if condition.Status == metav1.ConditionFalse && !expected {
+			e.note("not ready", nil, "%s: %s: %s", condition.Type, condition.Reason, condition.Message)
+		}
+	}
+}
+
+func (e *entry) noteComponents(status common.Status) {
 	var ready []string
 	explained := false
 	for _, component := range api.Components {
 		name := strings.TrimSuffix(component.ReadyCondition(), "Ready")
-		switch condition := status.Condition(component.ReadyCondition()); {
+		condition := status.Condition(component.ReadyCondition())
+		switch {
 		case condition == nil || condition.Reason == "Removed":
 		case condition.Status == metav1.ConditionTrue:
 			ready = append(ready, name)
@@ -56,11 +73,11 @@ func (c *checker) followPlatform(ctx context.Context, e *entry) error {
 			e.note("not ready", fieldpath.Path{"spec", "components", component.Key}, "%s: %s", name, condition.Message)
 		}
 	}
-	if overall := status.Condition("Ready"); !explained && overall != nil && overall.Status != metav1.ConditionTrue {
+	overall := status.Condition("Ready")
+	if !explained && overall != nil && overall.Status != metav1.ConditionTrue {
 		e.note("not ready", nil, "%s", overall.Message)
 	}
 	if len(ready) > 0 {
 		e.note("ready", nil, "%s", strings.Join(ready, ", "))
 	}
-	return nil
 }

@@ -4,48 +4,58 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/odhsim/odhsim/sim"
 	"github.com/odhsim/odhsim/sim/api"
 	"github.com/odhsim/odhsim/sim/manifest"
-	"github.com/odhsim/odhsim/sim/openshift"
 )
 
 // prepare brings the cluster to where it would be just before the input's own objects arrive.
 func (c *checker) prepare(ctx context.Context) error {
+	namespace, err := c.DefaultNamespace()
+	if err != nil {
+		return err
+	}
+	c.defaultNamespace = namespace
 	if !c.Simulated() {
 		c.note("these are dry runs, so readiness and placement are not checked")
 		return nil
 	}
-	both := Input{Objects: slices.Concat(c.From.Objects, c.input.Objects)}
-	for _, obj := range both.Objects {
-		var err error
-		switch kindOf(obj) {
-		case api.Namespace.GroupKind():
+	objects := slices.Concat(c.From.Objects, c.input.Objects)
+	for _, obj := range objects {
+		switch {
+		case kindOf(obj) == api.Namespace.GroupKind():
 			err = c.applyNamespace(ctx, obj)
-		case api.Subscription.GroupKind():
+		case kindOf(obj) == api.Subscription.GroupKind():
 			err = c.subscribe(ctx, obj)
+		case configuresPrerequisite(obj):
+			err = c.applyPrerequisiteConfig(ctx, obj)
 		}
 		if err != nil {
-			return err
+			return fmt.Errorf("%s %q: %w", obj.GetKind(), obj.GetName(), err)
 		}
 	}
-	// A workload may name the profile that the operator creates.
-	needsPlatform := both.has(api.DataScienceCluster) || slices.ContainsFunc(both.Objects, func(obj manifest.Object) bool {
-		return obj.GetAnnotations()[api.ProfileAnnotation] == api.DefaultProfile
-	})
-	if needsPlatform && !both.has(api.DSCInitialization) {
-		if err := c.supplyInitialization(ctx); err != nil {
-			return err
+	if needsPlatform(objects) && !hasKind(objects, api.DSCInitialization) {
+		err = c.supplyInitialization(ctx, objects)
+		if err != nil {
+			return fmt.Errorf("supplying a DSCInitialization: %w", err)
 		}
 	}
 	return c.applyOld(ctx)
+}
+
+// needsPlatform is also true of a workload that names the profile which the operator creates.
+func needsPlatform(objects []manifest.Object) bool {
+	namesDefault := func(obj manifest.Object) bool {
+		return obj.GetAnnotations()[api.ProfileAnnotation] == api.DefaultProfile
+	}
+	return hasKind(objects, api.DataScienceCluster) || slices.ContainsFunc(objects, namesDefault)
 }
 
 func (c *checker) applyNamespace(ctx context.Context, source manifest.Object) error {
@@ -56,58 +66,38 @@ func (c *checker) applyNamespace(ctx context.Context, source manifest.Object) er
 	if apierrors.IsAlreadyExists(response.Err) {
 		response = c.Do(ctx, sim.Request{Verb: sim.Patch, Object: namespace})
 	}
-	if c.namespaces[source.GetName()] = response.Err == nil; response.Refused() {
+	if response.Refused() {
 		c.note("namespace %q could not be created: %v", source.GetName(), response.Err)
 		return nil
-	} else if response.Err == nil && api.HoldsApplications(namespace) {
+	}
+	if response.Err != nil {
+		return response.Err
+	}
+	c.namespaces[source.GetName()] = true
+	if api.HoldsApplications(namespace) {
 		return c.Restart(ctx)
 	}
-	return response.Err
-}
-
-func (c *checker) subscribe(ctx context.Context, subscription manifest.Object) error {
-	name := api.Text(subscription.Unstructured, "spec", "name")
-	if name == api.ODH.Package || name == api.RHOAI.Package {
-		c.note("the input subscribes to channel %q of %s; this verdict is for %s, whatever that channel holds",
-			api.Text(subscription.Unstructured, "spec", "channel"), name, c.PlatformRelease())
-	}
-	prerequisite, unknown := openshift.PrerequisiteNamed(name)
-	if unknown != nil {
-		return nil //nolint:nilerr // Most operators are nothing to the platform.
-	}
-	c.note("%s counts as installed, since the input subscribes to it", prerequisite.Name)
-	// Creating the CRDs through the session has them go with it.
-	for _, crd := range prerequisite.CRDs() {
-		obj := &unstructured.Unstructured{}
-		err := api.Reshape(crd, &obj.Object)
-		if obj.SetGroupVersionKind(api.CRD); err == nil {
-			err = c.Do(ctx, sim.Request{Verb: sim.Create, Object: obj}).Err
-		}
-		if err != nil && !apierrors.IsAlreadyExists(err) {
-			return err
-		}
-	}
-	return c.Install(ctx, prerequisite)
+	return nil
 }
 
 // supplyNamespace gives an object the namespace that kubectl would, and creates that if need be.
 func (c *checker) supplyNamespace(ctx context.Context, obj *unstructured.Unstructured) error {
-	if namespaced, err := c.Client.IsObjectNamespaced(obj); err != nil || !namespaced {
+	// A kind that is not served counts as having no namespace, and the write reports it.
+	namespaced, _ := c.Client.IsObjectNamespaced(obj)
+	if !namespaced {
 		obj.SetNamespace("")
-		return nil //nolint:nilerr // The write reports a kind that is not served.
-	}
-	name := cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault)
-	if obj.SetNamespace(name); c.namespaces[name] {
 		return nil
 	}
-	if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
+	name := cmp.Or(obj.GetNamespace(), c.defaultNamespace)
+	obj.SetNamespace(name)
+	if c.namespaces[name] || len(validation.IsDNS1123Label(name)) > 0 {
 		return nil
 	}
 	namespace := api.Object(api.Namespace, "", name)
 	if !c.Simulated() {
-		if apierrors.IsNotFound(c.Read(ctx, namespace).Err) {
-			c.note("namespace %q is not on the cluster, so %s %q is tried in default", name, obj.GetKind(), obj.GetName())
-			obj.SetNamespace(metav1.NamespaceDefault)
+		if name != c.defaultNamespace && apierrors.IsNotFound(c.Read(ctx, namespace).Err) {
+			c.note("namespace %q is not on the cluster, so %s %q is tried in %s", name, obj.GetKind(), obj.GetName(), c.defaultNamespace)
+			obj.SetNamespace(c.defaultNamespace)
 		}
 		return nil
 	}
@@ -120,10 +110,10 @@ func (c *checker) supplyNamespace(ctx context.Context, obj *unstructured.Unstruc
 	return err
 }
 
-func (c *checker) supplyInitialization(ctx context.Context) error {
+func (c *checker) supplyInitialization(ctx context.Context, objects []manifest.Object) error {
 	c.note("the input has no DSCInitialization, so a default one was supplied")
 	namespace := c.Target.Flavour.ApplicationsNamespace
-	for _, obj := range slices.Concat(c.From.Objects, c.input.Objects) {
+	for _, obj := range objects {
 		if api.HoldsApplications(obj.Unstructured) {
 			namespace = obj.GetName()
 		}
@@ -131,33 +121,49 @@ func (c *checker) supplyInitialization(ctx context.Context) error {
 	return c.Initialize(ctx, map[string]any{"applicationsNamespace": namespace})
 }
 
-// applyOld is lenient, as an upgrade is: a field that the release no longer has is dropped, and the object stays.
+// applyOld applies the manifests of --from, and forgets the defects that they show.
 func (c *checker) applyOld(ctx context.Context) error {
+	if len(c.From.Objects) == 0 {
+		return nil
+	}
 	for _, source := range sim.InOrder(c.From.Objects) {
 		if !judged(source) {
 			continue
 		}
-		obj := sim.Portable(source.Unstructured)
-		if err := c.supplyNamespace(ctx, obj); err != nil {
-			return err
-		}
-		response := c.Do(ctx, sim.Request{Verb: sim.Create, Object: obj, Lenient: true})
-		if refused(response) {
-			file, line := c.From.locate(source)
-			c.note("the old %s at %s:%d is refused, so its successor is checked as new: %v", obj.GetKind(), file, line, response.Err)
-			continue
-		} else if response.Err != nil {
-			return response.Err
-		}
-		if c.applied[keyOf(obj)] = obj; api.UsualName(kindOf(source)) != "" {
-			if _, err := c.PickedUp(ctx, obj); err != nil && !errors.Is(err, sim.ErrIgnored) {
-				return err
-			}
+		err := c.applyOldObject(ctx, source)
+		if err != nil {
+			return fmt.Errorf("applying the old %s %q: %w", source.GetKind(), source.GetName(), err)
 		}
 	}
-	if len(c.From.Objects) == 0 {
+	err := c.Settle(ctx)
+	c.TakeHits()
+	return err
+}
+
+// applyOldObject is lenient, as an upgrade is: a field that the release no longer has is dropped, and the object stays.
+func (c *checker) applyOldObject(ctx context.Context, source manifest.Object) error {
+	obj := sim.Portable(source.Unstructured)
+	err := c.supplyNamespace(ctx, obj)
+	if err != nil {
+		return err
+	}
+	selectImage(obj)
+	err = c.Do(ctx, sim.Request{Verb: sim.Create, Object: obj, Lenient: true}).Err
+	if classify(err) == refused || apierrors.IsAlreadyExists(err) {
+		file, line := c.From.locate(source)
+		c.note("the old %s at %s:%d is refused, so its successor is checked as new: %v", obj.GetKind(), file, line, err)
 		return nil
 	}
-	defer c.TakeHits()
-	return c.Settle(ctx)
+	if err != nil {
+		return err
+	}
+	c.applied[keyOf(obj)] = obj
+	if api.UsualName(kindOf(source)) == "" {
+		return nil
+	}
+	_, err = c.PickedUp(ctx, obj)
+	if errors.Is(err, sim.ErrIgnored) {
+		return nil
+	}
+	return err
 }

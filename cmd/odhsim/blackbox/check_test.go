@@ -1,12 +1,14 @@
 package blackbox
 
 import (
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/client-go/tools/clientcmd"
 )
 
 func dsc(version, components string) string {
@@ -37,12 +39,22 @@ func dsci(spec string) string {
 	return "apiVersion: dscinitialization.opendatahub.io/v2\nkind: DSCInitialization\nmetadata: {name: default-dsci}\nspec: " + spec + "\n"
 }
 
+const (
+	jobSetSubscription = "{apiVersion: operators.coreos.com/v1alpha1, kind: Subscription, metadata: {name: s}, spec: {name: job-set}}\n"
+	jobSetOperator     = "{apiVersion: operator.openshift.io/v1, kind: JobSetOperator, metadata: {name: cluster}}\n"
+)
+
 func TestCheckJudgesEachOverlayOnItsOwnCluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a cluster")
+	}
 	u := newUser(t)
 	u.write("repo/base/kustomization.yaml", "resources: [dsc.yaml]\n")
 	u.write("repo/base/dsc.yaml", dsc("v2", "{ray: {managementState: Managed}, trainer: {managementState: Managed}}"))
 	u.write("repo/a-jobset/kustomization.yaml", "resources: [../base, jobset.yaml]\n")
-	u.write("repo/a-jobset/jobset.yaml", "{apiVersion: operators.coreos.com/v1alpha1, kind: Subscription, metadata: {name: s}, spec: {name: job-set}}")
+	u.write("repo/a-jobset/jobset.yaml", jobSetSubscription+"---\n"+jobSetOperator)
+	u.write("repo/a-subscribed/kustomization.yaml", "resources: [../base, jobset.yaml]\n")
+	u.write("repo/a-subscribed/jobset.yaml", jobSetSubscription)
 	u.write("repo/b-plain/kustomization.yaml", "resources: [../base]\n")
 	u.write("repo/c-wrong/kustomization.yaml", "resources: [../base]\npatches: [{path: patch.yaml}]\n")
 	u.write("repo/c-wrong/patch.yaml", dsc("v2", "datasciencepipelines: {}\n    dashbord: {}"))
@@ -51,6 +63,7 @@ func TestCheckJudgesEachOverlayOnItsOwnCluster(t *testing.T) {
 	overlays := strings.Split(u.run(1, "check", "repo"), "== ")
 	u.Expect(overlays).To(HaveExactElements("",
 		And(ContainSubstring("ready: Ray, Trainer"), ContainSubstring("a default one was supplied"), Not(ContainSubstring("error"))),
+		ContainSubstring("not ready: Trainer: JobSetOperator CR with name 'cluster' not found"),
 		And(ContainSubstring("ready: Ray\n"), ContainSubstring("note: not ready: Trainer: "), Not(ContainSubstring("error:"))),
 		And(ContainSubstring("repo/c-wrong/patch.yaml:6: error: unknown field: spec.components.datasciencepipelines: in v2 it is named aipipelines"),
 			ContainSubstring("patch.yaml:7: error: unknown field: spec.components.dashbord: did you mean dashboard?")),
@@ -59,6 +72,9 @@ func TestCheckJudgesEachOverlayOnItsOwnCluster(t *testing.T) {
 }
 
 func TestCheckFromOldManifests(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a cluster")
+	}
 	u := newUser(t)
 	old := u.write("old.yaml", dsci("{applicationsNamespace: opendatahub}")+"---\n"+dsc("v2", "sparkoperator: {managementState: Managed}"))
 	next := u.write("new.yaml", dsci("{applicationsNamespace: other}")+"---\n"+dsc("v1", "ray: {managementState: Managed}"))
@@ -68,6 +84,9 @@ func TestCheckFromOldManifests(t *testing.T) {
 }
 
 func TestCheckConvertsStandardInput(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a cluster")
+	}
 	u := newUser(t)
 	cmd := u.command("check", "-", "--to-version", "v2")
 	cmd.Stdin = strings.NewReader(dsc("v1", "datasciencepipelines: {managementState: Managed}\n    codeflare: {managementState: Managed}\n    kserve: {serving: {name: knative}}"))
@@ -91,9 +110,115 @@ func TestCheckRefusesWhatItCannotRead(t *testing.T) {
 		"remote/kustomization.yaml:2: \"http://127.": u.write("remote/kustomization.yaml", "resources:\n- http://127.0.0.1:1/base\n"),
 		"upper/kustomization.yaml:1: \"http://127.":  u.write("upper/kustomization.yaml", "patches: [{Path: 'http://127.0.0.1:1/patch'}]\n"),
 		"inline YAML:": u.write("inline/kustomization.yaml", "patches: [{patch: "+strconv.Quote(bomb)+"}]\n"),
-		"1 file in no kustomization (bare/dsc.yaml)": filepath.Dir(u.write("bare/dsc.yaml", dsc("v2", "{}"))),
-		"aliases expand past the limit":              u.write("bomb/kustomization.yaml", "resources: [bomb.yaml]\n"),
+		"bare/dsc.yaml: a file that no kustomization": filepath.Dir(u.write("bare/dsc.yaml", dsc("v2", "{}"))),
+		"aliases expand past the limit":               u.write("bomb/kustomization.yaml", "resources: [bomb.yaml]\n"),
 	} {
 		u.Expect(u.run(2, "check", path)).To(ContainSubstring(want))
 	}
+}
+
+func notebook(namespace, name, container string) string {
+	return "---\napiVersion: kubeflow.org/v1\nkind: Notebook\nmetadata: {name: " + name + ", namespace: '" + namespace + "'}\n" +
+		"spec: {template: {spec: {serviceAccountName: absent, containers: [{name: lab, image: example.test/lab, " + container + "}]}}}\n"
+}
+
+const guardedNamespaces = `
+apiVersion: v1
+kind: Namespace
+metadata: {name: strict, labels: {pod-security.kubernetes.io/enforce: restricted}}
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: gpu
+  annotations: {scheduler.alpha.kubernetes.io/defaultTolerations: '[{"key": "nvidia.com/gpu", "operator": "Exists"}]'}
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: narrow
+  annotations: {scheduler.alpha.kubernetes.io/tolerationsWhitelist: '[{"key": "other", "operator": "Exists"}]'}
+`
+
+func TestCheckPassesOnlyWhatItHasChecked(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a cluster")
+	}
+	u := newUser(t)
+	u.write("repo/namespaces.yaml", guardedNamespaces)
+	u.write("repo/typo.yaml", notebook("team", "typo", "resorces: {}")+notebook("team", "type", "stdin: 3"))
+	u.write("repo/guarded.yaml", notebook("strict", "guarded", "")+notebook("narrow", "narrow", ""))
+	u.write("repo/tolerated.yaml", notebook("gpu", "tolerated", "resources: {limits: {nvidia.com/gpu: 1}}"))
+	u.write("repo/kind.yaml", strings.Replace(dsc("v2", "{}"), "kind: DataScienceCluster", "kind: DataScienceCluser", 1))
+	u.write("repo/version.yaml", strings.Replace(dsci("{}"), "/v2", "/v3", 1))
+	u.write("repo/loop/kustomization.yaml", "resources: [., dsc.yaml]\n")
+	u.write("repo/loop/dsc.yaml", dsc("v2", "{}"))
+	u.write("repo/.old/dsc.yaml", dsc("v2", "{}"))
+	output := u.run(1, "check", "repo", "--fleet", "nvidia")
+	for _, want := range []string{
+		"typo.yaml:5: error: unknown field: spec.template.spec.containers[0].resorces: did you mean resources?",
+		`typo.yaml:10: error: refused: Notebook.kubeflow.org "type" is invalid`,
+		"Notebook strict/guarded: not checked",
+		"conflict with its namespace whitelist",
+		"tolerated.yaml:2: note: placement: its pod is valid, and lands on",
+		"kind.yaml:2: error: unknown kind: there is no DataScienceCluser",
+		"version.yaml:1: error: unknown version",
+		"loop/kustomization.yaml:1: error: cycle",
+		"not checked: repo/.old: a hidden folder",
+		"1 passed, 6 failed, 1 skipped",
+	} {
+		u.Expect(output).To(ContainSubstring(want))
+	}
+}
+
+const oneProject = `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: workbenches, namespace: team}
+rules: [{apiGroups: ["", kubeflow.org], resources: [pods, notebooks], verbs: [get, create, patch]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: workbenches, namespace: team}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: workbenches}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: dev}]
+`
+
+func TestCheckWithRightsInOneProject(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a cluster")
+	}
+	u := newUser(t)
+	cluster := u.up("--apply", u.write("rights.yaml", oneProject))
+	defer func() { u.Eventually(cluster.Interrupt().Exited).Should(BeClosed()) }()
+	kubeconfig, err := clientcmd.LoadFromFile(u.path("kubeconfig"))
+	u.Expect(err).NotTo(HaveOccurred())
+	context := kubeconfig.Contexts[kubeconfig.CurrentContext]
+	context.Namespace = "team"
+	kubeconfig.AuthInfos[context.AuthInfo].Impersonate = "dev"
+	u.Expect(clientcmd.WriteToFile(*kubeconfig, u.path("dev"))).To(Succeed())
+	asDeveloper := []string{"check", "--kubeconfig", "dev", "--context", kubeconfig.CurrentContext}
+
+	own := u.write("own.yaml", notebook("", "own", ""))
+	foreign := u.write("foreign.yaml", notebook("default", "foreign", ""))
+	u.Expect(u.run(0, append(asDeveloper, own, foreign)...)).To(And(
+		ContainSubstring("Notebook own: admitted"), ContainSubstring("Notebook default/foreign: not checked")))
+	u.Expect(u.run(2, append(asDeveloper, foreign)...)).To(ContainSubstring("nothing in the input could be checked"))
+}
+
+func TestCheckFailsIfItCannotPrintWhatItConverted(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a cluster")
+	}
+	u := newUser(t)
+	readOnly, err := os.Open(u.path(u.write("converted.yaml", "")))
+	u.Expect(err).NotTo(HaveOccurred())
+	defer readOnly.Close()
+	const profile = "{apiVersion: infrastructure.opendatahub.io/v1alpha1, kind: HardwareProfile, metadata: {name: a}, spec: {}}"
+	cmd := u.command("check", u.write("profile.yaml", profile), "--to-version", "v1")
+	var stderr strings.Builder
+	cmd.Stdout = readOnly
+	cmd.Stderr = &stderr
+	u.Expect(cmd.Run()).To(MatchError("exit status 2"))
+	u.Expect(stderr.String()).To(ContainSubstring("printing the converted manifests"))
 }
