@@ -41,11 +41,11 @@ PLATFORM_TYPES := $(filter-out $(WORKLOAD_TYPES),$(API_FOLDERS:%=./%...))
 # The CRDs carry no descriptions: those of embedded Kubernetes types are not ours to ship.
 generate: $(CONTROLLER_GEN)
 	$(CONTROLLER_GEN) object crd:maxDescLen=0 $(PLATFORM_TYPES:%=paths=%) output:crd:dir=fixtures/crds
-	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=$(WORKLOAD_TYPES) output:crd:dir=fixtures/crds/workloads
+	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=$(WORKLOAD_TYPES) output:crd:dir=fixtures/workloads
 	$(MAKE) build
 	bin/odhsim docs docs/reference
 
-GENERATED := find sim/api fixtures/crds docs/reference -type f -exec cksum {} + | sort
+GENERATED := find sim/api fixtures/crds fixtures/workloads docs/reference -type f -exec cksum {} + | sort
 
 verify-generated:
 	@before="$$($(GENERATED))" && $(MAKE) generate && [ "$$before" = "$$($(GENERATED))" ] || \

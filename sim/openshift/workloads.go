@@ -32,7 +32,7 @@ var closedSchemas = func() map[string]func() *jsonSchema {
 
 // readGenerated panics, since the file is part of the binary.
 func readGenerated(group, plural string) *jsonSchema {
-	file := fmt.Sprintf("crds/workloads/%s_%s.yaml", group, plural)
+	file := fmt.Sprintf("workloads/%s_%s.yaml", group, plural)
 	data, err := fixtures.Files.ReadFile(file)
 	if err != nil {
 		panic(err)
