@@ -31,7 +31,8 @@ func checkCommand() *cobra.Command {
 		Use:   "check PATH...|-",
 		Short: "Say what the cluster would do with these manifests",
 		Long: "Apply files, folders, kustomize overlays or standard input to a simulated cluster, and report what is refused, " +
-			"lost or defaulted, what becomes ready, and where workloads land. Each overlay gets its own cluster, and plain files share one.",
+			"lost or defaulted, what becomes ready, and where workloads land. " +
+			"Each overlay gets its own cluster, and plain files share one.",
 		Example: "  odhsim check overlays/prod --operators jobset\n" +
 			"  helm template platform ./chart | odhsim check -\n" +
 			"  odhsim check old-dsc.yaml --to-version v2 > dsc.yaml",

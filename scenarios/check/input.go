@@ -109,7 +109,7 @@ func (in *Input) read(file string, stdin io.Reader) error {
 		return err
 	}
 	for _, stray := range strays {
-		if stray.Has("spec") && stray.Has("apiVersion") != stray.Has("kind") {
+		if stray.Has("spec") && (stray.Has("apiVersion") || stray.Has("kind")) {
 			return stray.Errorf(nil, "an object needs both an apiVersion and a kind")
 		}
 	}

@@ -94,6 +94,17 @@ func TestWithNothingToJudgeTheErrorSaysWhatIsThere(t *testing.T) {
 	g.Expect(RequireWork(inputs)).To(MatchError(And(ContainSubstring("only 1 ConfigMap"), ContainSubstring("repo/.hidden"))))
 }
 
+func TestAnObjectWithoutAKindIsAnError(t *testing.T) {
+	g := inFolder(t, map[string]string{
+		"missing.yaml": strings.Replace(profile, "kind: HardwareProfile", "", 1),
+		"empty.yaml":   strings.Replace(profile, "HardwareProfile", "", 1),
+	})
+	for _, file := range []string{"missing.yaml", "empty.yaml"} {
+		_, err := load(file)
+		g.Expect(err).To(MatchError(file + ":1: an object needs both an apiVersion and a kind"))
+	}
+}
+
 func TestTheFlavourFollowsTheNamespaces(t *testing.T) {
 	g := inFolder(t, map[string]string{
 		"odh.yaml":   profile,

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/sim/api"
@@ -82,6 +83,9 @@ const maxSlips = 2
 
 // nearestKind returns the judged kind that was most likely meant, if any was.
 func nearestKind(written spelling) (schema.GroupVersionKind, bool) {
+	// Full-width letters look like the right ones.
+	written.apiVersion = norm.NFKC.String(written.apiVersion)
+	written.kind = norm.NFKC.String(written.kind)
 	group := strings.ToLower(written.group())
 	var candidates []schema.GroupVersionKind
 	for _, kind := range judgedKinds {

@@ -21,6 +21,7 @@ func TestAMisspeltKindOrGroupIsRecognised(t *testing.T) {
 		{"v1", "HardwareProfile", api.HardwareProfile.GroupKind().String()},
 		{"kubeflow.io/v1", "Notebook", "Notebook.kubeflow.org"},
 		{"kubeflow.org/v1", "NoteBook", "Notebook.kubeflow.org"},
+		{"kubeflow.org/v1", "Ｎｏｔｅｂｏｏｋ", "Notebook.kubeflow.org"},
 		{"kubeflow.org/v1/", "Notebook", "Notebook.kubeflow.org"},
 		{"kserve.io/v1beta1", "InferenceService", "InferenceService.serving.kserve.io"},
 		{"serving.kserve.io/v1alpha1", "LLMInferenceServce", "LLMInferenceService.serving.kserve.io"},

@@ -68,6 +68,7 @@ func TestBadInputNamesItsLine(t *testing.T) {
 		{"text: |\n  {{ .Name }}\n  \tindented\na:\n  b: 1\n c: 2\n", "f:6: did not find expected key"},
 		{"text: 'one\n  {{ .Name }}\n  two'\na:\n  b: 1\n c: 2\n", "f:6: did not find expected key"},
 		{"args:\n- --name={{.Name}}\nimage: {{ .Values.image }}\n", "f:3: this is an unrendered template"},
+		{"// why\n{\n\"a\": 1}", "f:1: neither JSON nor YAML has this kind of comment"},
 		{"kind: Pod\n", "f:1: not a Kubernetes object"},
 		{"a: &a [*a]\n", "f:1: alias *a refers to a value that contains it"},
 		{bomb, "f:6: aliases expand past the limit"},

@@ -109,7 +109,8 @@ func readYAML(s section, limits *inspector) ([]Document, *Error) {
 		return nil, fault
 	}
 	if len(outlines) > 1 {
-		return nil, limits.refuse(outlines[1].Line, `kubectl would not see this document: the lines around its "---" must end in LF or CRLF`)
+		const unseen = `kubectl would not see this document: the lines around its "---" must end in LF or CRLF`
+		return nil, limits.refuse(outlines[1].Line, unseen)
 	}
 	return []Document{{File: limits.file, outline: outlines[0], text: s.text}}, nil
 }

@@ -41,6 +41,7 @@ var likelyCauses = []struct {
 	{regexp.MustCompile("^```"), "this is a Markdown code fence, not YAML: remove it"},
 	{regexp.MustCompile(`^ *\t\s*\S`), "this line is indented with a tab, and YAML needs spaces"},
 	{regexp.MustCompile(`^[ \w-]*:?\x{a0}`), "this line has a no-break space, and YAML needs a plain one"},
+	{regexp.MustCompile(`^\s*/[/*]`), "neither JSON nor YAML has this kind of comment: remove it"},
 	{regexp.MustCompile(`^%(YAML|TAG) `), "kubectl cannot read a YAML directive: remove this line"},
 }
 

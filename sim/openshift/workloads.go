@@ -100,7 +100,8 @@ func cutPieces(pod *jsonSchema) map[string]*jsonSchema {
 
 	worker := llm.DeepCopy()
 	plainLists := []string{
-		"containers", "initContainers", "ephemeralContainers", "volumes", "hostAliases", "imagePullSecrets", "readinessGates", "tolerations",
+		"containers", "initContainers", "ephemeralContainers", "volumes",
+		"hostAliases", "imagePullSecrets", "readinessGates", "tolerations",
 	}
 	for _, name := range plainLists {
 		edit(worker, name, func(list *jsonSchema) {

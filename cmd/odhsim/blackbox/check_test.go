@@ -12,7 +12,8 @@ import (
 )
 
 func dsc(version, components string) string {
-	return "apiVersion: datasciencecluster.opendatahub.io/" + version + "\nkind: DataScienceCluster\nmetadata: {name: default-dsc}\nspec:\n  components:\n    " + components + "\n"
+	return "apiVersion: datasciencecluster.opendatahub.io/" + version +
+		"\nkind: DataScienceCluster\nmetadata: {name: default-dsc}\nspec:\n  components:\n    " + components + "\n"
 }
 
 const workloads = `apiVersion: infrastructure.opendatahub.io/v1
@@ -31,7 +32,10 @@ items:
   kind: Notebook
   metadata: {name: full, namespace: team, annotations: {opendatahub.io/hardware-profile-name: range}}
   spec: {template: {spec: {containers: [{name: full, image: example.test/lab, resources: {requests: {nvidia.com/gpu: 4}}}]}}}
-- {apiVersion: kubeflow.org/v1, kind: Notebook, metadata: {name: plain}, spec: {template: {spec: {containers: [{name: plain, image: example.test/lab}]}}}}
+- apiVersion: kubeflow.org/v1
+  kind: Notebook
+  metadata: {name: plain}
+  spec: {template: {spec: {containers: [{name: plain, image: example.test/lab}]}}}
 - {apiVersion: example.test/v1, kind: HardwareProfile, metadata: {name: other}}
 `
 
@@ -65,10 +69,13 @@ func TestCheckJudgesEachOverlayOnItsOwnCluster(t *testing.T) {
 		And(ContainSubstring("ready: Ray, Trainer"), ContainSubstring("a default one was supplied"), Not(ContainSubstring("error"))),
 		ContainSubstring("not ready: Trainer: JobSetOperator CR with name 'cluster' not found"),
 		And(ContainSubstring("ready: Ray\n"), ContainSubstring("note: not ready: Trainer: "), Not(ContainSubstring("error:"))),
-		And(ContainSubstring("repo/c-wrong/patch.yaml:6: error: unknown field: spec.components.datasciencepipelines: in v2 it is named aipipelines"),
+		And(
+			ContainSubstring("c-wrong/patch.yaml:6: error: unknown field: spec.components.datasciencepipelines: "+
+				"in v2 it is named aipipelines"),
 			ContainSubstring("patch.yaml:7: error: unknown field: spec.components.dashbord: did you mean dashboard?")),
-		And(ContainSubstring("dsci.yaml:1: error: ignored"), ContainSubstring("workloads.yaml:12: error: invalid pod"), ContainSubstring("BUG-5"),
-			ContainSubstring("Insufficient nvidia.com/gpu"), ContainSubstring("lands on worker-"), ContainSubstring("not checked: 1 HardwareProfile.example.test"))))
+		And(ContainSubstring("dsci.yaml:1: error: ignored"), ContainSubstring("workloads.yaml:12: error: invalid pod"),
+			ContainSubstring("BUG-5"), ContainSubstring("Insufficient nvidia.com/gpu"), ContainSubstring("lands on worker-"),
+			ContainSubstring("not checked: 1 HardwareProfile.example.test"))))
 }
 
 func TestCheckFromOldManifests(t *testing.T) {
@@ -89,10 +96,15 @@ func TestCheckConvertsStandardInput(t *testing.T) {
 	}
 	u := newUser(t)
 	cmd := u.command("check", "-", "--to-version", "v2")
-	cmd.Stdin = strings.NewReader(dsc("v1", "datasciencepipelines: {managementState: Managed}\n    codeflare: {managementState: Managed}\n    kserve: {serving: {name: knative}}"))
+	cmd.Stdin = strings.NewReader(dsc("v1", "datasciencepipelines: {managementState: Managed}\n"+
+		"    codeflare: {managementState: Managed}\n    kserve: {serving: {name: knative}}"))
 	session := u.launch(cmd)
-	u.Expect(u.finish(session, 1)).To(And(ContainSubstring("stdin:7: error: lost: spec.components.codeflare"), ContainSubstring("stdin:8: error: lost: spec.components.kserve.serving")))
-	u.Expect(string(session.Out.Contents())).To(And(HavePrefix("apiVersion: datasciencecluster.opendatahub.io/v2\n"), ContainSubstring("aipipelines:"), Not(ContainSubstring("codeflare"))))
+	u.Expect(u.finish(session, 1)).To(And(
+		ContainSubstring("stdin:7: error: lost: spec.components.codeflare"),
+		ContainSubstring("stdin:8: error: lost: spec.components.kserve.serving")))
+	u.Expect(string(session.Out.Contents())).To(And(
+		HavePrefix("apiVersion: datasciencecluster.opendatahub.io/v2\n"),
+		ContainSubstring("aipipelines:"), Not(ContainSubstring("codeflare"))))
 }
 
 func TestCheckRefusesWhatItCannotRead(t *testing.T) {
@@ -108,7 +120,7 @@ func TestCheckRefusesWhatItCannotRead(t *testing.T) {
 		"chart.yaml:2: this is an unrendered":        u.write("chart.yaml", "kind: X\n{{- if .Values.on }}\n"),
 		`twice.yaml:2: duplicate key "kind"`:         u.write("twice.yaml", "kind: X\nkind: Y\n"),
 		"remote/kustomization.yaml:2: \"http://127.": u.write("remote/kustomization.yaml", "resources:\n- http://127.0.0.1:1/base\n"),
-		"upper/kustomization.yaml:1: \"http://127.":  u.write("upper/kustomization.yaml", "patches: [{Path: 'http://127.0.0.1:1/patch'}]\n"),
+		"upper/kustomization.yaml:1: \"http://127.":  u.write("upper/kustomization.yaml", "patches: [{Path: 'http://127.0.0.1:1/p'}]\n"),
 		"inline YAML:": u.write("inline/kustomization.yaml", "patches: [{patch: "+strconv.Quote(bomb)+"}]\n"),
 		"bare/dsc.yaml: a file that no kustomization": filepath.Dir(u.write("bare/dsc.yaml", dsc("v2", "{}"))),
 		"aliases expand past the limit":               u.write("bomb/kustomization.yaml", "resources: [bomb.yaml]\n"),
@@ -204,6 +216,34 @@ func TestCheckWithRightsInOneProject(t *testing.T) {
 	u.Expect(u.run(0, append(asDeveloper, own, foreign)...)).To(And(
 		ContainSubstring("Notebook own: admitted"), ContainSubstring("Notebook default/foreign: not checked")))
 	u.Expect(u.run(2, append(asDeveloper, foreign)...)).To(ContainSubstring("nothing in the input could be checked"))
+
+	// This user cannot tell whether there is a platform to protect.
+	feature := u.write("write.feature", "Feature: Writes\n  Scenario: Launch\n    When I launch the Notebook \"lab\"\n")
+	writing := u.start("run", feature, "--allow-writes", "--kubeconfig", "dev", "--context", kubeconfig.CurrentContext)
+	u.Eventually(writing.Exited).Should(BeClosed())
+	u.Expect(string(writing.Out.Contents())).To(ContainSubstring("this user may not see whether the cluster has"))
+}
+
+const laterNotebookCRD = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: notebooks.kubeflow.org}
+spec:
+  group: kubeflow.org
+  scope: Namespaced
+  names: {kind: Notebook, plural: notebooks}
+  versions:
+  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`
+
+func TestUpRefusesATypoUnlessTheCRDIsReplaced(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a cluster")
+	}
+	u := newUser(t)
+	const model = "---\n{apiVersion: serving.kserve.io/v1beta1, kind: InferenceService, metadata: {name: a}, spec: {predicter: {}}}"
+	objects := u.write("objects.yaml", laterNotebookCRD+notebook("team", "later", "newField: 1")+model)
+	u.Expect(u.run(2, "up", "--kubeconfig-out", "kubeconfig", "--apply", objects)).To(ContainSubstring(`unknown field "spec.predicter"`))
 }
 
 func TestCheckFailsIfItCannotPrintWhatItConverted(t *testing.T) {
