@@ -138,11 +138,12 @@ func (in Input) unchecked(getsVerdict func(manifest.Object) bool) map[string]int
 
 // RequireWork returns an error that lists what the inputs hold, if none of it can be judged.
 func RequireWork(inputs []Input) error {
+	getsVerdict := func(in Input) bool { return in.cycle != nil || worthJudging(in.Objects) }
+	if slices.ContainsFunc(inputs, getsVerdict) {
+		return nil
+	}
 	var all Input
 	for _, in := range inputs {
-		if in.cycle != nil || worthJudging(in.Objects) {
-			return nil
-		}
 		all.Objects = append(all.Objects, in.Objects...)
 		all.strays = append(all.strays, in.strays...)
 		all.passedOver = append(all.passedOver, in.passedOver...)
