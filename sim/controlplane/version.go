@@ -34,7 +34,7 @@ func AssetsMinor(ctx context.Context, dir string) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("asking %s for its version: %w\n%s", APIServer, err, strings.TrimSpace(complaints.String()))
 	}
-	parsed, err := version.ParseGeneric(strings.TrimPrefix(string(output), "Kubernetes "))
+	parsed, err := version.ParseGeneric(strings.TrimPrefix(strings.TrimSpace(string(output)), "Kubernetes "))
 	if err != nil {
 		return 0, fmt.Errorf("asking %s for its version: %w", APIServer, err)
 	}
