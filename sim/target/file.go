@@ -4,6 +4,7 @@ package target
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -95,21 +96,27 @@ func Load(path string) (*File, error) {
 		return nil, err
 	}
 	f := &File{Path: path}
-	if f.source, err = manifest.DecodeConfig(path, data, FormatVersion, f); err != nil {
+	f.source, err = manifest.DecodeConfig(path, data, FormatVersion, f)
+	if err != nil {
 		return nil, err
 	}
 	if err := f.check(); err != nil {
 		return nil, err
 	}
 	for i := range f.Programs {
+		if err := f.checkProgram(i); err != nil {
+			return nil, err
+		}
 		if err := f.resolveProgram(i); err != nil {
 			return nil, err
 		}
 	}
 	if f.Cluster != nil {
-		err = f.resolvePath(&f.Cluster.Kubeconfig, "cluster", "kubeconfig")
+		if err := f.resolvePath(&f.Cluster.Kubeconfig, "cluster", "kubeconfig"); err != nil {
+			return nil, err
+		}
 	}
-	return f, err
+	return f, nil
 }
 
 // ErrorAt returns an error on the line of a field, whose path has spaces between its keys.
@@ -120,6 +127,7 @@ func (f *File) ErrorAt(path, format string, args ...any) error {
 func (f *File) check() error {
 	_, badFlavour := api.FlavourNamed(f.Flavour)
 	_, badRelease := semver.Parse(cmp.Or(f.Release, "0.0.0"))
+	unknownProject := slices.ContainsFunc(f.Implements, func(p api.Project) bool { return !slices.Contains(api.Projects, p) })
 	switch {
 	case f.Name == "":
 		return f.ErrorAt("name", "a target needs a name")
@@ -133,7 +141,7 @@ func (f *File) check() error {
 		return f.ErrorAt("programs", "a target has either programs or a cluster")
 	case f.Cluster != nil && f.Cluster.Context == "":
 		return f.ErrorAt("cluster", "a cluster needs a context")
-	case len(f.Implements) == 0 || slices.ContainsFunc(f.Implements, func(p api.Project) bool { return !slices.Contains(api.Projects, p) }):
+	case len(f.Implements) == 0 || unknownProject:
 		return f.ErrorAt("implements", "implements must list some of %v", api.Projects)
 	}
 	for i, waiver := range f.Waivers {
@@ -149,10 +157,12 @@ func (f *File) check() error {
 	return nil
 }
 
-func (f *File) resolveProgram(i int) error {
-	p, at := &f.Programs[i], "programs "+strconv.Itoa(i)
+func (f *File) checkProgram(i int) error {
+	p := f.Programs[i]
+	at := "programs " + strconv.Itoa(i)
+	nameTaken := slices.ContainsFunc(f.Programs[:i], func(other Program) bool { return other.Name == p.Name })
 	switch {
-	case len(validation.IsDNS1035Label(p.Name)) > 0 || slices.ContainsFunc(f.Programs[:i], func(other Program) bool { return other.Name == p.Name }):
+	case nameTaken || len(validation.IsDNS1035Label(p.Name)) > 0:
 		return f.ErrorAt(at+" name", "a program needs a name of its own, in lower-case letters, digits and hyphens")
 	case p.Webhooks != nil && len(validation.IsValidPortNum(p.Webhooks.Port)) > 0:
 		return f.ErrorAt(at+" webhooks port", "webhooks need the port that the program serves them on")
@@ -161,34 +171,51 @@ func (f *File) resolveProgram(i int) error {
 	case p.Metrics != "" && !strings.HasPrefix(p.Metrics, "http://127.0.0.1:"):
 		return f.ErrorAt(at+" metrics", "metrics must start with http://127.0.0.1:")
 	}
-	var err error
-	resolve := func(path *string, field ...string) {
-		err = cmp.Or(err, f.resolvePath(path, append(strings.Fields(at), field...)...))
+	for name := range p.Copy {
+		if !filepath.IsLocal(name) {
+			return f.ErrorAt(at+" copy "+name, "%q must be a path inside the program's own folder", name)
+		}
 	}
-	resolve(&p.Command, "command")
+	return nil
+}
+
+// resolveProgram makes a program's paths absolute, and checks that the variables it uses are set.
+func (f *File) resolveProgram(i int) error {
+	p := &f.Programs[i]
+	at := []string{"programs", strconv.Itoa(i)}
+	resolve := func(path *string, field ...string) error {
+		return f.resolvePath(path, slices.Concat(at, field)...)
+	}
+	if err := resolve(&p.Command, "command"); err != nil {
+		return err
+	}
 	if p.Dir != "" {
-		resolve(&p.Dir, "dir")
+		if err := resolve(&p.Dir, "dir"); err != nil {
+			return err
+		}
 	}
 	lists := map[string][]string{"crds": p.CRDs, "rbac": p.RBAC, "seed": p.Seed}
 	if p.Webhooks != nil {
 		lists["webhooks"] = p.Webhooks.Configurations
 	}
-	for field, paths := range lists {
-		for j := range paths {
-			resolve(&paths[j], field, strconv.Itoa(j))
+	for _, field := range slices.Sorted(maps.Keys(lists)) {
+		for j := range lists[field] {
+			if err := resolve(&lists[field][j], field, strconv.Itoa(j)); err != nil {
+				return err
+			}
 		}
 	}
 	for name, source := range p.Copy {
-		if resolve(&source, "copy", name); !filepath.IsLocal(name) {
-			return f.ErrorAt(at+" copy "+name, "%q must be a path inside the program's own folder", name)
+		if err := resolve(&source, "copy", name); err != nil {
+			return err
 		}
 		p.Copy[name] = source
 	}
 	placeholders := map[string]string{kubeconfigVariable: "", certDirVariable: "", workDirVariable: "", registryVariable: ""}
-	if _, _, unset := p.expand(placeholders); unset != nil {
-		return cmp.Or(err, f.ErrorAt(at, "%v", unset))
+	if _, _, err := p.expand(placeholders); err != nil {
+		return f.source.Errorf(at, "%v", err)
 	}
-	return err
+	return nil
 }
 
 // resolvePath fills in variables, takes a relative path from the target file's folder, and checks that it exists.
@@ -200,11 +227,13 @@ func (f *File) resolvePath(path *string, field ...string) error {
 	if !filepath.IsAbs(expanded) {
 		expanded = filepath.Join(filepath.Dir(f.Path), expanded)
 	}
-	if *path, err = filepath.Abs(expanded); err == nil {
-		_, err = os.Stat(*path)
-	}
+	absolute, err := filepath.Abs(expanded)
 	if err != nil {
 		return f.source.Errorf(field, "%v", err)
 	}
+	if _, err := os.Stat(absolute); err != nil {
+		return f.source.Errorf(field, "%v", err)
+	}
+	*path = absolute
 	return nil
 }

@@ -30,32 +30,51 @@ type Installation struct {
 func (p Program) Installation(flavour api.Flavour) (Installation, error) {
 	in := Installation{Name: p.Name, Namespace: cmp.Or(p.Namespace, flavour.OperatorNamespace)}
 	var err error
-	load := func(paths []string) (objects []*unstructured.Unstructured) {
-		loaded, loadErr := manifest.Load(paths...)
-		err = cmp.Or(err, loadErr)
-		for _, obj := range loaded {
-			objects = append(objects, obj.Unstructured)
-		}
-		return objects
+	in.RBAC, err = loadObjects(p.RBAC)
+	if err != nil {
+		return in, err
 	}
-	in.RBAC, in.Seed = load(p.RBAC), load(p.Seed)
+	in.Seed, err = loadObjects(p.Seed)
+	if err != nil {
+		return in, err
+	}
 	if p.Webhooks != nil {
-		in.Webhooks, in.Converts = load(p.Webhooks.Configurations), p.Webhooks.Converts
+		in.Converts = p.Webhooks.Converts
+		in.Webhooks, err = loadObjects(p.Webhooks.Configurations)
+		if err != nil {
+			return in, err
+		}
 	}
-	if err == nil {
-		in.CRDs, err = LoadCRDs(p.CRDs...)
+	in.CRDs, err = LoadCRDs(p.CRDs...)
+	if err != nil {
+		return in, err
 	}
 	for _, name := range in.Converts {
 		if !slices.ContainsFunc(in.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition) bool { return crd.Name == name }) {
-			err = cmp.Or(err, fmt.Errorf("program %s converts %s, which is not among its crds", p.Name, name))
+			return in, fmt.Errorf("program %s converts %s, which is not among its crds", p.Name, name)
 		}
 	}
-	return in, err
+	return in, nil
+}
+
+func loadObjects(paths []string) ([]*unstructured.Unstructured, error) {
+	loaded, err := manifest.Load(paths...)
+	if err != nil {
+		return nil, err
+	}
+	var objects []*unstructured.Unstructured
+	for _, obj := range loaded {
+		objects = append(objects, obj.Unstructured)
+	}
+	return objects, nil
 }
 
 // LoadCRDs returns the CRDs in files and folders, and passes over other objects.
 func LoadCRDs(paths ...string) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	objects, err := manifest.Load(paths...)
+	if err != nil {
+		return nil, err
+	}
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	for _, obj := range objects {
 		if obj.GroupVersionKind() != api.CRD {
@@ -64,13 +83,15 @@ func LoadCRDs(paths ...string) ([]*apiextensionsv1.CustomResourceDefinition, err
 		crd := &apiextensionsv1.CustomResourceDefinition{}
 		if err := api.Reshape(obj, crd); err != nil {
 			return nil, obj.Source.Errorf(nil, "%v", err)
-		} else if crd.Name == "" {
+		}
+		if crd.Name == "" {
 			return nil, obj.Source.Errorf(nil, "this CustomResourceDefinition has no name")
 		}
-		crd.ResourceVersion, crd.UID = "", ""
+		crd.ResourceVersion = ""
+		crd.UID = ""
 		crds = append(crds, crd)
 	}
-	return crds, err
+	return crds, nil
 }
 
 // Host is the name that the API server expects in the program's certificate.
@@ -81,37 +102,50 @@ func (in Installation) Objects(address string, bundle []byte) []*unstructured.Un
 	service := api.Object(api.Kind("v1", "Service"), in.Namespace, in.Name)
 	service.Object["spec"] = map[string]any{"clusterIP": address, "ports": []any{map[string]any{"port": int64(443)}}}
 	objects := []*unstructured.Unstructured{
-		api.Object(api.Namespace, "", in.Namespace), api.Object(api.Kind("v1", "ServiceAccount"), in.Namespace, in.Name), service,
+		api.Object(api.Namespace, "", in.Namespace),
+		api.Object(api.Kind("v1", "ServiceAccount"), in.Namespace, in.Name),
+		service,
 	}
 	for _, obj := range in.RBAC {
 		obj = obj.DeepCopy()
-		if kind := obj.GetKind(); kind != "ClusterRole" && kind != "ClusterRoleBinding" && obj.GetNamespace() == "" {
+		kind := obj.GetKind()
+		if kind != "ClusterRole" && kind != "ClusterRoleBinding" && obj.GetNamespace() == "" {
 			obj.SetNamespace(in.Namespace)
 		}
-		if objects = append(objects, obj); obj.GetKind() == "Role" || obj.GetKind() == "ClusterRole" {
+		objects = append(objects, obj)
+		if kind == "Role" || kind == "ClusterRole" {
 			objects = append(objects, in.bind(obj))
 		}
 	}
 	for _, configuration := range in.Webhooks {
-		configuration = configuration.DeepCopy()
-		// Generated configurations all have the same name.
-		configuration.SetName(in.Name + "-" + configuration.GetName())
-		webhooks, _ := configuration.Object["webhooks"].([]any)
-		for _, item := range webhooks {
-			if webhook, ok := item.(map[string]any); ok {
-				webhook["clientConfig"] = map[string]any{
-					"caBundle": base64.StdEncoding.EncodeToString(bundle),
-					"service":  map[string]any{"name": in.Name, "namespace": in.Namespace, "path": pathOf(&unstructured.Unstructured{Object: webhook})},
-				}
-			}
-		}
-		objects = append(objects, configuration)
+		objects = append(objects, in.pointAtService(configuration, bundle))
 	}
 	return objects
 }
 
+// pointAtService returns a copy of a webhook configuration whose webhooks all call the program's Service.
+func (in Installation) pointAtService(configuration *unstructured.Unstructured, bundle []byte) *unstructured.Unstructured {
+	configuration = configuration.DeepCopy()
+	// Generated configurations all have the same name.
+	configuration.SetName(in.Name + "-" + configuration.GetName())
+	webhooks, _ := configuration.Object["webhooks"].([]any)
+	for _, item := range webhooks {
+		webhook, isObject := item.(map[string]any)
+		if !isObject {
+			continue
+		}
+		path := pathOf(&unstructured.Unstructured{Object: webhook})
+		webhook["clientConfig"] = map[string]any{
+			"caBundle": base64.StdEncoding.EncodeToString(bundle),
+			"service":  map[string]any{"name": in.Name, "namespace": in.Namespace, "path": path},
+		}
+	}
+	return configuration
+}
+
 func pathOf(webhook *unstructured.Unstructured) string {
-	if address, err := url.Parse(api.Text(webhook, "clientConfig", "url")); err == nil && address.Path != "" {
+	address, err := url.Parse(api.Text(webhook, "clientConfig", "url"))
+	if err == nil && address.Path != "" {
 		return address.Path
 	}
 	return cmp.Or(api.Text(webhook, "clientConfig", "service", "path"), "/")
@@ -129,19 +163,36 @@ func (in Installation) ServedCRDs(bundle []byte) []*apiextensionsv1.CustomResour
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	for _, crd := range in.CRDs {
 		crd = crd.DeepCopy()
+		given := crd.Spec.Conversion
+		hasWebhook := given != nil && given.Strategy == apiextensionsv1.WebhookConverter
+		if hasWebhook || slices.Contains(in.Converts, crd.Name) {
+			crd.Spec.Conversion = in.conversion(conversionPath(given), bundle)
+		}
 		crds = append(crds, crd)
-		path, given := "/convert", crd.Spec.Conversion
-		if given != nil && given.Webhook != nil && given.Webhook.ClientConfig != nil && given.Webhook.ClientConfig.Service != nil {
-			path = *cmp.Or(given.Webhook.ClientConfig.Service.Path, &path)
-		}
-		if slices.Contains(in.Converts, crd.Name) || given != nil && given.Strategy == apiextensionsv1.WebhookConverter {
-			crd.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter, Webhook: &apiextensionsv1.WebhookConversion{
-				ConversionReviewVersions: []string{"v1"},
-				ClientConfig: &apiextensionsv1.WebhookClientConfig{
-					CABundle: bundle, Service: &apiextensionsv1.ServiceReference{Namespace: in.Namespace, Name: in.Name, Path: &path},
-				},
-			}}
-		}
 	}
 	return crds
+}
+
+func (in Installation) conversion(path string, bundle []byte) *apiextensionsv1.CustomResourceConversion {
+	service := &apiextensionsv1.ServiceReference{Namespace: in.Namespace, Name: in.Name, Path: &path}
+	return &apiextensionsv1.CustomResourceConversion{
+		Strategy: apiextensionsv1.WebhookConverter,
+		Webhook: &apiextensionsv1.WebhookConversion{
+			ConversionReviewVersions: []string{"v1"},
+			ClientConfig:             &apiextensionsv1.WebhookClientConfig{CABundle: bundle, Service: service},
+		},
+	}
+}
+
+// conversionPath is the path that a CRD gives for its webhook, or else the one that controller-runtime serves.
+func conversionPath(given *apiextensionsv1.CustomResourceConversion) string {
+	const usual = "/convert"
+	if given == nil || given.Webhook == nil || given.Webhook.ClientConfig == nil {
+		return usual
+	}
+	service := given.Webhook.ClientConfig.Service
+	if service == nil || service.Path == nil {
+		return usual
+	}
+	return *service.Path
 }

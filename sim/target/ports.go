@@ -26,7 +26,8 @@ func TakeTurn(ctx context.Context, warn func(string)) (release func() error, err
 		return nil, err
 	}
 	lock := flock.New(filepath.Join(dir, fmt.Sprintf("odhsim-targets-%d.lock", os.Getuid())))
-	if free, _ := lock.TryLock(); !free {
+	free, _ := lock.TryLock()
+	if !free {
 		warn("waiting for another run's target to finish, since they would use the same ports")
 		_, err = lock.TryLockContext(ctx, turnRetry)
 	}
@@ -55,7 +56,8 @@ func (p *Process) warnOfOpenPorts(pid int) {
 	}
 	for _, socket := range sockets {
 		if socket.Status == "LISTEN" && !net.ParseIP(socket.Laddr.IP).IsLoopback() {
-			p.host.Warn(fmt.Sprintf("program %s listens on port %d beyond loopback, where other machines may reach it", p.Name, socket.Laddr.Port))
+			p.host.Warn(fmt.Sprintf("program %s listens on port %d beyond loopback, where other machines may reach it",
+				p.Name, socket.Laddr.Port))
 		}
 	}
 }

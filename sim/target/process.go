@@ -25,8 +25,9 @@ import (
 )
 
 const (
-	readyPoll    = 50 * time.Millisecond
-	probeTimeout = 2 * time.Second
+	readyPoll     = 50 * time.Millisecond
+	probeTimeout  = 2 * time.Second
+	longestAnswer = 16 << 20
 )
 
 // A Host is the simulated cluster that programs run beside.
@@ -57,27 +58,50 @@ type Process struct {
 // NewProcess gives a program its private folder, with its kubeconfig, certificate and copies.
 func NewProcess(host Host, program Program, installation Installation) (*Process, error) {
 	p := &Process{Program: program, host: host, installation: installation, dir: host.Space.Path("programs", program.Name)}
-	config, err := host.Plane.ServiceAccount(installation.Namespace, installation.Name)
-	if err != nil {
-		return nil, err
+	if err := p.writeKubeconfig(); err != nil {
+		return nil, fmt.Errorf("writing its kubeconfig: %w", err)
 	}
-	cert, key, err := host.Plane.Network.Authority.Issue(installation.Host())
-	if err != nil {
-		return nil, err
+	if err := p.writeCertificate(); err != nil {
+		return nil, fmt.Errorf("writing its certificate: %w", err)
 	}
-	p.keys = []string{string(key), base64.StdEncoding.EncodeToString(config.KeyData), config.BearerToken}
-	variables := p.variables()
-	err = errors.Join(os.MkdirAll(variables[certDirVariable], 0o700), controlplane.WriteKubeconfig(variables[kubeconfigVariable], config),
-		os.WriteFile(filepath.Join(variables[certDirVariable], "tls.crt"), cert, 0o600), os.WriteFile(filepath.Join(variables[certDirVariable], "tls.key"), key, 0o600))
 	for name, source := range program.Copy {
-		err = errors.Join(err, os.CopyFS(filepath.Join(p.dir, name), os.DirFS(source)))
+		if err := os.CopyFS(filepath.Join(p.dir, name), os.DirFS(source)); err != nil {
+			return nil, fmt.Errorf("copying %s: %w", source, err)
+		}
 	}
-	return p, err
+	return p, nil
+}
+
+func (p *Process) writeKubeconfig() error {
+	config, err := p.host.Plane.ServiceAccount(p.installation.Namespace, p.installation.Name)
+	if err != nil {
+		return err
+	}
+	p.keys = append(p.keys, string(config.KeyData), base64.StdEncoding.EncodeToString(config.KeyData))
+	return controlplane.WriteKubeconfig(p.variables()[kubeconfigVariable], config)
+}
+
+func (p *Process) writeCertificate() error {
+	cert, key, err := p.host.Plane.Network.Authority.Issue(p.installation.Host())
+	if err != nil {
+		return err
+	}
+	p.keys = append(p.keys, string(key))
+	dir := p.variables()[certDirVariable]
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "tls.crt"), cert, 0o600); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "tls.key"), key, 0o600)
 }
 
 func (p *Process) variables() map[string]string {
 	return map[string]string{
-		workDirVariable: p.dir, kubeconfigVariable: filepath.Join(p.dir, "kubeconfig"), registryVariable: p.host.Registry,
+		workDirVariable:    p.dir,
+		kubeconfigVariable: filepath.Join(p.dir, "kubeconfig"),
+		registryVariable:   p.host.Registry,
 		// This is where controller-runtime looks, given the TMPDIR below.
 		certDirVariable: filepath.Join(p.dir, "k8s-webhook-server", "serving-certs"),
 	}
@@ -91,7 +115,8 @@ func (p *Process) Start(ctx context.Context) error {
 		return err
 	}
 	cmd := exec.Command(p.Command, args...)
-	cmd.Dir, cmd.Stdout = cmp.Or(p.Dir, p.dir), p.host.Log
+	cmd.Dir = cmp.Or(p.Dir, p.dir)
+	cmd.Stdout = p.host.Log
 	cmd.Env = append([]string{"KUBECONFIG=" + variables[kubeconfigVariable], "TMPDIR=" + p.dir, "HOME=" + p.dir}, env...)
 	if p.host.Sandbox != nil {
 		p.host.Sandbox.Enclose(cmd, p.Name)
@@ -99,16 +124,22 @@ func (p *Process) Start(ctx context.Context) error {
 		return err
 	}
 
-	var heard atomic.Bool
+	var watching atomic.Bool
 	user := controlplane.ServiceAccountUser(p.installation.Namespace, p.installation.Name)
-	defer p.host.Plane.Audit.Observe(func(r controlplane.Request) { heard.CompareAndSwap(false, r.User == user && r.Verb == "watch") })()
-	child, err := p.host.Space.Start("program-"+p.Name, cmd, append(p.secrets(variables), p.keys...)...)
+	stopObserving := p.host.Plane.Audit.Observe(func(request controlplane.Request) {
+		if request.User == user && request.Verb == "watch" {
+			watching.Store(true)
+		}
+	})
+	defer stopObserving()
+	secrets := append(p.secrets(variables), p.keys...)
+	child, err := p.host.Space.Start("program-"+p.Name, cmd, secrets...)
 	if err != nil {
 		return err
 	}
 	child.Name = "program " + p.Name
 	p.child.Store(child)
-	if err := p.awaitReady(ctx, child, &heard); err != nil {
+	if err := p.awaitReady(ctx, child, &watching); err != nil {
 		child.Kill()
 		return err
 	}
@@ -124,10 +155,10 @@ func (p *Process) Start(ctx context.Context) error {
 }
 
 // awaitReady polls, since a port that is not yet open cannot be watched.
-func (p *Process) awaitReady(ctx context.Context, child *workspace.Child, heard *atomic.Bool) error {
+func (p *Process) awaitReady(ctx context.Context, child *workspace.Child, watching *atomic.Bool) error {
 	deadline := time.After(p.host.Timeout)
 	for {
-		unready := p.probe(ctx, heard.Load())
+		unready := p.probe(ctx, watching.Load())
 		if unready == nil {
 			return nil
 		}
@@ -143,29 +174,36 @@ func (p *Process) awaitReady(ctx context.Context, child *workspace.Child, heard 
 	}
 }
 
-func (p *Process) probe(ctx context.Context, heard bool) error {
+func (p *Process) probe(ctx context.Context, watching bool) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	if p.Webhooks != nil {
-		conn, err := p.Dial(ctx, p.Webhooks.Port)
-		if err == nil {
-			defer conn.Close()
-			roots := x509.NewCertPool()
-			roots.AppendCertsFromPEM(p.host.Plane.Network.Authority.Bundle)
-			err = tls.Client(conn, &tls.Config{RootCAs: roots, ServerName: p.installation.Host(), MinVersion: tls.VersionTLS12}).HandshakeContext(ctx)
-		}
-		if err != nil {
-			return fmt.Errorf("its webhooks do not answer on port %d with the certificate in ${%s}: %w", p.Webhooks.Port, certDirVariable, err)
+		if err := p.greetWebhooks(ctx); err != nil {
+			return fmt.Errorf("its webhooks do not answer on port %d with the certificate in ${%s}: %w",
+				p.Webhooks.Port, certDirVariable, err)
 		}
 	}
 	if p.Ready != "" {
 		_, err := p.Get(ctx, p.Ready)
 		return err
 	}
-	if p.Webhooks == nil && !heard {
+	if p.Webhooks == nil && !watching {
 		return errors.New("it has not started to watch anything")
 	}
 	return nil
+}
+
+// greetWebhooks makes the TLS handshake that the API server would.
+func (p *Process) greetWebhooks(ctx context.Context) error {
+	conn, err := p.Dial(ctx, p.Webhooks.Port)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(p.host.Plane.Network.Authority.Bundle)
+	config := &tls.Config{RootCAs: roots, ServerName: p.installation.Host(), MinVersion: tls.VersionTLS12}
+	return tls.Client(conn, config).HandshakeContext(ctx)
 }
 
 // Get fetches a URL on the program's loopback.
@@ -185,7 +223,7 @@ func (p *Process) Get(ctx context.Context, address string) ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s answers %s", address, response.Status)
 	}
-	return io.ReadAll(io.LimitReader(response.Body, 16<<20))
+	return io.ReadAll(io.LimitReader(response.Body, longestAnswer))
 }
 
 func portOf(address string) int {
@@ -221,7 +259,7 @@ func (p *Process) Stop() {
 	}
 }
 
-// PID returns the process that the program runs as, or below.
+// PID returns the ID of the program's process or, if it is Sandboxed, of its parent.
 func (p *Process) PID() int { return p.child.Load().PID() }
 
 // Sandboxed reports whether PID is a helper of ours, with the program as its child.

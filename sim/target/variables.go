@@ -1,10 +1,10 @@
 package target
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"regexp"
+	"strings"
 )
 
 var variable = regexp.MustCompile(`\$?\$\{(\w+)\}`)
@@ -13,7 +13,7 @@ var variable = regexp.MustCompile(`\$?\$\{(\w+)\}`)
 func expand(text string, given map[string]string) (string, error) {
 	var unset error
 	expanded := variable.ReplaceAllStringFunc(text, func(match string) string {
-		if match[1] == '$' {
+		if strings.HasPrefix(match, "$$") {
 			return match[1:]
 		}
 		name := match[2 : len(match)-1]
@@ -33,35 +33,18 @@ func expand(text string, given map[string]string) (string, error) {
 // expand returns the program's arguments and the environment that the file gives it.
 func (p Program) expand(given map[string]string) (args, env []string, err error) {
 	for _, arg := range p.Args {
-		expanded, unset := expand(arg, given)
-		args, err = append(args, expanded), cmp.Or(err, unset)
+		expanded, err := expand(arg, given)
+		if err != nil {
+			return nil, nil, err
+		}
+		args = append(args, expanded)
 	}
 	for name, value := range p.Env {
-		expanded, unset := expand(value, given)
-		env, err = append(env, name+"="+expanded), cmp.Or(err, unset)
-	}
-	return args, env, err
-}
-
-var secretName = regexp.MustCompile(`(?i)token|secret|passw|credential|key$`)
-
-// shortestSecret keeps values such as "true" from being hidden all over a log.
-const shortestSecret = 6
-
-// secrets returns what must not reach a log: any listing of the program's environment, and wherever they stand, the
-// values in it that come from odhsim's own or are named as secrets are.
-func (p Program) secrets(given map[string]string) (hidden []string) {
-	for name, text := range p.Env {
-		value, _ := expand(text, given)
-		hidden = append(hidden, name+"="+value)
-		if secretName.MatchString(name) && len(value) >= shortestSecret {
-			hidden = append(hidden, value)
+		expanded, err := expand(value, given)
+		if err != nil {
+			return nil, nil, err
 		}
-		for _, match := range variable.FindAllStringSubmatch(text, -1) {
-			if ambient := os.Getenv(match[1]); given[match[1]] == "" && len(ambient) >= shortestSecret {
-				hidden = append(hidden, ambient)
-			}
-		}
+		env = append(env, name+"="+expanded)
 	}
-	return hidden
+	return args, env, nil
 }

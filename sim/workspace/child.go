@@ -52,6 +52,7 @@ func (w *Workspace) ended(child *Child, status error) {
 	close(child.done)
 }
 
+// registration is the shell command by which a child tells the janitor its process ID.
 func (c *Child) registration() string { return "echo $$ >" + Quote(c.pidFile) + " || exit 1\n" }
 
 // Start runs cmd in a process group of its own, with only the environment in cmd.Env.
@@ -65,10 +66,14 @@ func (w *Workspace) Start(name string, cmd *exec.Cmd, secrets ...string) (*Child
 		return nil, err
 	}
 	cmd.Args = append([]string{"sh", "-c", child.registration() + `exec "$@"`, name, cmd.Path}, cmd.Args[1:]...)
-	cmd.Path, cmd.Env, cmd.WaitDelay = "/bin/sh", append([]string{}, cmd.Env...), time.Second
+	cmd.Path = "/bin/sh"
+	// A nil environment would mean all of ours.
+	cmd.Env = append([]string{}, cmd.Env...)
+	cmd.WaitDelay = time.Second
 	child.Log.Copy = cmd.Stdout
 	output := newMask(child.Log, secrets)
-	cmd.Stdout, cmd.Stderr = output, output
+	cmd.Stdout = output
+	cmd.Stderr = output
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
@@ -81,7 +86,7 @@ func (w *Workspace) Start(name string, cmd *exec.Cmd, secrets ...string) (*Child
 	_ = os.WriteFile(child.pidFile, []byte(strconv.Itoa(cmd.Process.Pid)+"\n"), 0o600)
 	go func() {
 		status := cmd.Wait()
-		output.pass(len(output.pending))
+		output.flush()
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		w.ended(child, status)
 	}()
@@ -95,6 +100,14 @@ type Launcher struct {
 	// Stderr must become the script's standard error, and be closed once it has started: its end tells of the child's.
 	Stderr *os.File
 }
+
+// launcherScript takes the registration, the folder, the environment and the program. The inner shell is there because
+// env would take a program with "=" in its path for a variable.
+const launcherScript = `#!/bin/sh
+[ "$1" = --help ] && exit 0
+%s
+cd %s && exec /usr/bin/env -i %s /bin/sh -c 'exec "$0" "$@"' %s "$@"
+`
 
 // Launcher prepares a script that runs program in the workspace's folder, with only the environment in env.
 // It answers --help with nothing, which spares envtest a run of the program to look for flags.
@@ -113,8 +126,7 @@ func (w *Workspace) Launcher(name, program string, env []string) (*Launcher, err
 		_ = output.Close()
 		w.ended(child, nil)
 	}()
-	script := "#!/bin/sh\n[ \"$1\" = --help ] && exit 0\n" + child.registration() +
-		"cd " + Quote(w.Dir) + " && exec /usr/bin/env -i " + Quote(env...) + ` /bin/sh -c 'exec "$0" "$@"' ` + Quote(program) + ` "$@"` + "\n"
+	script := fmt.Sprintf(launcherScript, child.registration(), Quote(w.Dir), Quote(env...), Quote(program))
 	// A fork while the script is open for writing would make it "text file busy".
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
@@ -137,12 +149,14 @@ func (c *Child) Done() <-chan struct{} { return c.done }
 // Kill ends the child's whole process group, and waits for it.
 func (c *Child) Kill() {
 	c.killed.Store(true)
-	if pid := c.PID(); pid > 0 {
-		_ = syscall.Kill(-pid, syscall.SIGKILL)
-		select {
-		case <-c.done:
-		case <-time.After(killTimeout):
-		}
+	pid := c.PID()
+	if pid <= 0 {
+		return
+	}
+	_ = syscall.Kill(-pid, syscall.SIGKILL)
+	select {
+	case <-c.done:
+	case <-time.After(killTimeout):
 	}
 }
 
@@ -163,20 +177,10 @@ var stackFrame = regexp.MustCompile(`(?m)^.*\n\t.*\.(go|s):\d+.*\n`)
 
 // Explain adds the child's name and the end of its log to an error.
 func (c *Child) Explain(err error) error {
-	if end := tail(stackFrame.ReplaceAllString(c.Log.String(), ""), linesInError); end != "" {
+	withoutStacks := stackFrame.ReplaceAllString(c.Log.String(), "")
+	end := tail(withoutStacks, linesInError)
+	if end != "" {
 		return fmt.Errorf("%s %w; its log ends:\n%s", c.Name, err, end)
 	}
 	return fmt.Errorf("%s %w", c.Name, err)
-}
-
-// Quote joins words for a POSIX shell, so that each stays one word of plain text.
-func Quote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = word
-		if word == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@") != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }

@@ -3,40 +3,101 @@ package workspace
 import (
 	"bytes"
 	"io"
-	"strings"
+	"regexp"
+	"slices"
 )
 
-// heldBytes is how much of an unfinished line is held back, so that a secret is not cut in two.
-const heldBytes = 64 << 10
+const (
+	hiddenMark = "[hidden]"
+	// heldBytes is how long an unfinished line may grow before its start is passed on.
+	heldBytes = 64 << 10
+	// longestURLSecret is how far back from the end of an unfinished line a secret in a URL is expected to start.
+	longestURLSecret = 8 << 10
+)
+
+// urlSecrets find, in their first group, the secrets of URLs that nobody has told us of. They allow for JSON's escapes.
+var urlSecrets = []*regexp.Regexp{
+	regexp.MustCompile(`:\\*/\\*/[^\s/:@"]*:([^\s/"]+)@`),
+	regexp.MustCompile(`(?i)(?:[?&]|\\u0026)[\w.-]*(?:token|secret|passw(?:or)?d|credential|key|sig|signature)=([^\s&"'#\\]+)`),
+}
 
 // A mask passes whole lines on, without the secrets in them.
 type mask struct {
-	next    io.Writer
-	hide    *strings.Replacer
+	next      io.Writer
+	spellings [][]byte
+	// longest is the most that a secret can reach back from the end of what has been written so far.
+	longest int
 	pending []byte
 }
 
+// A span is the part of a text from start up to end.
+type span struct{ start, end int }
+
 func newMask(next io.Writer, secrets []string) *mask {
-	var pairs []string
-	for _, secret := range secrets {
-		for _, line := range strings.FieldsFunc(secret, func(r rune) bool { return r == '\n' }) {
-			pairs = append(pairs, line, "[hidden]")
-		}
+	m := &mask{next: next, longest: longestURLSecret}
+	for _, spelling := range spellings(secrets) {
+		m.spellings = append(m.spellings, []byte(spelling))
+		m.longest = max(m.longest, len(spelling))
 	}
-	return &mask{next: next, hide: strings.NewReplacer(pairs...)}
+	return m
 }
 
 func (m *mask) Write(p []byte) (int, error) {
 	m.pending = append(m.pending, p...)
-	if whole := bytes.LastIndexByte(m.pending, '\n') + 1; whole > 0 {
-		m.pass(whole)
-	} else if len(m.pending) > heldBytes {
-		m.pass(len(m.pending))
+	wholeLines := bytes.LastIndexByte(m.pending, '\n') + 1
+	if wholeLines > 0 {
+		m.pass(wholeLines)
+	} else if len(m.pending) > heldBytes+m.longest {
+		m.pass(len(m.pending) - m.longest)
 	}
 	return len(p), nil
 }
 
+// flush passes on a last line that has no end.
+func (m *mask) flush() { m.pass(len(m.pending)) }
+
+// pass sends on the first length bytes, and the rest of a secret that starts in them.
 func (m *mask) pass(length int) {
-	_, _ = io.WriteString(m.next, m.hide.Replace(string(m.pending[:length])))
-	m.pending = append(m.pending[:0], m.pending[length:]...)
+	var output []byte
+	done := 0
+	for _, secret := range m.find(m.pending) {
+		if secret.start >= max(length, done) {
+			break
+		}
+		// One mark stands for secrets that overlap.
+		if secret.start >= done {
+			output = append(output, m.pending[done:secret.start]...)
+			output = append(output, hiddenMark...)
+		}
+		done = max(done, secret.end)
+	}
+	if done < length {
+		output = append(output, m.pending[done:length]...)
+		done = length
+	}
+	_, _ = m.next.Write(output)
+	m.pending = append(m.pending[:0], m.pending[done:]...)
+}
+
+// find returns where the secrets are in text, in order of their starts.
+func (m *mask) find(text []byte) []span {
+	var found []span
+	for _, spelling := range m.spellings {
+		for from := 0; ; {
+			offset := bytes.Index(text[from:], spelling)
+			if offset < 0 {
+				break
+			}
+			start := from + offset
+			from = start + len(spelling)
+			found = append(found, span{start, from})
+		}
+	}
+	for _, pattern := range urlSecrets {
+		for _, match := range pattern.FindAllSubmatchIndex(text, -1) {
+			found = append(found, span{match[2], match[3]})
+		}
+	}
+	slices.SortFunc(found, func(a, b span) int { return a.start - b.start })
+	return found
 }

@@ -60,30 +60,42 @@ func New() (*Workspace, error) {
 	return w, nil
 }
 
-func (w *Workspace) guard() (err error) {
+// guard locks the folder, and starts the janitor that removes it when this process ends.
+func (w *Workspace) guard() error {
 	// The lock gets its name only once held, so that a sweep never takes a new workspace for a lost one.
 	w.lock = flock.New(w.Path("new.lock"))
-	if err := errors.Join(w.lock.Lock(), os.Rename(w.lock.Path(), w.Path(ownerLock)), os.Mkdir(w.Path("pids"), 0o700)); err != nil {
+	if err := w.lock.Lock(); err != nil {
+		return err
+	}
+	if err := os.Rename(w.lock.Path(), w.Path(ownerLock)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(w.Path("pids"), 0o700); err != nil {
 		return err
 	}
 	w.janitor = exec.Command("/bin/sh", "-c", janitorScript, "odhsim-janitor", w.Dir)
 	w.janitor.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	w.janitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if w.lifeline, err = w.janitor.StdinPipe(); err != nil {
+	lifeline, err := w.janitor.StdinPipe()
+	if err != nil {
 		return err
 	}
+	w.lifeline = lifeline
 	return w.janitor.Start()
 }
 
+// sweep removes the workspaces in base whose lock nobody holds.
 func sweep(base string) {
 	entries, _ := os.ReadDir(base)
 	for _, entry := range entries {
-		if ours, _ := filepath.Match(folderPattern, entry.Name()); !ours || !entry.IsDir() {
+		ours, _ := filepath.Match(folderPattern, entry.Name())
+		if !ours || !entry.IsDir() {
 			continue
 		}
 		dir := filepath.Join(base, entry.Name())
 		lock := flock.New(filepath.Join(dir, ownerLock), flock.SetFlag(os.O_RDONLY))
-		if lost, _ := lock.TryLock(); lost {
+		lost, _ := lock.TryLock()
+		if lost {
 			_ = os.RemoveAll(dir)
 		}
 		_ = lock.Close()
@@ -98,10 +110,12 @@ func (w *Workspace) Path(names ...string) string {
 // Close kills the children and removes the folder. They hold nothing worth a graceful stop.
 func (w *Workspace) Close() error {
 	w.mu.Lock()
-	children, closed := w.children, w.closed
-	w.children, w.closed = map[*Child]bool{}, true
+	children := w.children
+	alreadyClosed := w.closed
+	w.children = map[*Child]bool{}
+	w.closed = true
 	w.mu.Unlock()
-	if closed {
+	if alreadyClosed {
 		return nil
 	}
 	var stopping sync.WaitGroup

@@ -44,6 +44,35 @@ func TestAProgramThatCannotStartIsExplained(t *testing.T) {
 		To(ContainSubstring("program mine is not ready after 10s: it has not started to watch anything; its log ends:\nstuck"))
 }
 
+const logsItsSecrets = `#!/bin/sh
+echo "$@"
+printf '%s\n' '{"value":"LEAK\"\u003c1"} LEAK%22%3C1 LEAK@3'
+exit 3
+`
+
+const passesSecrets = `
+version: 1
+name: mine
+implements: [olm]
+programs:
+- name: mine
+  command: program
+  crds: [olm-crds.yaml]
+  args: ["--value=${PASSED}", --token, LEAK2, "--db=postgres://me:LEAK%403@db/x?api_key=LEAK4"]
+`
+
+func TestSecretsInArgumentsStayOutOfTheLog(t *testing.T) {
+	u := newUser(t)
+	u.env = append(u.env, `PASSED=LEAK"<1`)
+	u.run(0, "reference", "export", ".")
+	u.write("program", logsItsSecrets)
+	output := u.run(2, "run", "--target", u.write("mine.yaml", passesSecrets))
+	for _, text := range []string{output, u.read("odhsim-report/target.log")} {
+		u.Expect(text).To(ContainSubstring("--db=postgres://me:[hidden]@db/x?api_key=[hidden]"))
+		u.Expect(text).NotTo(ContainSubstring("LEAK"))
+	}
+}
+
 func (u *user) versions() map[string]string {
 	client, err := klient.NewWithKubeConfigFile(u.path("kubeconfig"))
 	u.Expect(err).NotTo(HaveOccurred())
