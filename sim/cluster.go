@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -61,8 +62,9 @@ type Cluster struct {
 	// dirty is why a session could not be undone.
 	dirty atomic.Pointer[error]
 
-	stopping sync.Mutex
-	cleanups []func() error
+	stopping    sync.Mutex
+	cleanups    []func() error
+	kubeconfigs map[string]*controlplane.Claim
 }
 
 // Start returns a cluster that is ready for use: a fresh install, with no DSCInitialization or DataScienceCluster.
@@ -73,6 +75,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{setup: s, Target: s.target, Log: &workspace.Log{Copy: s.Log}, retired: map[string]bool{}}
+	c.kubeconfigs = map[string]*controlplane.Claim{}
 	c.switches = defects.NewSwitches(s.switched, c.Log)
 	c.SetTimers(s.Timers)
 	c.lifetime, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -129,9 +132,25 @@ func (c *Cluster) Simulated() bool { return c.Target.Kind != Existing }
 // FleetName is the preset or file that the nodes came from.
 func (c *Cluster) FleetName() string { return c.setup.nodes.Name }
 
-// WriteKubeconfig writes an administrator's kubeconfig. It replaces no file but one that it wrote itself.
+// WriteKubeconfig writes an administrator's kubeconfig. It replaces no file but one that odhsim wrote for a cluster
+// that is no longer running.
 func (c *Cluster) WriteKubeconfig(path string) error {
-	return controlplane.WriteKubeconfig(path, c.Config)
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	c.stopping.Lock()
+	defer c.stopping.Unlock()
+	claim := c.kubeconfigs[path]
+	if claim == nil {
+		claim, err = controlplane.ClaimKubeconfig(path)
+		if err != nil {
+			return err
+		}
+		c.kubeconfigs[path] = claim
+		c.cleanups = append(c.cleanups, claim.Release)
+	}
+	return claim.Write(c.Config)
 }
 
 // SetTimers changes the simulator's delays, for those that start from now on.

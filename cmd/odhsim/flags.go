@@ -28,13 +28,15 @@ func addClusterFlags(cmd *cobra.Command, existing bool) *clusterFlags {
 	f.set.StringVar(&o.Target, "target", "", "target `file`; by default the reference is the target")
 	f.set.StringVar(&o.Defects, "defects", "known", "the reference's defects: known, none, or `IDs` separated by commas")
 	f.set.StringVar(&o.Flavour, "flavour", "", "odh, the default, or rhoai")
-	f.set.StringVar(&o.Fleet, "fleet", fleet.DefaultPreset, "a fleet file, the output of kubectl get nodes -o yaml, or one of "+strings.Join(fleet.Presets(), ", "))
+	f.set.StringVar(&o.Fleet, "fleet", fleet.DefaultPreset,
+		"a fleet file, the output of kubectl get nodes -o yaml, or one of "+strings.Join(fleet.Presets(), ", "))
 	f.set.StringSliceVar(&o.Prerequisites, "operators", nil, "prerequisite operators to mark as installed, such as jobset,kueue")
 	releases := openshift.Names(openshift.Releases(controlplane.BuiltInMinor))
 	f.set.StringVar(&o.OpenShift, "openshift", "", "`version` of OpenShift: one of "+releases+"; by default the first, or that of --assets")
 	f.set.StringVar(&o.Assets, "assets", "", "`folder` with other control plane binaries, for another Kubernetes version")
 	if existing {
-		f.set.DurationVar(&o.Timeout, "timeout", 0, "how long the target has to meet an expectation; by default 30s for the reference, and 2m for others")
+		f.set.DurationVar(&o.Timeout, "timeout", 0,
+			"how long the target has to meet an expectation; by default 30s for the reference, and 2m for others")
 		f.set.StringVar(&o.Kubeconfig, "kubeconfig", "", "kubeconfig `file` of an existing cluster; needs --context")
 		f.set.StringVar(&o.Context, "context", "", "context of the existing cluster")
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/odhsim/odhsim/reports"
 	"github.com/odhsim/odhsim/scenarios"
 	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/controlplane"
 )
 
 type runFlags struct {
@@ -57,7 +58,12 @@ func runCommand() *cobra.Command {
 		}
 		var runner scenarios.Runner
 		if f.keep {
-			runner.OnFailure = j.keep
+			kubeconfig, err := controlplane.ClaimKubeconfig(filepath.Join(j.dir, "kubeconfig"))
+			if err != nil {
+				return err
+			}
+			defer func() { _ = kubeconfig.Release() }()
+			runner.OnFailure = func(cluster *sim.Cluster, failed reports.Case) { j.keep(cluster, failed, kubeconfig) }
 		}
 		err = j.conclude(j.run(f.planes(j.flags.options, len(chosen)), func() error { return runSuite(j, chosen, runner) }))
 		if f.keep && errors.Is(err, errInterrupted) && j.result.Failing() {
@@ -147,7 +153,7 @@ func (j *job) share(all []scenarios.Scenario) (part []scenarios.Scenario) {
 	return part
 }
 
-func (j *job) keep(cluster *sim.Cluster, failed reports.Case) {
+func (j *job) keep(cluster *sim.Cluster, failed reports.Case, kubeconfig *controlplane.Claim) {
 	if j.cmd.Context().Err() != nil {
 		return
 	}
@@ -155,7 +161,7 @@ func (j *job) keep(cluster *sim.Cluster, failed reports.Case) {
 	if !cluster.Simulated() {
 		j.tell("Its objects stay on the cluster until Ctrl-C.")
 		<-j.cmd.Context().Done()
-	} else if err := hold(j.cmd, cluster, filepath.Join(j.dir, "kubeconfig")); err != nil {
+	} else if err := hold(j.cmd, cluster, kubeconfig); err != nil {
 		j.tell(err.Error())
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,17 +17,21 @@ import (
 
 func upCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "up --kubeconfig-out FILE",
-		Short:   "Serve a simulated cluster until interrupted",
-		Long:    "Serve a simulated cluster until SIGINT or SIGTERM. FILE appears once everything is ready, and goes when the cluster does.",
+		Use:   "up --kubeconfig-out FILE",
+		Short: "Serve a simulated cluster until interrupted",
+		Long: "Serve a simulated cluster until SIGINT or SIGTERM. " +
+			"FILE appears once everything is ready, and goes when the cluster does.",
 		Example: "  odhsim up --kubeconfig-out odh.kubeconfig --fleet nvidia",
 		Args:    cobra.NoArgs,
 	}
 	cluster := addClusterFlags(cmd, false)
-	kubeconfig := cmd.Flags().String("kubeconfig-out", "", "`file` to write the kubeconfig to; one that odhsim did not write is never replaced")
+	kubeconfig := cmd.Flags().String("kubeconfig-out", "",
+		"`file` to write the kubeconfig to; one that odhsim did not write, or that is in use, is never replaced")
 	apply := cmd.Flags().StringArray("apply", nil, "file or folder of manifests to apply first; may be repeated")
-	cmd.Flags().DurationVar(&cluster.options.Timers.PreflightRequeue, "preflight-requeue", preflight.DefaultRequeue, "pause before an unverified Module is checked again")
-	cmd.Flags().DurationVar(&cluster.options.Timers.PluginGrace, "plugin-grace", fleet.DefaultPluginGrace, "how long a lost plugin's devices stay in a node's capacity")
+	cmd.Flags().DurationVar(&cluster.options.Timers.PreflightRequeue, "preflight-requeue", preflight.DefaultRequeue,
+		"pause before an unverified Module is checked again")
+	cmd.Flags().DurationVar(&cluster.options.Timers.PluginGrace, "plugin-grace", fleet.DefaultPluginGrace,
+		"how long a lost plugin's devices stay in a node's capacity")
 	_ = cmd.MarkFlagRequired("kubeconfig-out")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options, err := cluster.resolve(cmd, cmd.ErrOrStderr())
@@ -48,11 +51,11 @@ func upCommand() *cobra.Command {
 }
 
 func serve(cmd *cobra.Command, options sim.Options, objects []manifest.Object, kubeconfig string) (err error) {
-	if err := controlplane.CheckKubeconfigPath(kubeconfig); err != nil {
+	claim, err := controlplane.ClaimKubeconfig(kubeconfig)
+	if err != nil {
 		return err
 	}
-	// One left by a killed run would tell those who wait for the file that this cluster is ready.
-	_ = os.Remove(kubeconfig)
+	defer func() { _ = claim.Release() }()
 	started := time.Now()
 	cluster, err := sim.Start(cmd.Context(), options)
 	if err != nil {
@@ -67,16 +70,16 @@ func serve(cmd *cobra.Command, options sim.Options, objects []manifest.Object, k
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "Ready in %.1fs: %s, %s %s, registry %s\n",
 		time.Since(started).Seconds(), versionsOf(cluster), cluster.Target.Name, cluster.Target.Release, cluster.Registry.Host)
-	return hold(cmd, cluster, kubeconfig)
+	return hold(cmd, cluster, claim)
 }
 
 // hold offers a cluster through a kubeconfig, until the user or the cluster ends it.
-func hold(cmd *cobra.Command, cluster *sim.Cluster, kubeconfig string) error {
-	if err := cluster.WriteKubeconfig(kubeconfig); err != nil {
+func hold(cmd *cobra.Command, cluster *sim.Cluster, kubeconfig *controlplane.Claim) error {
+	if err := kubeconfig.Write(cluster.Config); err != nil {
 		return err
 	}
-	defer controlplane.RemoveKubeconfig(kubeconfig, cluster.Config)
-	fmt.Fprintf(cmd.ErrOrStderr(), "Use it with kubectl --kubeconfig %s; stop it with Ctrl-C.\n", kubeconfig)
+	defer kubeconfig.Withdraw()
+	fmt.Fprintf(cmd.ErrOrStderr(), "Use it with kubectl --kubeconfig %s; stop it with Ctrl-C.\n", kubeconfig.Path())
 	select {
 	case <-cmd.Context().Done():
 		return nil

@@ -43,7 +43,8 @@ func LinkAssets(dir, binary string) error {
 func ExportAssets(dir, binary string) error {
 	for _, name := range Programs {
 		path := filepath.Join(dir, name)
-		if to, err := os.Readlink(path); !errors.Is(err, fs.ErrNotExist) && to != BinaryName {
+		destination, err := os.Readlink(path)
+		if !errors.Is(err, fs.ErrNotExist) && destination != BinaryName {
 			return fmt.Errorf("%s is not one of odhsim's links, so it stays: choose an empty folder", path)
 		}
 	}

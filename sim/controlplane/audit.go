@@ -78,11 +78,19 @@ func (a *Audit) record(event auditEvent) {
 		ref.Resource += "/" + ref.Subresource
 	}
 	a.last = time.Now()
+	request := Request{
+		User:      event.User.Username,
+		Verb:      event.Verb,
+		Group:     ref.APIGroup,
+		Version:   ref.APIVersion,
+		Resource:  ref.Resource,
+		Namespace: ref.Namespace,
+		Name:      ref.Name,
+		Code:      event.ResponseStatus.Code,
+		Forbidden: event.Annotations.Decision == "forbid",
+	}
 	for observe := range a.observers {
-		(*observe)(Request{
-			User: event.User.Username, Verb: event.Verb, Group: ref.APIGroup, Version: ref.APIVersion, Resource: ref.Resource,
-			Namespace: ref.Namespace, Name: ref.Name, Code: event.ResponseStatus.Code, Forbidden: event.Annotations.Decision == "forbid",
-		})
+		(*observe)(request)
 	}
 }
 
@@ -107,7 +115,7 @@ func (a *Audit) Hold() (release func()) {
 	}
 }
 
-// Touch counts as a request, for something else that the operators may be about to act on.
+// Touch restarts the idle time, as a request would. Call it when something happens that the operators may be about to act on.
 func (a *Audit) Touch() {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -25,16 +25,20 @@ type Authority struct {
 	key  *ecdsa.PrivateKey
 }
 
-func newAuthority(name string) (a *Authority, err error) {
-	a = &Authority{}
-	if a.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
+func newAuthority(name string) (*Authority, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
 		return nil, err
 	}
-	if a.cert, err = certutil.NewSelfSignedCACert(certutil.Config{CommonName: name}, a.key); err != nil {
+	cert, err := certutil.NewSelfSignedCACert(certutil.Config{CommonName: name}, key)
+	if err != nil {
 		return nil, err
 	}
-	a.Bundle, err = certutil.EncodeCertificates(a.cert)
-	return a, err
+	bundle, err := certutil.EncodeCertificates(cert)
+	if err != nil {
+		return nil, err
+	}
+	return &Authority{Bundle: bundle, cert: cert, key: key}, nil
 }
 
 // Issue returns a certificate and key for a host name, in PEM.
@@ -47,12 +51,15 @@ func (a *Authority) sign(template *x509.Certificate) (certPEM, keyPEM []byte, er
 	if err != nil {
 		return nil, nil, err
 	}
-	template.NotBefore, template.NotAfter, template.KeyUsage = a.cert.NotBefore, a.cert.NotAfter, x509.KeyUsageDigitalSignature
+	template.NotBefore = a.cert.NotBefore
+	template.NotAfter = a.cert.NotAfter
+	template.KeyUsage = x509.KeyUsageDigitalSignature
 	der, err := x509.CreateCertificate(rand.Reader, template, a.cert, key.Public(), a.key)
 	if err != nil {
 		return nil, nil, err
 	}
-	if certPEM, err = certutil.EncodeCertificates(&x509.Certificate{Raw: der}); err != nil {
+	certPEM, err = certutil.EncodeCertificates(&x509.Certificate{Raw: der})
+	if err != nil {
 		return nil, nil, err
 	}
 	keyPEM, err = keyutil.MarshalPrivateKeyToPEM(key)

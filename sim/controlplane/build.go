@@ -44,20 +44,25 @@ func BuildBinary(ctx context.Context) (string, error) {
 	}
 	defer lock.Close()
 
-	// A source folder can change, so go install must look at it each time; it relinks only if it has.
-	binary, pkg := filepath.Join(dir, BinaryName), "./cmd/odhsim"
-	if exec.CommandContext(ctx, binary, "version").Run() != nil {
-		// go install looks only at the start of the file, and would keep one that has been cut short.
-		_ = os.Remove(binary)
-	} else if version != "" {
+	binary := filepath.Join(dir, BinaryName)
+	works := exec.CommandContext(ctx, binary, "version").Run() == nil
+	// A published version never changes. A source folder can, so go install must look at it each time.
+	if works && version != "" {
 		return binary, nil
 	}
+	if !works {
+		// go install looks only at the start of the file, and would keep one that has been cut short.
+		_ = os.Remove(binary)
+	}
+	pkg := "./cmd/odhsim"
 	if version != "" {
 		pkg = Module + "/cmd/odhsim@" + version
 	}
 	install := exec.CommandContext(ctx, "go", "install", "-buildvcs=false", pkg)
-	install.Dir, install.Env = source, append(os.Environ(), "GOBIN="+dir, "GOWORK=off")
-	if output, err := install.CombinedOutput(); err != nil {
+	install.Dir = source
+	install.Env = append(os.Environ(), "GOBIN="+dir, "GOWORK=off")
+	output, err := install.CombinedOutput()
+	if err != nil {
 		return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
 	}
 	return binary, nil
@@ -73,7 +78,8 @@ func ownSource(ctx context.Context) (dir, version string, err error) {
 		}
 	}
 	// Test binaries may carry no module list, but they run inside their module.
-	output, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{if not .Replace}}{{.Version}}{{end}}|{{.Dir}}", Module).Output()
+	const format = "{{if not .Replace}}{{.Version}}{{end}}|{{.Dir}}"
+	output, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", format, Module).Output()
 	if err != nil {
 		return "", "", fmt.Errorf("finding odhsim's source with go list, since no assets folder is named: %w", err)
 	}

@@ -23,11 +23,14 @@ const ownerExtension = "odhsim.io/generated"
 
 // WriteKubeconfig writes config to path, whole or not at all, for its owner's eyes only.
 func WriteKubeconfig(path string, config *rest.Config) error {
-	if err := CheckKubeconfigPath(path); err != nil {
+	if err := checkKubeconfigPath(path); err != nil {
 		return err
 	}
 	file := clientcmdapi.NewConfig()
-	file.Clusters[ContextName] = &clientcmdapi.Cluster{Server: strings.TrimSuffix(config.Host, "/"), CertificateAuthorityData: config.CAData}
+	file.Clusters[ContextName] = &clientcmdapi.Cluster{
+		Server:                   strings.TrimSuffix(config.Host, "/"),
+		CertificateAuthorityData: config.CAData,
+	}
 	file.AuthInfos[ContextName] = &clientcmdapi.AuthInfo{ClientCertificateData: config.CertData, ClientKeyData: config.KeyData}
 	file.Contexts[ContextName] = &clientcmdapi.Context{Cluster: ContextName, AuthInfo: ContextName}
 	file.CurrentContext = ContextName
@@ -50,8 +53,8 @@ func WriteKubeconfig(path string, config *rest.Config) error {
 	return pending.CloseAtomicallyReplace()
 }
 
-// CheckKubeconfigPath refuses a path that holds anything but an empty file or a kubeconfig of odhsim's alone.
-func CheckKubeconfigPath(path string) error {
+// checkKubeconfigPath refuses a path that holds anything but an empty file or a kubeconfig of odhsim's alone.
+func checkKubeconfigPath(path string) error {
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -59,17 +62,22 @@ func CheckKubeconfigPath(path string) error {
 	if err != nil {
 		return err
 	}
-	if info.Mode().IsRegular() {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		file, err := clientcmd.Load(data)
-		if len(bytes.TrimSpace(data)) == 0 || err == nil && onlyOurs(file) {
-			return nil
-		}
+	foreign := fmt.Errorf("%s holds something that odhsim did not write, so it stays: choose another path", path)
+	if !info.Mode().IsRegular() {
+		return foreign
 	}
-	return fmt.Errorf("%s holds something that odhsim did not write, so it stays: choose another path", path)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil
+	}
+	file, err := clientcmd.Load(data)
+	if err != nil || !onlyOurs(file) {
+		return foreign
+	}
+	return nil
 }
 
 func onlyOurs(file *clientcmdapi.Config) bool {
@@ -77,9 +85,10 @@ func onlyOurs(file *clientcmdapi.Config) bool {
 	return marked && len(file.Clusters) == 1 && len(file.AuthInfos) == 1 && file.Clusters[ContextName] != nil
 }
 
-// RemoveKubeconfig removes path if it still leads to this cluster and nothing else.
-func RemoveKubeconfig(path string, config *rest.Config) {
-	if file, err := clientcmd.LoadFromFile(path); err == nil && onlyOurs(file) && bytes.Equal(file.Clusters[ContextName].CertificateAuthorityData, config.CAData) {
-		_ = os.Remove(path)
+func leadsOnlyTo(path string, config *rest.Config) bool {
+	file, err := clientcmd.LoadFromFile(path)
+	if err != nil || !onlyOurs(file) {
+		return false
 	}
+	return bytes.Equal(file.Clusters[ContextName].CertificateAuthorityData, config.CAData)
 }

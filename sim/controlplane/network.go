@@ -31,7 +31,11 @@ func newNetwork(ctx context.Context, socket string) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Network{Authority: authority, routes: map[string]func(net.Conn){}, fallback: func(conn net.Conn) { _ = conn.Close() }}
+	n := &Network{
+		Authority: authority,
+		routes:    map[string]func(net.Conn){},
+		fallback:  func(conn net.Conn) { _ = conn.Close() },
+	}
 	Serve(ctx, listener, http.HandlerFunc(n.connect))
 	return n, nil
 }

@@ -119,10 +119,14 @@ func ServiceAccountUser(namespace, name string) string {
 }
 
 func (p *Plane) user(name string, groups ...string) (*rest.Config, error) {
-	return p.server.AddUser(envtest.User{Name: name, Groups: groups}, &rest.Config{
-		Host: p.server.SecureServing.URL("https", "/").String(), TLSClientConfig: rest.TLSClientConfig{CAData: p.server.CA},
-		QPS: -1, WarningHandler: rest.NoWarnings{}, DisableCompression: true,
-	})
+	base := &rest.Config{
+		Host:               p.server.SecureServing.URL("https", "/").String(),
+		TLSClientConfig:    rest.TLSClientConfig{CAData: p.server.CA},
+		QPS:                -1,
+		WarningHandler:     rest.NoWarnings{},
+		DisableCompression: true,
+	}
+	return p.server.AddUser(envtest.User{Name: name, Groups: groups}, base)
 }
 
 // Kubeconfig is the path of an administrator's kubeconfig, once the controllers have started.

@@ -1,7 +1,6 @@
 package controlplane
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,9 +21,10 @@ import (
 )
 
 const (
-	startTimeout = 2 * time.Minute
-	socketRetry  = 5 * time.Millisecond
-	servingPoll  = 20 * time.Millisecond
+	startTimeout   = 2 * time.Minute
+	socketRetry    = 5 * time.Millisecond
+	socketAttempts = 50
+	servingPoll    = 20 * time.Millisecond
 )
 
 func (p *Plane) startEtcd(ctx context.Context) error {
@@ -36,19 +36,27 @@ func (p *Plane) startEtcd(ctx context.Context) error {
 	probe := httptest.NewServer(http.HandlerFunc(p.probeEtcd))
 	defer probe.Close()
 	etcd := &envtest.Etcd{
-		Path: launcher.Path, Err: launcher.Stderr, DataDir: p.space.Path("etcd"), StartTimeout: startTimeout,
-		URL: &url.URL{Scheme: "http", Host: probe.Listener.Addr().String()},
+		Path:         launcher.Path,
+		Err:          launcher.Stderr,
+		DataDir:      p.space.Path("etcd"),
+		StartTimeout: startTimeout,
+		URL:          &url.URL{Scheme: "http", Host: probe.Listener.Addr().String()},
 	}
 	configure(etcd.Configure(), etcdFlags)
 	// envtest takes no context; it returns when its child goes.
-	defer context.AfterFunc(ctx, launcher.Kill)()
+	stopWatching := context.AfterFunc(ctx, launcher.Kill)
+	defer stopWatching()
 	err = p.launched(launcher, etcd.Start())
-	return cmp.Or(context.Cause(ctx), err)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 func (p *Plane) probeEtcd(w http.ResponseWriter, _ *http.Request) {
-	for range 50 {
-		if conn, err := net.Dial("unix", p.space.Path(etcdSocket)); err == nil {
+	for range socketAttempts {
+		conn, err := net.Dial("unix", p.space.Path(etcdSocket))
+		if err == nil {
 			_ = conn.Close()
 			return
 		}
@@ -71,27 +79,36 @@ func (p *Plane) startAPIServer(ctx context.Context) error {
 		return err
 	}
 	p.server = envtest.APIServer{
-		Path: launcher.Path, Err: launcher.Stderr, Out: p.Audit, CertDir: p.space.Dir, StartTimeout: startTimeout, EtcdURL: &url.URL{Scheme: "unix", Host: etcdSocket},
+		Path:         launcher.Path,
+		Err:          launcher.Stderr,
+		Out:          p.Audit,
+		CertDir:      p.space.Dir,
+		StartTimeout: startTimeout,
+		EtcdURL:      &url.URL{Scheme: "unix", Host: etcdSocket},
 	}
-	p.server.Address, p.server.Port, p.server.Authn = loopback, port, users
+	p.server.Address = loopback
+	p.server.Port = port
+	p.server.Authn = users
 	configure(p.server.Configure(), apiServerFlags)
 	if p.options.Emulate != "" {
 		p.server.Configure().Set("emulated-version", p.options.Emulate)
 	}
 	go func() {
-		if err := p.launched(launcher, p.server.Start()); err != nil {
+		outcome := p.server.Start()
+		if err := p.launched(launcher, outcome); err != nil {
 			p.fail(err)
-		} else {
-			close(p.healthy)
+			return
 		}
+		close(p.healthy)
 	}()
 	select {
 	case <-users.prepared:
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if p.Config, err = p.user("admin", "system:masters"); err != nil {
-		return err
+	p.Config, err = p.user("admin", "system:masters")
+	if err != nil {
+		return fmt.Errorf("making the administrator's credentials: %w", err)
 	}
 	return p.awaitCRDAPI(ctx)
 }
@@ -119,10 +136,12 @@ func (p *Plane) awaitCRDAPI(ctx context.Context) error {
 
 // launched takes the outcome of envtest's start of a program, and either watches the program or explains its failure.
 func (p *Plane) launched(launcher *workspace.Launcher, failure error) error {
-	if _ = launcher.Stderr.Close(); failure == nil {
+	_ = launcher.Stderr.Close()
+	if failure == nil {
 		p.watch(launcher.Child)
 		return nil
-	} else if errors.Is(failure, os.ErrPermission) {
+	}
+	if errors.Is(failure, os.ErrPermission) {
 		return fmt.Errorf("%s cannot start, since TMPDIR must allow programs to run: %w", launcher.Name, failure)
 	}
 	select {

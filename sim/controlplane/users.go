@@ -19,7 +19,10 @@ type clientCertificates struct {
 
 func newClientCertificates() (*clientCertificates, error) {
 	authority, err := newAuthority("odhsim client CA")
-	return &clientCertificates{authority, make(chan struct{})}, err
+	if err != nil {
+		return nil, err
+	}
+	return &clientCertificates{authority: authority, prepared: make(chan struct{})}, nil
 }
 
 func (c *clientCertificates) Configure(dir string, args *envtest.Arguments) error {
@@ -28,13 +31,18 @@ func (c *clientCertificates) Configure(dir string, args *envtest.Arguments) erro
 	return os.WriteFile(path, c.authority.Bundle, 0o600)
 }
 
-func (c *clientCertificates) Start() error { close(c.prepared); return nil }
-func (c *clientCertificates) Stop() error  { return nil }
+func (c *clientCertificates) Start() error {
+	close(c.prepared)
+	return nil
+}
+
+func (c *clientCertificates) Stop() error { return nil }
 
 func (c *clientCertificates) AddUser(user envtest.User, base *rest.Config) (config *rest.Config, err error) {
 	config = rest.CopyConfig(base)
 	config.CertData, config.KeyData, err = c.authority.sign(&x509.Certificate{
-		Subject: pkix.Name{CommonName: user.Name, Organization: user.Groups}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
+		Subject:     pkix.Name{CommonName: user.Name, Organization: user.Groups},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	})
 	return config, err
 }

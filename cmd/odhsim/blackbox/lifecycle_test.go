@@ -101,3 +101,25 @@ func TestTheLinkedKubernetesIsTheOneThatVersionsAreChosenFor(t *testing.T) {
 	u := newUser(t)
 	u.Expect(u.run(0, "version")).To(ContainSubstring("emulated by v1.%d.", controlplane.BuiltInMinor))
 }
+
+func TestALiveKubeconfigIsKeptAndAKilledRunsIsReplaced(t *testing.T) {
+	u := newUser(t)
+	expectRefusals := func() {
+		u.Expect(u.run(2, "up", "--kubeconfig-out", "out/kubeconfig")).To(ContainSubstring("is in use"))
+		u.Expect(u.run(2, "run", "--keep", "--out", "out")).To(ContainSubstring("is in use"))
+	}
+	first := u.start("up", "--kubeconfig-out", "out/kubeconfig")
+	u.Eventually(u.processes).Should(HaveKey("etcd"))
+	expectRefusals()
+	u.Eventually(first.Err).Should(gbytes.Say("Use it with"))
+	written := u.read("out/kubeconfig")
+	expectRefusals()
+	u.Expect(u.read("out/kubeconfig")).To(Equal(written))
+
+	<-first.Kill().Exited
+	second := u.start("up", "--kubeconfig-out", "out/kubeconfig")
+	u.Eventually(second.Err).Should(gbytes.Say("Use it with"))
+	u.Expect(u.read("out/kubeconfig")).NotTo(Equal(written))
+	u.finish(second.Terminate(), 0)
+	u.Expect(os.ReadDir(u.path("out"))).To(BeEmpty())
+}
