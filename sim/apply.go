@@ -8,7 +8,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/sim/api"
 	"github.com/odhsim/odhsim/sim/install"
@@ -63,21 +62,18 @@ func (c *Cluster) applyOne(ctx context.Context, obj *unstructured.Unstructured) 
 	}
 	switch {
 	case obj.GroupVersionKind() == api.CRD:
-		crd := &apiextensionsv1.CustomResourceDefinition{}
-		if err := api.Reshape(obj, crd); err != nil {
-			return err
-		}
-		return install.CRDs(ctx, c.Client, c.Config, crd)
+		return c.installCRD(ctx, obj)
 	case api.HoldsApplications(obj):
 		return c.Restart(ctx)
 	}
 	return nil
 }
 
-func (c *Cluster) supplyNamespace(ctx context.Context, name string) error {
-	err := c.Client.Create(ctx, api.Object(api.Namespace, "", name))
-	if client.IgnoreAlreadyExists(err) != nil {
+// installCRD creates a CRD unless it exists, and returns once it is served.
+func (c *Cluster) installCRD(ctx context.Context, obj *unstructured.Unstructured) error {
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	if err := api.Reshape(obj, crd); err != nil {
 		return err
 	}
-	return c.awaitDefaultAccount(ctx, name)
+	return install.CRDs(ctx, c.Client, c.Config, crd)
 }

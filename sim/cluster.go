@@ -92,7 +92,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	return c, nil
 }
 
-// Stop ends every process and removes every file. It may be called more than once.
+// Stop ends every process and removes every file, or puts an existing cluster back as it was. It may be called more than once.
 func (c *Cluster) Stop() error {
 	c.stopping.Lock()
 	defer c.stopping.Unlock()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/odhsim/odhsim/sim/api"
 	"github.com/odhsim/odhsim/sim/await"
+	"github.com/odhsim/odhsim/sim/footprint"
 	"github.com/odhsim/odhsim/sim/target"
 )
 
@@ -22,6 +23,8 @@ func (c *Cluster) connect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// The server takes the field manager of a write that names none from this.
+	config.UserAgent = footprint.Manager
 	c.Config = config
 	err = c.openClient(ctx)
 	if err != nil {
@@ -31,12 +34,18 @@ func (c *Cluster) connect(ctx context.Context) error {
 	if !c.setup.AllowWrites {
 		c.ReadOnly = "the cluster is read-only without --allow-writes"
 	}
+	if err := c.recoverEarlierRun(ctx); err != nil {
+		return err
+	}
 	err = c.lookForPlatform(ctx)
 	if err != nil {
 		return fmt.Errorf("looking for a platform on the cluster of context %q: %w", named.Context, err)
 	}
 	if c.Target.Implements == nil {
 		c.Target.Implements = c.servedProjects()
+	}
+	if err := c.recordBeforeWrites(ctx); err != nil {
+		return err
 	}
 	if c.ReadOnly == "" {
 		return nil

@@ -52,6 +52,9 @@ type Options struct {
 
 // New returns one project's controllers, not yet started, and its webhooks.
 func New(ctx context.Context, project api.Project, options Options) (manager.Manager, http.Handler, error) {
+	// The real operators' binaries are called so, and the server names their field manager after that.
+	options.Config = rest.CopyConfig(options.Config)
+	options.Config.UserAgent = "manager"
 	mgr, err := controllers.NewManager(ctx, options.Config, options.Log, cacheFilters(project))
 	if err != nil {
 		return nil, nil, err

@@ -73,16 +73,27 @@ func TestSecretsInArgumentsStayOutOfTheLog(t *testing.T) {
 	}
 }
 
-func (u *user) versions() map[string]string {
+func (u *user) client() klient.Client {
 	client, err := klient.NewWithKubeConfigFile(u.path("kubeconfig"))
 	u.Expect(err).NotTo(HaveOccurred())
+	return client
+}
+
+// versions describes the objects that a run could leave or change, apart from their status, which is the operator's own doing.
+func (u *user) versions() map[string]string {
+	client := u.client()
+	kinds := append(api.InScope[:3:3], api.Namespace, api.ConfigMap, api.CRD, api.Auth,
+		api.Kind("user.openshift.io/v1", "Group"),
+		api.Kind("rbac.authorization.k8s.io/v1", "ClusterRoleBinding"),
+		api.Kind("rbac.authorization.k8s.io/v1", "RoleBinding"),
+	)
 	versions := map[string]string{}
-	for _, kind := range append(api.InScope[:3:3], api.Namespace, api.ConfigMap) {
+	for _, kind := range kinds {
 		list := api.List(kind)
 		u.Expect(client.Resources().List(u.t.Context(), list)).To(Succeed())
 		for _, obj := range list.Items {
-			// The status has the operator's own doings in it.
-			versions[kind.Kind+"/"+obj.GetNamespace()+"/"+obj.GetName()] = fmt.Sprint(obj.GetUID(), obj.GetGeneration(), obj.GetLabels(), obj.GetDeletionTimestamp())
+			key := kind.Kind + "/" + obj.GetNamespace() + "/" + obj.GetName()
+			versions[key] = fmt.Sprint(obj.GetUID(), obj.GetGeneration(), obj.GetLabels(), obj.GetDeletionTimestamp())
 		}
 	}
 	return versions
@@ -104,12 +115,54 @@ func TestAnEmptyClusterIsWrittenToOnlyWhenAllowed(t *testing.T) {
 
 	u.Expect(u.run(0, append(cluster, "--allow-writes")...)).To(ContainSubstring(`Ingress "cluster" is not odhsim's to change`))
 	u.Expect(u.result("odhsim-report").Count(reports.Passed)).To(BeNumerically(">", readOnly))
-	// The operator made the applications namespace, so that is not ours to delete.
-	u.Eventually(func() map[string]string {
-		after := u.versions()
-		delete(after, "Namespace//opendatahub")
-		return after
-	}).Should(Equal(before))
+	u.Expect(u.versions()).To(Equal(before))
+}
+
+const usersNamespace = `
+apiVersion: v1
+kind: Namespace
+metadata: {name: opendatahub, labels: {team: a, pod-security.kubernetes.io/enforce: privileged}}
+`
+
+const leavesAPlatform = `Feature: Leaving
+  Scenario: Never done
+    Given I allow 600 seconds for each expectation
+    And I create the DSCInitialization with spec {trustedCABundle: {managementState: Managed, customCABundle: x}}
+    And I create the DataScienceCluster with spec {components: {workbenches: {managementState: Managed, workbenchNamespace: benches}}}
+    Then the Namespace "never" exists
+`
+
+func TestWhatAKilledRunLeavesIsPutBackByTheNext(t *testing.T) {
+	u := newUser(t)
+	u.up("--apply", u.write("namespace.yaml", usersNamespace))
+	writing := []string{"run", "--kubeconfig", "kubeconfig", "--context", "odhsim", "--allow-writes"}
+	before := u.versions()
+
+	killed := u.start(append(writing, "--out", "killed", u.write("a.feature", leavesAPlatform))...)
+	u.Eventually(u.versions).Should(And(
+		HaveKeyWithValue("Namespace//opendatahub", ContainSubstring(api.GeneratedNamespaceLabel)),
+		HaveKey("Namespace//benches"),
+		HaveKey("ConfigMap/opendatahub/odh-trusted-ca-bundle"),
+		HaveKey(HavePrefix("ClusterRoleBinding//data-science-allowedgroup")),
+	))
+	u.Expect(u.run(0, append(writing, "--tags", sample)...)).To(ContainSubstring("another odhsim run is writing"))
+	u.Expect(u.versions()).To(HaveKey("DSCInitialization//default-dsci"))
+	<-killed.Kill().Exited
+
+	// Somebody else goes on using the cluster.
+	theirs := api.Object(api.ConfigMap, "benches", "theirs")
+	theirs.SetLabels(map[string]string{"opendatahub.io/dashboard": "true"})
+	u.Expect(u.client().Resources().Create(t.Context(), theirs)).To(Succeed())
+
+	output := u.run(0, append(writing, "--tags", sample)...)
+	u.Expect(output).NotTo(ContainSubstring("read-only"))
+	u.Expect(output).To(ContainSubstring(`not put back: Namespace "benches" stays, since it holds somebody else's ConfigMap "theirs"`))
+	after := u.versions()
+	for _, stays := range []string{"Namespace//benches", "ConfigMap/benches/theirs"} {
+		u.Expect(after).To(HaveKeyWithValue(stays, Not(ContainSubstring(api.GeneratedNamespaceLabel))))
+		delete(after, stays)
+	}
+	u.Expect(after).To(Equal(before))
 }
 
 func TestAClusterWithAPlatformIsNeverWrittenTo(t *testing.T) {
