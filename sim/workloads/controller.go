@@ -62,7 +62,8 @@ func (r runner) reconcile(ctx context.Context, mgr manager.Manager, key client.O
 	}
 	err = supplyAccount(ctx, mgr.GetClient(), obj)
 	if err == nil {
-		err = mgr.GetClient().Apply(ctx, client.ApplyConfigurationFromUnstructured(child), client.FieldOwner(install.FieldOwner), client.ForceOwnership)
+		err = mgr.GetClient().Apply(ctx, client.ApplyConfigurationFromUnstructured(child),
+			client.FieldOwner(install.FieldOwner), client.ForceOwnership)
 	}
 	if apierrors.IsInvalid(err) {
 		return r.report(ctx, mgr.GetClient(), obj, 0, "InvalidPod", err.Error())
