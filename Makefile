@@ -44,8 +44,9 @@ generate: $(CONTROLLER_GEN)
 	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=$(WORKLOAD_TYPES) output:crd:dir=fixtures/workloads
 	$(MAKE) build
 	bin/odhsim docs docs/reference
+	bin/odhsim suite conformance/certify/suites
 
-GENERATED := find sim/api fixtures/crds fixtures/workloads docs/reference -type f -exec cksum {} + | sort
+GENERATED := find sim/api fixtures/crds fixtures/workloads docs/reference conformance/certify/suites -type f -exec cksum {} + | sort
 
 verify-generated:
 	@before="$$($(GENERATED))" && $(MAKE) generate && [ "$$before" = "$$($(GENERATED))" ] || \

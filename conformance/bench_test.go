@@ -40,9 +40,11 @@ func BenchmarkTiers(b *testing.B) {
 	for b.Loop() {
 		campaign, _, err := fuzz.Run(b.Context(), clusterFor(b), fuzz.Options{Seed: 1, Rounds: 7})
 		NewWithT(b).Expect(err).NotTo(HaveOccurred())
-		b.ReportMetric(campaign.Tiers[0].Rate(), "tier1/s")
-		b.ReportMetric(campaign.Tiers[1].Rate(), "tier2/s")
-		b.ReportMetric(campaign.Tiers[2].Rate()*3600, "tier3/h")
+		rates := campaign.Rates()
+		b.ReportMetric(rates[0].Rate(), "in-process/s")
+		b.ReportMetric(rates[1].Rate(), "dry-runs/s")
+		b.ReportMetric(rates[2].Rate(), "stored-writes/s")
+		b.ReportMetric(rates[3].Rate()*3600, "reconciled/h")
 	}
 }
 

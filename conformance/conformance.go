@@ -75,6 +75,12 @@ func declare(options Options, chosen []scenarios.Scenario) {
 			}
 		})
 	}
+	ginkgo.It("Some scenario was tested", func() {
+		// Ginkgo's own filters may have left out every scenario, which is then the user's choice.
+		if len(cases) > 0 {
+			gomega.Expect((&reports.Result{Cases: cases}).Untested()).To(gomega.BeEmpty())
+		}
+	})
 	ginkgo.It("Every expected defect still shows", func() {
 		expectNothingWrong(scenarios.VanishedDefects(cases, scenarios.Describe(cluster).Defects)...)
 	})

@@ -178,7 +178,7 @@ func (b *Bench) files() []File {
 		}
 	}
 	if b.Against == "" {
-		return []File{{"bench.txt", write(0)}}
+		return []File{{benchFile, write(0)}}
 	}
-	return []File{{"bench.txt", write(0)}, {"bench-against.txt", write(1)}}
+	return []File{{benchFile, write(0)}, {benchAgainstFile, write(1)}}
 }

@@ -10,11 +10,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// The certificate's name in an output folder, and the version of its format.
-const (
-	CertificateFile    = "certificate.yaml"
-	CertificateVersion = 1
-)
+// CertificateVersion is the version of the format that is written. Version 1 lacks the runs of each check, and is read too.
+const CertificateVersion = 2
 
 // A Claim says what is being certified, and how to do it again.
 type Claim struct {
@@ -55,11 +52,20 @@ type Grade string
 const (
 	Success Grade = "success"
 	Partial Grade = "partial"
-	Failure Grade = "failure"
+	// Incomplete means that nothing failed, but a required check was not run.
+	Incomplete Grade = "incomplete"
+	Failure    Grade = "failure"
 )
 
-// Waived is the outcome, in a certificate, of a failure that has been excused.
-const Waived Outcome = "waived"
+var gradeVerdicts = map[Grade]string{Success: "Conformant", Partial: "Partly conformant", Incomplete: "Incomplete", Failure: "Not conformant"}
+
+// The outcomes that only a certificate has.
+const (
+	// NotRun is where every check starts. It stays there if it came to no verdict.
+	NotRun Outcome = "not run"
+	// Waived is a failure that has been excused.
+	Waived Outcome = "waived"
+)
 
 // A Certificate is a claim with its verdict and its evidence.
 type Certificate struct {
@@ -90,22 +96,25 @@ type Tally struct {
 	Failed  []string `json:"failed,omitempty"`
 	Skipped []string `json:"skipped,omitempty"`
 	Waived  []string `json:"waived,omitempty"`
+	NotRun  []string `json:"notRun,omitempty"`
 }
 
-// A Check is one piece of evidence. Its outcome is passed, failed, skipped or waived.
+// A Check is one piece of evidence. Its outcome is passed, failed, skipped, waived or not run.
 type Check struct {
 	ID          string   `json:"check"`
 	Requirement string   `json:"requirement"`
 	Outcome     Outcome  `json:"outcome"`
 	Defects     []string `json:"defects,omitempty"`
 	Note        string   `json:"note,omitempty"`
+	// Runs says how often each part of it came to a verdict: a scenario, a comparison, a load's rounds, or each invariant.
+	Runs map[string]int `json:"runs,omitempty"`
 }
 
 func (t Tally) String() string {
 	parts := []string{fmt.Sprint(t.Passed, " passed")}
-	for i, names := range [][]string{t.Failed, t.Skipped, t.Waived} {
+	for i, names := range [][]string{t.Failed, t.Skipped, t.Waived, t.NotRun} {
 		if len(names) > 0 {
-			parts = append(parts, fmt.Sprint(len(names), " ", []Outcome{Failed, Skipped, Waived}[i]))
+			parts = append(parts, fmt.Sprint(len(names), " ", []Outcome{Failed, Skipped, Waived, NotRun}[i]))
 		}
 	}
 	if len(parts) == 1 && t.Passed == 0 {
@@ -127,13 +136,14 @@ func (c *Certificate) Write(w io.Writer) error {
 func (c *Certificate) WriteText(w io.Writer) {
 	var text strings.Builder
 	for _, p := range c.Profiles {
-		fmt.Fprintf(&text, "  %-11s %-8s core: %s; extended: %s", p.Name, p.Result, p.Core, p.Extended)
+		fmt.Fprintf(&text, "  %-11s %-10s core: %s; extended: %s", p.Name, p.Result, p.Core, p.Extended)
 		if len(p.Defects) > 0 {
 			fmt.Fprintf(&text, " (%s)", strings.Join(p.Defects, ", "))
 		}
 		fmt.Fprintln(&text)
+		wanting := slices.Concat(p.Core.Failed, p.Extended.Failed, p.Core.NotRun, p.Extended.NotRun)
 		for _, check := range c.Checks {
-			if check.Outcome == Failed && check.Note != "" && (slices.Contains(p.Core.Failed, check.ID) || slices.Contains(p.Extended.Failed, check.ID)) {
+			if check.Note != "" && slices.Contains(wanting, check.ID) {
 				fmt.Fprintf(&text, "    %s: %s\n", check.ID, check.Note)
 			}
 		}

@@ -1,67 +1,221 @@
 package reports
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 )
+
+// The kinds of difference, worst first.
+var differenceKinds = []string{"regressed", "fixed", "new", "gone", "changed"}
 
 // A Difference is a case whose outcome is not the same in two results. A missing one has the empty outcome.
 type Difference struct {
 	// Kind is regressed, fixed, new, gone or changed.
-	Kind, ID      string
-	Before, After Outcome
+	Kind   string  `json:"kind"`
+	ID     string  `json:"case"`
+	Before Outcome `json:"before,omitempty"`
+	After  Outcome `json:"after,omitempty"`
+
+	// latest is the case in the newer result, or in the older if it is gone.
+	latest Case
+}
+
+// A Comparison is what has changed from one result to another.
+type Comparison struct {
+	Older Subject `json:"older"`
+	Newer Subject `json:"newer"`
+	// TargetDifferences say how the two targets differ; a difference in a case may then be only that.
+	TargetDifferences []string     `json:"targetDifferences"`
+	Differences       []Difference `json:"differences"`
+
+	newer *Result
 }
 
 func (o Outcome) broken() bool { return o == Failed || o == Errored || o == Known }
 
 // Worse reports whether the case has newly come to need attention.
 func (d Difference) Worse() bool {
-	return d.Kind == "regressed" || d.Kind == "new" && Case{Outcome: d.After}.Wrong()
+	return d.Kind == "regressed" || d.Kind == "new" && (d.After == Failed || d.After == Errored)
 }
 
-// Compare lists the differences, in the order of the newer result.
-func Compare(older, newer *Result) (differences []Difference) {
-	before := map[string]Outcome{}
-	for _, c := range older.Cases {
-		before[c.ID()] = c.Outcome
+func (d Difference) outcomes() string {
+	if d.Before != "" && d.After != "" {
+		return fmt.Sprintf("%s, now %s", d.Before, d.After)
 	}
-	seen := map[string]bool{}
+	return string(d.Before + d.After)
+}
+
+// Compare lists the differences by kind, worst first.
+func Compare(older, newer *Result) *Comparison {
+	comparison := &Comparison{
+		Older:             older.Subject,
+		Newer:             newer.Subject,
+		TargetDifferences: older.Subject.DifferencesFrom(newer.Subject),
+		Differences:       []Difference{},
+		newer:             newer,
+	}
+	before := map[string]Case{}
+	for _, c := range older.Cases {
+		before[c.ID()] = c
+	}
+	remaining := map[string]bool{}
 	for _, c := range newer.Cases {
-		d := Difference{"changed", c.ID(), before[c.ID()], c.Outcome}
-		switch seen[d.ID] = true; {
-		case d.Before == d.After:
-			continue
-		case d.Before == "":
-			d.Kind = "new"
-		case d.Before.broken() && d.After == Passed:
-			d.Kind = "fixed"
-		case !d.Before.broken() && d.After.broken(), d.Before == Known && c.Wrong():
-			d.Kind = "regressed"
+		remaining[c.ID()] = true
+		if earlier := before[c.ID()]; earlier.Outcome != c.Outcome {
+			comparison.Differences = append(comparison.Differences, Difference{kindOfChange(earlier, c), c.ID(), earlier.Outcome, c.Outcome, c})
 		}
-		differences = append(differences, d)
 	}
 	for _, c := range older.Cases {
-		if !seen[c.ID()] {
-			differences = append(differences, Difference{"gone", c.ID(), c.Outcome, ""})
+		if !remaining[c.ID()] {
+			comparison.Differences = append(comparison.Differences, Difference{Kind: "gone", ID: c.ID(), Before: c.Outcome, latest: c})
+		}
+	}
+	slices.SortStableFunc(comparison.Differences, func(a, b Difference) int {
+		return slices.Index(differenceKinds, a.Kind) - slices.Index(differenceKinds, b.Kind)
+	})
+	return comparison
+}
+
+func kindOfChange(before, after Case) string {
+	switch {
+	case before.Outcome == "":
+		return "new"
+	case before.Intermittent && after.Outcome == Passed, after.Intermittent:
+		// A race comes and goes with no change in the target.
+		return "changed"
+	case before.Outcome.broken() && after.Outcome == Passed:
+		return "fixed"
+	case !before.Outcome.broken() && after.Outcome.broken(), before.Outcome == Known && after.Wrong():
+		return "regressed"
+	}
+	return "changed"
+}
+
+// DifferencesFrom says in what a later subject differs.
+func (s Subject) DifferencesFrom(later Subject) []string {
+	differences := []string{}
+	for _, part := range [][3]string{
+		{"target", s.String(), later.String()},
+		{"kind of target", s.Kind, later.Kind},
+		{"flavour", s.Flavour, later.Flavour},
+		{"projects", strings.Join(s.Implements, ","), strings.Join(later.Implements, ",")},
+		{"expected defects", strings.Join(SortDefects(s.Defects), ","), strings.Join(SortDefects(later.Defects), ",")},
+		{"Kubernetes", s.Kubernetes, later.Kubernetes},
+		{"fleet", s.Fleet, later.Fleet},
+	} {
+		if part[1] != part[2] {
+			differences = append(differences, fmt.Sprintf("%s %q, now %q", part[0], part[1], part[2]))
 		}
 	}
 	return differences
 }
 
-// WriteDifferences writes them by kind, worst first, and then the counts.
-func WriteDifferences(w io.Writer, differences []Difference) {
-	counts := map[string]int{}
-	for _, kind := range []string{"regressed", "fixed", "new", "gone", "changed"} {
-		for _, d := range differences {
-			if d.Kind != kind {
-				continue
-			}
-			outcomes := d.Before + d.After
-			if counts[kind]++; d.Before != "" && d.After != "" {
-				outcomes = d.Before + ", now " + d.After
-			}
-			fmt.Fprintf(w, "%-9s %s (%s)\n", kind, FirstLine(d.ID), FirstLine(string(outcomes)))
-		}
+// Worse reports whether any case has newly come to need attention.
+func (c *Comparison) Worse() bool { return slices.ContainsFunc(c.Differences, Difference.Worse) }
+
+func (c *Comparison) warning() string {
+	if len(c.TargetDifferences) == 0 {
+		return ""
 	}
-	fmt.Fprintf(w, "%d regressed, %d fixed, %d new, %d gone, %d changed\n", counts["regressed"], counts["fixed"], counts["new"], counts["gone"], counts["changed"])
+	return "These results are of different targets: " + strings.Join(c.TargetDifferences, "; ")
+}
+
+func (c *Comparison) totals() string {
+	counts := map[string]int{}
+	for _, d := range c.Differences {
+		counts[d.Kind]++
+	}
+	var parts []string
+	for _, kind := range differenceKinds {
+		parts = append(parts, fmt.Sprint(counts[kind], " ", kind))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// WriteText writes a line for each difference, and then the counts.
+func (c *Comparison) WriteText(w io.Writer) error {
+	var text strings.Builder
+	if warning := c.warning(); warning != "" {
+		fmt.Fprintln(&text, warning)
+	}
+	for _, d := range c.Differences {
+		fmt.Fprintf(&text, "%-9s %s (%s)\n", d.Kind, FirstLine(d.ID), FirstLine(d.outcomes()))
+	}
+	fmt.Fprintln(&text, c.totals())
+	_, err := io.WriteString(w, Printable(text.String()))
+	return err
+}
+
+// WriteJSON writes the comparison itself.
+func (c *Comparison) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(c)
+}
+
+// WriteMarkdown writes a table for a CI job's page.
+func (c *Comparison) WriteMarkdown(w io.Writer) error {
+	var text strings.Builder
+	fmt.Fprintf(&text, "## %s, compared with %s\n\n%s\n", plain(c.Newer.String()), plain(c.Older.String()), c.totals())
+	if len(c.TargetDifferences) > 0 {
+		fmt.Fprint(&text, "\nThese results are of different targets:\n\n")
+	}
+	for _, difference := range c.TargetDifferences {
+		fmt.Fprintf(&text, "- %s\n", plain(difference))
+	}
+	if len(c.Differences) > 0 {
+		fmt.Fprint(&text, "\n| Change | Case | Outcome |\n|---|---|---|\n")
+	}
+	for _, d := range c.Differences {
+		fmt.Fprintf(&text, "| %s | %s | %s |\n", d.Kind, plain(d.ID), plain(d.outcomes()))
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+// AsResult returns the differences as cases, for the formats that know only those. What got worse has failed,
+// and what was fixed has passed.
+func (c *Comparison) AsResult() *Result {
+	result := &Result{
+		Version:    FormatVersion,
+		Command:    "report",
+		Odhsim:     c.newer.Odhsim,
+		Started:    c.newer.Started,
+		Subject:    c.Newer,
+		Incomplete: c.newer.Incomplete,
+	}
+	whole := Case{Suite: "Comparison", Name: "Nothing has got worse", Outcome: Passed, Message: c.totals()}
+	if c.Worse() {
+		whole.Outcome = Failed
+	}
+	result.Cases = []Case{whole}
+	if warning := c.warning(); warning != "" {
+		same := Case{Suite: "Comparison", Name: "The results are of one target", Outcome: Skipped, Message: warning}
+		same.Remarks = []Remark{{Topic: "targets", Text: warning}}
+		result.Cases = append(result.Cases, same)
+	}
+	for _, d := range c.Differences {
+		result.Cases = append(result.Cases, d.asCase())
+	}
+	return result
+}
+
+func (d Difference) asCase() Case {
+	c := d.latest
+	c.Defects = nil
+	c.Reproducer = ""
+	c.Message = strings.TrimSpace(fmt.Sprintf("%s: %s\n%s", d.Kind, d.outcomes(), c.Message))
+	c.Remarks = []Remark{{Topic: d.Kind, Finding: d.Worse(), File: c.File, Line: c.Line, Text: d.outcomes()}}
+	switch {
+	case d.Worse():
+		c.Outcome = Failed
+	case d.After == Passed:
+		c.Outcome = Passed
+	default:
+		c.Outcome = Skipped
+	}
+	return c
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// ResultFile is the name of the stored model in an output folder.
-const ResultFile = "result.json"
-
 // WriteJSON writes the model itself.
 func (r *Result) WriteJSON(w io.Writer) error {
 	encoder := json.NewEncoder(w)
@@ -27,11 +24,18 @@ type File struct {
 	Write func(io.Writer) error
 }
 
+func fileOf(name string, content []byte) File {
+	return File{name, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	}}
+}
+
 // Files lists every format.
 func (r *Result) Files() []File {
-	files := []File{{ResultFile, r.WriteJSON}, {"junit.xml", r.WriteJUnit}, {"report.html", r.WriteHTML}, {"summary.md", r.WriteMarkdown}}
+	files := []File{{ResultFile, r.WriteJSON}, {junitFile, r.WriteJUnit}, {htmlFile, r.WriteHTML}, {markdownFile, r.WriteMarkdown}}
 	if slices.ContainsFunc(r.Cases, func(c Case) bool { return len(c.Steps) > 0 }) {
-		files = append(files, File{"cucumber.json", r.WriteCucumber})
+		files = append(files, File{cucumberFile, r.WriteCucumber})
 	}
 	if r.Bench != nil {
 		files = append(files, r.Bench.files()...)
@@ -41,10 +45,7 @@ func (r *Result) Files() []File {
 	}
 	for _, c := range r.Cases {
 		if c.Reproducer != "" && filepath.IsLocal(c.File) && filepath.Ext(c.File) == ".feature" {
-			files = append(files, File{c.File, func(w io.Writer) error {
-				_, err := io.WriteString(w, c.Reproducer)
-				return err
-			}})
+			files = append(files, fileOf(c.File, []byte(c.Reproducer)))
 		}
 	}
 	return files

@@ -48,7 +48,14 @@ func Merge(shards ...*Result) (*Result, error) {
 }
 
 func (c Case) sameFinding(other Case) bool {
-	return c.Reproducer != "" && other.Reproducer != "" && (c.ID() == other.ID() || len(c.Defects) > 0 && slices.Equal(c.Defects, other.Defects))
+	if c.Suite != CampaignSuite || other.Suite != CampaignSuite {
+		return false
+	}
+	if len(c.Defects) > 0 && len(other.Defects) > 0 {
+		return slices.Equal(c.Defects, other.Defects) && slices.Equal(c.Tags, other.Tags)
+	}
+	// A known finding must not take the place of a new one at the same field.
+	return c.ID() == other.ID() && (c.Outcome == other.Outcome || c.Outcome == Skipped || other.Outcome == Skipped)
 }
 
 func checkShards(sorted []*Result) error {
@@ -88,7 +95,14 @@ func (c *Campaign) joined(other *Campaign) *Campaign {
 	both.Rounds += other.Rounds
 	both.Tiers, both.Rules, both.Conversion = slices.Clone(c.Tiers), slices.Clone(c.Rules), slices.Clone(c.Conversion)
 	for i, tier := range other.Tiers[:min(len(other.Tiers), len(both.Tiers))] {
-		both.Tiers[i] = Tier{tier.Name, both.Tiers[i].Mutations + tier.Mutations, both.Tiers[i].Accepted + tier.Accepted, both.Tiers[i].Seconds + tier.Seconds}
+		both.Tiers[i] = both.Tiers[i].plus(tier)
+	}
+	both.Invariants = slices.Clone(c.Invariants)
+	for _, theirs := range other.Invariants {
+		if ours := both.RunsOf(theirs.Invariant, theirs.Kind); ours != nil {
+			ours.Runs += theirs.Runs
+			ours.Obstacle = cmp.Or(ours.Obstacle, theirs.Obstacle)
+		}
 	}
 	both.Unreached = slices.DeleteFunc(slices.Clone(c.Unreached), func(field string) bool { return !slices.Contains(other.Unreached, field) })
 	for i, rule := range other.Rules[:min(len(other.Rules), len(both.Rules))] {

@@ -98,10 +98,10 @@ func TestCompare(t *testing.T) {
 	older := &reports.Result{Cases: []reports.Case{{Name: "a", Outcome: reports.Known}, {Name: "b", Outcome: reports.Passed}, {Name: "c", Outcome: reports.Failed}, {Name: "d", Outcome: reports.Passed}}}
 	newer := &reports.Result{Cases: []reports.Case{{Name: "a", Outcome: reports.Passed}, {Name: "b", Outcome: reports.Failed}, {Name: "c", Outcome: reports.Skipped}, {Name: "e", Outcome: reports.Passed}}}
 	var kinds []string
-	for _, d := range reports.Compare(older, newer) {
+	for _, d := range reports.Compare(older, newer).Differences {
 		kinds = append(kinds, d.Kind)
 	}
-	NewWithT(t).Expect(kinds).To(Equal([]string{"fixed", "regressed", "changed", "new", "gone"}))
+	NewWithT(t).Expect(kinds).To(Equal([]string{"regressed", "fixed", "new", "gone", "changed"}))
 }
 
 func TestAPercentileNeedsEnoughSamples(t *testing.T) {

@@ -19,6 +19,8 @@ type Result struct {
 	Started time.Time `json:"started"`
 	Seconds float64   `json:"seconds"`
 	Subject Subject   `json:"target"`
+	// Settings are the flags that chose the cluster and the target, so that a rerun gets the same.
+	Settings map[string]string `json:"settings,omitzero"`
 	// Incomplete says why the command ended early; it is empty if it did not.
 	Incomplete string `json:"incomplete,omitempty"`
 	Cases      []Case `json:"cases"`
@@ -86,6 +88,12 @@ type Case struct {
 	Steps    []Step    `json:"steps,omitempty"`
 	Evidence *Evidence `json:"evidence,omitempty"`
 	Rerun    string    `json:"rerun,omitempty"`
+	// Intermittent is set if a defect that explains it shows only some of the time.
+	Intermittent bool `json:"intermittent,omitempty"`
+	// Unfinished is set if the run ended before it came to this case.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Kept is set if a rerun has taken it over from the earlier result.
+	Kept bool `json:"kept,omitempty"`
 	// Reproducer is a feature that shows a finding; File is its name in the output folder.
 	Reproducer string `json:"reproducer,omitempty"`
 	// Verdict and Remarks are set for a checked manifest.
@@ -153,19 +161,31 @@ func (r *Result) Failing() bool {
 	return r.Count(Failed) > 0
 }
 
+// Untested says why a result shows nothing about its target, or is empty if it does show something.
+// A shard may rightly be empty, so only the whole is judged.
+func (r *Result) Untested() string {
+	switch {
+	case r.Shard != nil || r.Count(Skipped) < len(r.Cases):
+		return ""
+	case len(r.Cases) == 0:
+		return "nothing was tested"
+	}
+	return "nothing was tested, since every case was skipped"
+}
+
 // Verdict is the outcome of the whole, in a word or two.
 func (r *Result) Verdict() string {
 	switch {
 	case r.Incomplete != "":
 		return "Incomplete"
 	case r.Certificate != nil:
-		return map[Grade]string{Success: "Conformant", Partial: "Partly conformant", Failure: "Not conformant"}[r.Certificate.Result]
+		return gradeVerdicts[r.Certificate.Result]
 	case r.Failing() || r.Count(Errored) > 0:
 		return "Failed"
 	case r.Count(Known) > 0:
 		return "Only known defects"
-	case r.Count(Passed) == 0 && r.Count(Skipped) > 0:
-		return "All skipped"
+	case r.Count(Passed) == 0 && !r.Campaign.ranSomething():
+		return "Nothing tested"
 	}
 	return "Passed"
 }
@@ -179,10 +199,23 @@ func (r *Result) Summary() string {
 		}
 	}
 	summary := fmt.Sprintf("%s in %v", strings.Join(parts, ", "), time.Duration(r.Seconds)*time.Second)
+	if kept := r.keptCases(); kept > 0 {
+		summary += fmt.Sprintf(" (%d kept from the earlier run)", kept)
+	}
 	if r.Incomplete != "" {
 		summary += " (incomplete)"
 	}
 	return summary
+}
+
+func (r *Result) keptCases() int {
+	kept := 0
+	for _, c := range r.Cases {
+		if c.Kept {
+			kept++
+		}
+	}
+	return kept
 }
 
 // suites groups the cases, in order of first appearance.

@@ -12,6 +12,7 @@ import (
 	"github.com/odhsim/odhsim/reports"
 	"github.com/odhsim/odhsim/scenarios/steps"
 	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/defects"
 )
 
 // Bind teaches godog the vocabulary. Each scenario is undone when it ends; one that fails for an expected defect, or
@@ -26,19 +27,21 @@ type execution struct {
 	// onFailure is called while the failed scenario's state is still there.
 	onFailure func(reports.Case)
 
-	world   *steps.World
-	step    *godog.Step
-	last    *godog.Step
-	setUp   bool
-	result  reports.Case
-	timings []reports.Step
+	world *steps.World
+	step  *godog.Step
+	last  *godog.Step
+	setUp bool
+	// expected are the scenario's defects that the target is expected to have.
+	expected []defects.ID
+	result   reports.Case
+	timings  []reports.Step
 	// broken is set when the cluster could not be put back, and so cannot be trusted any more.
 	broken error
 }
 
 func (e *execution) bind(sc *godog.ScenarioContext) {
 	sc.Before(func(ctx context.Context, pickle *godog.Scenario) (context.Context, error) {
-		return ctx, e.conclude(ctx, e.begin(ctx, pickle), true)
+		return ctx, e.conclude(ctx, e.begin(ctx, pickle))
 	})
 	sc.StepContext().Before(func(ctx context.Context, step *godog.Step) (context.Context, error) {
 		e.step = step
@@ -55,7 +58,8 @@ func (e *execution) begin(ctx context.Context, pickle *godog.Scenario) (err erro
 	for _, tag := range pickle.Tags {
 		tags = append(tags, tag.Name)
 	}
-	e.result.Outcome, e.result.Defects = reports.Passed, expectedDefects(tags, e.cluster.Target)
+	e.result.Outcome = reports.Passed
+	e.expected = expectedDefects(tags, e.cluster.Target)
 	e.last, e.setUp = pickle.Steps[len(pickle.Steps)-1], true
 	if err := checkTags(tags); err != nil {
 		return err
@@ -81,8 +85,9 @@ func (e *execution) runStep(ctx context.Context) error {
 	e.setUp = setsUp(e.step, e.setUp)
 	last, started := e.step == e.last, time.Now()
 	call, _, err := match(e.step)
-	if last {
-		e.world.Excuses = e.result.Defects
+	e.world.Excuses = e.expected
+	if e.setUp {
+		e.world.Excuses = nil
 	}
 	if err == nil {
 		err = e.world.Run(ctx, call)
@@ -90,7 +95,7 @@ func (e *execution) runStep(ctx context.Context) error {
 	if err == nil && last {
 		err = e.world.Finish()
 	}
-	verdict := e.conclude(ctx, err, e.setUp)
+	verdict := e.conclude(ctx, err)
 	timing := reports.Step{Outcome: reports.Passed, Seconds: time.Since(started).Seconds()}
 	if e.result.Outcome == reports.Skipped {
 		timing.Outcome = reports.Skipped
@@ -102,7 +107,7 @@ func (e *execution) runStep(ctx context.Context) error {
 }
 
 // conclude settles the outcome if there is a failure, and returns what godog should make of it.
-func (e *execution) conclude(ctx context.Context, failure error, setUp bool) error {
+func (e *execution) conclude(ctx context.Context, failure error) error {
 	if failure == nil {
 		return nil
 	}
@@ -115,14 +120,21 @@ func (e *execution) conclude(ctx context.Context, failure error, setUp bool) err
 	case ended != nil:
 		e.result.Outcome, e.result.Message = reports.Errored, ended.Error()
 		return failure
-	case e.world == nil:
+	case e.world == nil, errors.As(failure, new(steps.Mistake)), errors.Is(failure, steps.ErrUndecided):
 		e.result.Outcome = reports.Errored
 		return failure
 	}
 	e.result.Evidence = e.world.Evidence(ctx, failure)
-	if len(e.result.Defects) > 0 && !setUp {
+	if explaining := e.world.Explain(failure); len(explaining) > 0 {
 		e.result.Outcome = reports.Known
+		for _, id := range explaining {
+			e.result.Defects = append(e.result.Defects, string(id))
+			e.result.Intermittent = e.result.Intermittent || id.IsIntermittent()
+		}
 		return godog.ErrSkip
+	}
+	for _, id := range e.world.Excuses {
+		e.result.Message += fmt.Sprintf("\nThis is no symptom of %s, so its tag does not excuse it.", id)
 	}
 	if e.result.Outcome = reports.Failed; e.onFailure != nil {
 		e.onFailure(e.result)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/odhsim/odhsim/reports"
 	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/sim/defects"
 	"github.com/odhsim/odhsim/sim/workspace"
 )
 
@@ -31,10 +32,8 @@ type Runner struct {
 func (r Runner) Run(ctx context.Context, cluster *sim.Cluster, scenario Scenario) (reports.Case, error) {
 	ctx, cancel := cluster.Bind(ctx)
 	defer cancel()
-	e := &execution{cluster: cluster, result: reports.Case{
-		Suite: scenario.Feature, Name: scenario.Name, File: scenario.File, Line: scenario.Line, Tags: scenario.Tags,
-		Rerun: strings.TrimSpace("odhsim run " + workspace.Quote(fmt.Sprint(scenario.File, ":", scenario.Line)) + " " + r.Flags),
-	}}
+	e := &execution{cluster: cluster, result: scenario.newCase()}
+	e.result.Rerun = strings.TrimSpace("odhsim run " + workspace.Quote(fmt.Sprint(scenario.File, ":", scenario.Line)) + " " + r.Flags)
 	if r.OnFailure != nil {
 		e.onFailure = func(c reports.Case) { r.OnFailure(cluster, c) }
 	}
@@ -58,13 +57,14 @@ func (r Runner) Run(ctx context.Context, cluster *sim.Cluster, scenario Scenario
 		}
 		result.Steps = append(result.Steps, step.Step)
 	}
-	if result.Outcome != reports.Known {
-		result.Defects = nil
-	}
 	if !result.Wrong() && result.Outcome != reports.Known {
 		result.Rerun = ""
 	}
 	return result, cmp.Or(context.Cause(ctx), cluster.Behind(e.broken), e.broken)
+}
+
+func (s Scenario) newCase() reports.Case {
+	return reports.Case{Suite: s.Feature, Name: s.Name, File: s.File, Line: s.Line, Tags: s.Tags}
 }
 
 // Gherkin returns a feature that holds only this scenario, which is how godog can be made to run a single row.
@@ -100,8 +100,8 @@ func WriteDocString(w io.Writer, content string) {
 	_, _ = fmt.Fprint(w, indent[1:]+fence+indent+strings.NewReplacer("\n", indent, fence, escaped).Replace(content)+indent+fence+"\n")
 }
 
-// RunAll shares the scenarios among the clusters, and returns the cases in the scenarios' order. After an error it
-// returns those that had ended.
+// RunAll shares the scenarios among the clusters, and returns the cases in the scenarios' order. After an error,
+// those that it did not come to are marked as unfinished.
 func (r Runner) RunAll(ctx context.Context, clusters []*sim.Cluster, all []Scenario) ([]reports.Case, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -132,22 +132,36 @@ func (r Runner) RunAll(ctx context.Context, clusters []*sim.Cluster, all []Scena
 		})
 	}
 	workers.Wait()
-	return slices.DeleteFunc(cases, func(c reports.Case) bool { return c.Outcome == "" }), context.Cause(ctx)
+	for i, scenario := range all {
+		if cases[i].Outcome == "" {
+			cases[i] = scenario.newCase()
+			cases[i].Outcome = reports.Skipped
+			cases[i].Message = "the run ended before it came to this"
+			cases[i].Unfinished = true
+		}
+	}
+	return cases, context.Cause(ctx)
 }
+
+// ExpectedDefectsSuite is the name that the cases of VanishedDefects are grouped under.
+const ExpectedDefectsSuite = "Expected defects"
 
 // VanishedDefects returns a failed case for each expected defect whose scenarios ran and all passed.
 func VanishedDefects(cases []reports.Case, expected []string) []reports.Case {
 	var vanished []reports.Case
 	for _, id := range expected {
+		if defects.ID(id).IsIntermittent() {
+			continue
+		}
 		outcomes := map[reports.Outcome]int{}
 		for _, c := range cases {
-			if slices.Contains(c.Tags, DefectTag+id) && c.Outcome != reports.Skipped {
+			if slices.Contains(c.Tags, DefectTag+id) && (c.Outcome != reports.Skipped || c.Unfinished) {
 				outcomes[c.Outcome]++
 			}
 		}
 		if len(outcomes) == 1 && outcomes[reports.Passed] > 0 {
 			vanished = append(vanished, reports.Case{
-				Suite: "Expected defects", Name: id + " still shows", Outcome: reports.Failed,
+				Suite: ExpectedDefectsSuite, Name: id + " still shows", Outcome: reports.Failed,
 				Message: id + " is expected, but its scenarios pass: if it is fixed, take it off the target's list",
 			})
 		}

@@ -27,6 +27,10 @@ const (
 	BeforeTag = "@before:"
 	// ProvisionalTag marks a scenario that rests on our opinion alone.
 	ProvisionalTag = "@provisional"
+	// SimulatorTag marks a scenario about the simulator itself, which no operator can influence.
+	SimulatorTag = "@simulator"
+	// SchemaTag marks a scenario that the CRDs decide alone, with no controller or webhook.
+	SchemaTag = "@schema"
 )
 
 func tagValues(tags []string, prefix string) []string {
@@ -59,8 +63,14 @@ func checkTags(tags []string) error {
 }
 
 // expectedDefects returns the scenario's defects that the target is expected to have.
-func expectedDefects(tags []string, target sim.Target) []string {
-	return slices.DeleteFunc(tagValues(tags, DefectTag), func(id string) bool { return !slices.Contains(target.Defects, defects.ID(id)) })
+func expectedDefects(tags []string, target sim.Target) []defects.ID {
+	var expected []defects.ID
+	for _, id := range tagValues(tags, DefectTag) {
+		if slices.Contains(target.Defects, defects.ID(id)) {
+			expected = append(expected, defects.ID(id))
+		}
+	}
+	return expected
 }
 
 // inapplicable says why the tags rule a cluster out, or returns nil.

@@ -37,6 +37,12 @@ func benchCommand() *cobra.Command {
 	threshold := cmd.Flags().Float64("threshold", bench.DefaultThreshold, "ratio of latencies past which a significant difference fails")
 	cmd.Flags().IntVar(&options.Rounds, "rounds", bench.DefaultRounds, "rounds of each load")
 	cmd.Flags().Float64Var(&options.Scale, "scale", 1, "multiplies the number of namespaces, workloads, Modules and requests")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if holdsResult(j.dir, *against) {
+			return fmt.Errorf("this run would replace its own baseline in %s: choose another --out", j.dir)
+		}
+		return j.withdrawEarlierVerdict()
+	}
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
 		if options.Rounds < 1 || !(options.Scale > 0 && options.Scale <= maxScale) || !(*threshold >= 1) {
 			return fmt.Errorf("--rounds and --threshold must be at least 1, and --scale above 0 and at most %d", maxScale)
@@ -49,9 +55,6 @@ func benchCommand() *cobra.Command {
 		}
 		if options.Baseline, err = readOtherSide(*against); err != nil {
 			return err
-		}
-		if options.Baseline != nil && (sameFile(*against, j.dir) || sameFile(*against, filepath.Join(j.dir, reports.ResultFile))) {
-			return fmt.Errorf("this run would replace its own baseline in %s: choose another --out", j.dir)
 		}
 		options.Gate = bench.Regression(*threshold)
 		return j.conclude(j.run(1, func() error { return runBench(j, options, *against) }))

@@ -19,7 +19,7 @@ func certifyCommand() *cobra.Command {
 		Use:   "certify --target FILE",
 		Short: "Issue a conformance report for a target",
 		Long: "Run every profile that the target implements, a campaign with a fixed seed, and the latency checks, and write certificate.yaml. " +
-			"Without a target it is a self-test. The status is 1 if the result is failure.",
+			"Without a target it is a self-test. The status is 1 if the result is failure, and 2 if it is incomplete.",
 		Example: "  odhsim certify --target my-operator.yaml --sign odhsim.key",
 		Args:    cobra.NoArgs,
 	}
@@ -43,7 +43,7 @@ func certifyCommand() *cobra.Command {
 			}
 			return err
 		}
-		j.save = key.save
+		j.signer = key
 		return j.conclude(j.run(1, func() error { return runCertification(j, file) }))
 	}
 	return cmd
@@ -68,5 +68,5 @@ func runCertification(j *job, file *target.File) error {
 			return err
 		}
 	}
-	return runCampaign(j, fuzz.Options{Seed: certify.Seed, Rounds: certify.CampaignRounds})
+	return runCampaign(j, fuzz.Options{Seed: certify.Seed, Rounds: certify.CampaignRounds, EveryInvariant: true})
 }

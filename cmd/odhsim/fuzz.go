@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
@@ -11,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/odhsim/odhsim/scenarios/fuzz"
+	"github.com/odhsim/odhsim/scenarios/schemas"
 	"github.com/odhsim/odhsim/sim"
-	"github.com/odhsim/odhsim/sim/target"
 	"github.com/odhsim/odhsim/sim/workspace"
 )
 
@@ -31,17 +30,21 @@ func fuzzCommand() *cobra.Command {
 	cmd.Flags().IntVar(&options.Rounds, "rounds", 0, "stop after this many rounds, and not by the clock unless --duration is given")
 	crds := cmd.Flags().String("crds", "", "file or `folder` of any project's CRDs, to check their schemas and rules in place of the target")
 	j.addShard()
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if options.Duration <= 0 || options.Rounds < 0 {
 			return errors.New("--duration and --rounds must be positive")
 		} else if options.Rounds > 0 && !cmd.Flags().Changed("duration") {
 			options.Duration = 0
 		}
 		if *crds != "" {
-			if options.CRDs, err = target.LoadCRDs(*crds); err != nil {
+			folder, err := schemas.Read(*crds)
+			if err != nil {
 				return err
-			} else if len(options.CRDs) == 0 {
-				return fmt.Errorf("%s holds no CustomResourceDefinition", *crds)
+			}
+			options.CRDs = folder.CRDs
+			options.CRDPath = *crds
+			if len(folder.Patches) > 0 {
+				j.tell("These patches are not applied; to include them, fuzz the output of kustomize build: " + strings.Join(folder.Patches, ", "))
 			}
 		}
 		j.shard.plan(options.Seed, options.Rounds, options.Duration, options.CRDs)

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"sync"
+
+	"github.com/odhsim/odhsim/reports"
 )
 
 // logLimit keeps a target that floods its log from filling the disk.
@@ -27,6 +30,7 @@ func (l *boundedLog) Write(p []byte) (_ int, err error) {
 		if l.file, err = os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err != nil {
 			return 0, err
 		}
+		fmt.Fprintln(l.file, reports.LogHeading)
 	}
 	if l.written += len(p); l.written > logLimit {
 		p = []byte("\n[the rest is left out: the log has reached its limit]\n")

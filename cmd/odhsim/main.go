@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
 	"github.com/odhsim/odhsim/sim/sandbox"
@@ -42,7 +44,32 @@ func main() {
 	}
 	// The libraries' global log holds only echoes of errors that we report ourselves.
 	klog.SetLogger(logr.Discard())
-	exit(rootCommand().ExecuteContext(interruptible()))
+	// Kubernetes' packages add flags of their own to the global set, which cobra would offer as ours.
+	pflag.CommandLine = pflag.NewFlagSet(os.Args[0], pflag.ContinueOnError)
+	// With a listener for this signal, a closed pipe is an error to report, and not the end of a run that has yet to save its reports.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	output := &checkedWriter{Writer: os.Stdout}
+	root := rootCommand()
+	root.SetOut(output)
+	err := root.ExecuteContext(interruptible())
+	if output.failure != nil && (err == nil || errors.Is(err, errFindings)) {
+		err = output.failure
+	}
+	exit(err)
+}
+
+// A checkedWriter remembers a failed write, so that no command can lose its output and still succeed.
+type checkedWriter struct {
+	io.Writer
+	failure error
+}
+
+func (w *checkedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	if err != nil {
+		w.failure = err
+	}
+	return n, err
 }
 
 func exit(err error) {
@@ -74,10 +101,12 @@ func rootCommand() *cobra.Command {
 		Use:   "odhsim",
 		Short: "An offline simulator and conformance harness for Open Data Hub",
 		Long: "odhsim runs Open Data Hub's APIs on a real control plane with simulated nodes, and judges an operator on them.\n\n" +
-			"Exit status: 0 nothing wrong, 1 findings, 2 could not run.",
+			"Exit status: 0 nothing wrong, 1 findings, 2 could not run, or nothing was tested.",
 		SilenceUsage: true, SilenceErrors: true,
+		Version: ownVersion(),
 	}
+	root.SetVersionTemplate("odhsim {{.Version}}\n")
 	root.AddCommand(runCommand(), upCommand(), checkCommand(), fuzzCommand(), benchCommand(), certifyCommand(), verifyCommand(), keygenCommand(), reportCommand(),
-		stepsCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand(), docsCommand())
+		stepsCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand(), docsCommand(), suiteCommand())
 	return root
 }

@@ -43,35 +43,61 @@ func runCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.tags, "tags", "", "run only the scenarios whose tags satisfy this `expression`")
 	cmd.Flags().IntVar(&f.jobs, "jobs", 0, "number of control planes to share the scenarios among; by default one per core, up to 4, for a long run on the reference")
 	cmd.Flags().Uint64Var(&f.shuffle, "shuffle", 0, "run in the random order of this `seed`")
-	cmd.Flags().BoolVar(&f.rerunFailed, "rerun-failed", false, "run only what failed in the result that the --out folder holds")
+	cmd.Flags().BoolVar(&f.rerunFailed, "rerun-failed", false,
+		"run again what failed in the result that the --out folder holds, with the same settings, and keep its other cases")
 	cmd.Flags().BoolVar(&f.keep, "keep", false, "at the first failure, hold the cluster open as it is, until interrupted")
-	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		chosen, err := f.choose(paths, j.dir)
-		if err != nil {
-			return err
-		} else if len(chosen) == 0 {
-			j.tell("Nothing failed in " + j.dir + ", so there is nothing to rerun.")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if f.rerunFailed {
+			// The earlier result is this run's input.
 			return nil
 		}
-		if chosen = j.share(chosen); f.shuffle != 0 {
-			rand.New(rand.NewPCG(f.shuffle, 0)).Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
+		return j.withdrawEarlierVerdict()
+	}
+	cmd.RunE = func(_ *cobra.Command, paths []string) error {
+		if f.jobs < 0 || f.keep && f.jobs > 1 {
+			return errors.New("--jobs cannot be negative, or more than 1 with --keep")
 		}
-		var runner scenarios.Runner
-		if f.keep {
-			kubeconfig, err := controlplane.ClaimKubeconfig(filepath.Join(j.dir, "kubeconfig"))
-			if err != nil {
-				return err
-			}
-			defer func() { _ = kubeconfig.Release() }()
-			runner.OnFailure = func(cluster *sim.Cluster, failed reports.Case) { j.keep(cluster, failed, kubeconfig) }
+		if f.rerunFailed {
+			return f.rerun(j, paths)
 		}
-		err = j.conclude(j.run(f.planes(j.flags.options, len(chosen)), func() error { return runSuite(j, chosen, runner) }))
-		if f.keep && errors.Is(err, errInterrupted) && j.result.Failing() {
-			return errFindings
+		all, err := scenarios.Load(paths...)
+		if err != nil {
+			return err
 		}
-		return err
+		if len(paths) == 0 {
+			all = slices.Insert(all, 0, crdComparison)
+		}
+		chosen, err := scenarios.Filter(all, f.tags)
+		if err != nil {
+			return err
+		}
+		return f.run(j, j.share(chosen), func() {})
 	}
 	return cmd
+}
+
+// run runs the scenarios, and calls afterwards before the result is stored.
+func (f *runFlags) run(j *job, chosen []scenarios.Scenario, afterwards func()) error {
+	if f.shuffle != 0 {
+		rand.New(rand.NewPCG(f.shuffle, 0)).Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
+	}
+	var runner scenarios.Runner
+	if f.keep {
+		kubeconfig, err := controlplane.ClaimKubeconfig(filepath.Join(j.dir, "kubeconfig"))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = kubeconfig.Release() }()
+		runner.OnFailure = func(cluster *sim.Cluster, failed reports.Case) { j.keep(cluster, failed, kubeconfig) }
+	}
+	err := j.conclude(j.run(f.planes(j.flags.options, len(chosen)), func() error {
+		defer afterwards()
+		return runSuite(j, chosen, runner)
+	}))
+	if f.keep && errors.Is(err, errInterrupted) && j.result.Failing() {
+		return errFindings
+	}
+	return err
 }
 
 // A control plane takes 1.5 GB, and as long to start as a few dozen scenarios take to run.
@@ -96,47 +122,6 @@ func usableMemory() uint64 {
 	}
 	machine, _ := memlimit.FromSystem()
 	return min(limit, machine)
-}
-
-func (f *runFlags) choose(paths []string, dir string) (chosen []scenarios.Scenario, err error) {
-	if f.jobs < 0 || f.keep && f.jobs > 1 {
-		return nil, errors.New("--jobs cannot be negative, or more than 1 with --keep")
-	}
-	if f.rerunFailed {
-		chosen, err = failedIn(dir, paths)
-	} else if chosen, err = scenarios.Load(paths...); len(paths) == 0 {
-		chosen = slices.Insert(chosen, 0, crdComparison)
-	}
-	if err != nil || len(chosen) == 0 {
-		return nil, err
-	}
-	return scenarios.Filter(chosen, f.tags)
-}
-
-// failedIn goes by name, since lines move while a failure is being fixed.
-func failedIn(dir string, paths []string) (chosen []scenarios.Scenario, err error) {
-	earlier, err := reports.Load(dir)
-	if err != nil {
-		return nil, fmt.Errorf("--rerun-failed needs an earlier result: %w", err)
-	}
-	for _, c := range earlier.Cases {
-		switch {
-		case !c.Wrong():
-		case c.Suite == crdcheck.Suite && !slices.ContainsFunc(chosen, isComparison):
-			chosen = append(chosen, crdComparison)
-		case len(c.Steps) > 0:
-			all, err := scenarios.Load(append(slices.Clip(paths), c.File)...)
-			i := slices.IndexFunc(all, func(s scenarios.Scenario) bool { return s.ID() == c.ID() })
-			if i < 0 {
-				return nil, errors.Join(fmt.Errorf("%s no longer has the scenario %q", c.File, c.Name), err)
-			}
-			chosen = append(chosen, all[i])
-		}
-	}
-	if len(chosen) == 0 && (earlier.Failing() || earlier.Incomplete != "") {
-		return nil, fmt.Errorf("the result in %s is no pass, but no scenario failed in it: run it all again", dir)
-	}
-	return chosen, nil
 }
 
 func isComparison(s scenarios.Scenario) bool { return len(s.Steps) == 0 }
@@ -179,9 +164,6 @@ func runSuite(j *job, chosen []scenarios.Scenario, runner scenarios.Runner) (err
 	defer bar.clear()
 	runner.Flags, runner.Done = j.flags.repeat(), bar.add
 	cases, err := runner.RunAll(ctx, j.clusters, chosen)
-	// One shard may hold only some of a defect's scenarios.
-	if j.result.Cases = append(j.result.Cases, cases...); j.shard.Shard == nil {
-		j.result.Cases = append(j.result.Cases, scenarios.VanishedDefects(cases, subject.Defects)...)
-	}
+	j.result.Cases = append(j.result.Cases, cases...)
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"aead.dev/minisign"
 	"github.com/spf13/cobra"
@@ -16,10 +15,7 @@ import (
 	"github.com/odhsim/odhsim/sim/manifest"
 )
 
-const (
-	signatureSuffix  = ".minisig"
-	passwordVariable = "ODHSIM_KEY_PASSWORD"
-)
+const passwordVariable = "ODHSIM_KEY_PASSWORD"
 
 // A signer signs certificates, if it was given a key.
 type signer struct {
@@ -51,32 +47,18 @@ func (s *signer) load() error {
 	return nil
 }
 
-// save writes a result's reports, and leaves beside them no certificate or signature that belongs to an earlier one.
-func (s *signer) save(dir string, result *reports.Result) error {
-	files, stale := result.Files(), []string{reports.CertificateFile + signatureSuffix}
-	if result.Certificate == nil {
-		stale = append(stale, reports.CertificateFile)
-	} else if s.path != "" {
-		var text bytes.Buffer
-		if err := result.Certificate.Write(&text); err != nil {
-			return err
-		}
-		reader := minisign.NewReader(&text)
-		_, _ = io.Copy(io.Discard, reader)
-		files, stale = append(files, reports.File{Name: stale[0], Write: func(w io.Writer) error {
-			_, err := w.Write(reader.Sign(s.key))
-			return err
-		}}), nil
+// store writes a result's reports, with a signature if there is both a certificate and a key.
+func (s *signer) store(dir string, result *reports.Result) error {
+	if s.path == "" || result.Certificate == nil {
+		return reports.Folder(dir).Store(result, nil)
 	}
-	if err := reports.Save(dir, files...); err != nil {
+	var text bytes.Buffer
+	if err := result.Certificate.Write(&text); err != nil {
 		return err
 	}
-	for _, name := range stale {
-		if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
+	reader := minisign.NewReader(&text)
+	_, _ = io.Copy(io.Discard, reader)
+	return reports.Folder(dir).Store(result, reader.Sign(s.key))
 }
 
 func keygenCommand() *cobra.Command {

@@ -19,7 +19,7 @@ func verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify REPORT",
 		Short: "Check a certificate's signature, totals and completeness",
-		Long: "Check a certificate.yaml, or the one in a folder. Its signature is the file of the same name with " + signatureSuffix + " added. " +
+		Long: "Check a certificate.yaml, or the one in a folder. Its signature is the file of the same name with " + reports.SignatureSuffix + " added. " +
 			"The status is 0 if the certificate is sound, whatever its result, and 1 if it is rejected.",
 		Example: "  odhsim verify odhsim-report/certificate.yaml --key odhsim.key.pub",
 		Args:    cobra.ExactArgs(1),
@@ -44,7 +44,7 @@ func verifyCommand() *cobra.Command {
 		} else if fault == nil {
 			fault = certify.Verify(certificate)
 		}
-		if errors.Is(fault, certify.ErrOtherSuite) {
+		if errors.Is(fault, certify.ErrUnknownSuite) {
 			return fmt.Errorf("%s cannot be checked here, since %w", path, fault)
 		} else if fault != nil {
 			fmt.Fprintln(cmd.OutOrStdout(), "Rejected:", reports.Printable(fault.Error()))
@@ -52,6 +52,9 @@ func verifyCommand() *cobra.Command {
 		}
 		certificate.WriteText(cmd.OutOrStdout())
 		fmt.Fprintln(cmd.OutOrStdout(), "No required check is missing, and the totals follow from the evidence.", origin)
+		if caveat := certify.Caveat(certificate); caveat != "" {
+			fmt.Fprintln(cmd.OutOrStdout(), caveat)
+		}
 		return nil
 	}
 	return cmd
@@ -59,13 +62,13 @@ func verifyCommand() *cobra.Command {
 
 // checkSignature says what is known of who issued a certificate, or why it is to be rejected.
 func checkSignature(path string, data []byte, keyFile string) (origin string, fault, err error) {
-	signature, err := manifest.ReadFile(path + signatureSuffix)
+	signature, err := manifest.ReadFile(path + reports.SignatureSuffix)
 	unsigned := errors.Is(err, fs.ErrNotExist)
 	switch {
 	case unsigned && keyFile == "":
 		return "It is unsigned, so anyone could have written it.", nil, nil
 	case unsigned:
-		return "", errors.New("it has no signature: " + path + signatureSuffix + " does not exist"), nil
+		return "", errors.New("it has no signature: " + path + reports.SignatureSuffix + " does not exist"), nil
 	case err != nil:
 		return "", nil, err
 	case keyFile == "":

@@ -1,17 +1,15 @@
 package certify
 
 import (
-	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/odhsim/odhsim/conformance/crdcheck"
 	"github.com/odhsim/odhsim/reports"
 	"github.com/odhsim/odhsim/scenarios"
 	"github.com/odhsim/odhsim/scenarios/bench"
-	"github.com/odhsim/odhsim/scenarios/fuzz"
 	"github.com/odhsim/odhsim/scenarios/invariants"
 	"github.com/odhsim/odhsim/sim/api"
 )
@@ -26,91 +24,144 @@ const (
 // Loads are those that have a latency requirement.
 var Loads = []string{"toggle", "drift", "ca-bundle", "inject", "preflight", "conversion", "admission"}
 
-// A check is one thing that a requirement asks for.
+// The parts of the checks that are not made of invariants.
+const (
+	scenarioPart   = "scenario"
+	comparisonPart = "comparison"
+	roundsPart     = "rounds"
+)
+
+// A check is one thing that a requirement asks for. Its exported fields are all that verifying a certificate needs.
 type check struct {
-	Requirement
-	name     string
+	Name        string      `json:"check"`
+	Requirement string      `json:"requirement"`
+	Profile     string      `json:"profile"`
+	Project     api.Project `json:"project"`
+	Feature     string      `json:"feature,omitempty"`
+	// Tags are those that say whether it applies, and whether it decides anything.
+	Tags []string `json:"tags,omitempty"`
+	// Parts must each have run for it to pass. For a check that the campaign makes, they are invariants.
+	Parts []string `json:"parts,omitempty"`
+
 	scenario scenarios.Scenario
-	// kind and invariants are set for a check that the campaign makes.
-	kind       string
-	invariants []invariants.Invariant
+	// kind is set for a check that the campaign makes, and load for a latency check.
+	kind, load string
 }
 
-func (c check) provisional() bool { return slices.Contains(c.scenario.Tags, scenarios.ProvisionalTag) }
+func newCheck(requirementID, name string, parts ...string) check {
+	r := Requirements[slices.IndexFunc(Requirements, func(r Requirement) bool { return r.ID == requirementID })]
+	return check{Name: name, Requirement: r.ID, Profile: r.Profile, Project: r.Project, Feature: r.Feature, Parts: parts}
+}
 
-// campaignChecks say which findings count against which requirement.
+func (c check) provisional() bool { return slices.Contains(c.Tags, scenarios.ProvisionalTag) }
+
+// The invariants of each group. tiers-agree is in none: it compares odhsim with the API server, where no operator has a say.
+var (
+	ruleInvariants       = []invariants.Invariant{invariants.RulesEvaluate, invariants.ImmutableFields}
+	conversionInvariants = []invariants.Invariant{invariants.VersionsAgree, invariants.RoundTrip, invariants.OlderClients, invariants.ReadsBack}
+	reconcileInvariants  = slices.DeleteFunc(slices.Clone(invariants.All), func(i invariants.Invariant) bool { return i.Tier < 3 })
+)
+
+// campaignChecks say which invariants count towards which requirement.
 var campaignChecks = []struct {
-	requirement, what string
-	kinds             []string
-	invariants        []invariants.Invariant
+	requirement, group, kind string
+	invariants               []invariants.Invariant
 }{
-	{"rule-invariants", "rule", []string{"DataScienceCluster", "DSCInitialization", "HardwareProfile"}, ruleInvariants},
-	{"conversion-invariants", "conversion", []string{"DataScienceCluster", "DSCInitialization", "HardwareProfile"}, conversionInvariants},
-	{"pod-invariants", "pod", []string{"HardwareProfile"}, []invariants.Invariant{invariants.ValidPod}},
-	{"reconcile-invariants", "reconcile", []string{"DataScienceCluster", "DSCInitialization"}, slices.DeleteFunc(slices.Clone(invariants.All), func(i invariants.Invariant) bool { return i.Tier < 3 })},
-	{"preflight-api", "API", []string{"PreflightValidation"}, slices.Concat(ruleInvariants, conversionInvariants)},
-	{"operator-api", "API", []string{"Operator"}, slices.Concat(ruleInvariants, conversionInvariants)},
+	{"rule-invariants", "rule", "DataScienceCluster", ruleInvariants},
+	{"rule-invariants", "rule", "DSCInitialization", ruleInvariants},
+	{"rule-invariants", "rule", "HardwareProfile", []invariants.Invariant{invariants.RulesEvaluate}},
+	{"conversion-invariants", "conversion", "DataScienceCluster", conversionInvariants},
+	{"conversion-invariants", "conversion", "DSCInitialization", conversionInvariants},
+	{"conversion-invariants", "conversion", "HardwareProfile", conversionInvariants},
+	{"pod-invariants", "pod", "HardwareProfile", []invariants.Invariant{invariants.ValidPod}},
+	{"reconcile-invariants", "reconcile", "DataScienceCluster", reconcileInvariants},
+	{"reconcile-invariants", "reconcile", "DSCInitialization", reconcileInvariants},
+	{"preflight-api", "API", "PreflightValidation", conversionInvariants},
+	{"operator-api", "API", "Operator", []invariants.Invariant{invariants.RoundTrip}},
 }
 
 var (
-	ruleInvariants       = []invariants.Invariant{invariants.RulesEvaluate, invariants.ImmutableFields, invariants.TiersAgree}
-	conversionInvariants = []invariants.Invariant{invariants.VersionsAgree, invariants.RoundTrip, invariants.OlderClients, invariants.ReadsBack}
+	crdRequirements     = map[api.Project]string{odh: "served-crds", kmm: "preflight-api", olm: "operator-api"}
+	latencyRequirements = map[api.Project]string{odh: "platform-latency", kmm: "preflight-latency"}
 )
 
 // catalogue returns every check that there is.
-var catalogue = sync.OnceValues(func() (checks []check, err error) {
+var catalogue = sync.OnceValues(func() ([]check, error) {
+	checks, err := scenarioChecks()
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range api.InScope {
+		name := crdcheck.Suite + ": " + crdcheck.Name(kind.Kind)
+		checks = append(checks, newCheck(crdRequirements[api.ProjectOf(kind.Group)], name, comparisonPart))
+	}
+	for _, row := range campaignChecks {
+		c := newCheck(row.requirement, fmt.Sprintf("%s: %s keeps the %s invariants", reports.CampaignSuite, row.kind, row.group))
+		c.kind = row.kind
+		for _, invariant := range row.invariants {
+			c.Parts = append(c.Parts, invariant.Name)
+		}
+		checks = append(checks, c)
+	}
+	loads, err := bench.Named(Loads...)
+	for _, load := range loads {
+		c := newCheck(latencyRequirements[load.Project], bench.Suite+": "+load.Name, roundsPart)
+		c.load = load.Name
+		checks = append(checks, c)
+	}
+	return checks, err
+})
+
+// scenarioChecks leaves out the scenarios about the simulator itself, which no operator can influence.
+func scenarioChecks() ([]check, error) {
 	all, err := scenarios.Load()
+	if err != nil {
+		return nil, err
+	}
+	var checks []check
 	for _, scenario := range all {
+		if slices.Contains(scenario.Tags, scenarios.SimulatorTag) {
+			continue
+		}
 		i := slices.IndexFunc(Requirements, func(r Requirement) bool { return scenario.File == scenarios.BuiltIn+r.File+".feature" })
 		if i < 0 {
 			return nil, fmt.Errorf("%s belongs to no requirement", scenario.File)
 		}
-		checks = append(checks, check{Requirement: Requirements[i], name: scenario.ID(), scenario: scenario})
+		c := newCheck(Requirements[i].ID, scenario.ID(), scenarioPart)
+		c.scenario = scenario
+		c.Tags = slices.DeleteFunc(slices.Clone(scenario.Tags), func(tag string) bool { return !bearsOnCertificate(tag) })
+		checks = append(checks, c)
 	}
-	for _, kind := range api.InScope {
-		id := map[api.Project]string{odh: "served-crds", kmm: "preflight-api", olm: "operator-api"}[api.ProjectOf(kind.Group)]
-		checks = append(checks, check{Requirement: requirement(id), name: crdcheck.Suite + ": " + crdcheck.Name(kind.Kind)})
-	}
-	for _, row := range campaignChecks {
-		for _, kind := range row.kinds {
-			name := fmt.Sprintf("%s: %s keeps the %s invariants", fuzz.Suite, kind, row.what)
-			checks = append(checks, check{Requirement: requirement(row.requirement), name: name, kind: kind, invariants: row.invariants})
+	return checks, nil
+}
+
+func bearsOnCertificate(tag string) bool {
+	prefixes := []string{scenarios.ProvisionalTag, scenarios.FlavourTag, scenarios.SinceTag, scenarios.BeforeTag}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(tag, prefix) })
+}
+
+// required returns the checks of a suite that a claim must answer for. Other projects are left out, since there our
+// reference would answer.
+func required(suite []check, claim reports.Claim) []check {
+	var checks []check
+	for _, c := range suite {
+		implemented := slices.Contains(claim.Implements, string(c.Project))
+		supported := c.Feature == "" || slices.Contains(claim.Supports, c.Feature)
+		if implemented && supported && !scenarios.Excludes(c.Tags, claim.Setting.Flavour, claim.Setting.PlatformRelease) {
+			checks = append(checks, c)
 		}
 	}
-	loads, unknown := bench.Named(Loads...)
-	for _, load := range loads {
-		id := map[api.Project]string{odh: "platform-latency", kmm: "preflight-latency"}[load.Project]
-		checks = append(checks, check{Requirement: requirement(id), name: bench.Suite + ": " + load.Name})
-	}
-	return checks, cmp.Or(err, unknown)
-})
-
-// required returns the checks that a claim must answer for. Other projects are left out, since there our reference would answer.
-func required(claim reports.Claim) ([]check, error) {
-	all, err := catalogue()
-	return slices.DeleteFunc(slices.Clone(all), func(c check) bool {
-		return !slices.Contains(claim.Implements, string(c.Project)) || c.Feature != "" && !slices.Contains(claim.Supports, c.Feature) ||
-			scenarios.Excludes(c.scenario.Tags, claim.Setting.Flavour, claim.Setting.PlatformRelease)
-	}), err
+	return checks
 }
 
 // Scenarios returns those that a claim must answer for.
-func Scenarios(claim reports.Claim) (chosen []scenarios.Scenario, err error) {
-	checks, err := required(claim)
-	for _, c := range checks {
+func Scenarios(claim reports.Claim) ([]scenarios.Scenario, error) {
+	suite, err := catalogue()
+	var chosen []scenarios.Scenario
+	for _, c := range required(suite, claim) {
 		if len(c.scenario.Steps) > 0 {
 			chosen = append(chosen, c.scenario)
 		}
 	}
 	return chosen, err
-}
-
-// suiteDigest changes with any check, and with how it is classed.
-func suiteDigest() string {
-	checks, _ := catalogue()
-	hash := sha256.New()
-	for _, c := range checks {
-		fmt.Fprintln(hash, c.ID, c.Profile, c.Project, c.Feature, c.name, c.scenario.Gherkin())
-	}
-	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
 }

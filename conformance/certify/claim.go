@@ -32,13 +32,17 @@ func CheckTarget(file *target.File) error {
 			return file.ErrorAt(fmt.Sprint("supports ", i), "unknown feature %q: choose from %s", feature, strings.Join(Features, ", "))
 		}
 	}
-	all, err := catalogue()
+	// A waiver of a check that has since been retired does no harm.
+	names, err := checkNames()
+	if err != nil {
+		return err
+	}
 	for i, waiver := range file.Waivers {
-		if !slices.ContainsFunc(all, func(c check) bool { return c.name == waiver.Check }) {
+		if !names[waiver.Check] {
 			return file.ErrorAt(fmt.Sprint("waivers ", i), "there is no check %q: copy its name from a certificate", waiver.Check)
 		}
 	}
-	return err
+	return nil
 }
 
 // NewClaim describes a running target. file is nil for the reference.

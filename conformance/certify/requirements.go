@@ -16,7 +16,8 @@ var Profiles = []string{"platform", "conversion", "admission", "hardware", "pref
 // Features are what a target can declare, to be judged on the extended requirements too.
 var Features = []string{"accelerators", "kueue", "monitoring", "driver-builds"}
 
-// A Requirement is a named group of checks. An ID is never given another meaning.
+// A Requirement is a named group of checks. An ID is never given another meaning, and these two are retired:
+// accelerators and hardware-faults.
 type Requirement struct {
 	ID, Profile string
 	Project     api.Project
@@ -70,8 +71,6 @@ var Requirements = []Requirement{
 	{"resource-injection", "hardware", odh, "", "hardware/resources", "internal/webhook/hardwareprofile"},
 	{"scheduling-injection", "hardware", odh, "", "hardware/scheduling", "internal/webhook/hardwareprofile"},
 	{"placement", "hardware", odh, "accelerators", "hardware/placement", "internal/webhook/hardwareprofile"},
-	{"accelerators", "hardware", odh, "accelerators", "hardware/accelerators", "The vendors' device plugins"},
-	{"hardware-faults", "hardware", odh, "accelerators", "hardware/faults", "The kubelet's device manager"},
 	{"pod-invariants", "hardware", odh, "", "", "Kubernetes' validation of Pods"},
 
 	{"preflight-entries", "preflight", kmm, "", "preflight/entries", "internal/controllers/preflightvalidation_reconciler.go"},
@@ -95,10 +94,6 @@ var Requirements = []Requirement{
 	{"preflight-latency", "latency", kmm, "", "", "odhsim's own limit"},
 }
 
-func requirement(id string) Requirement {
-	return Requirements[slices.IndexFunc(Requirements, func(r Requirement) bool { return r.ID == id })]
-}
-
 // WriteCatalogue writes the requirements as a page of the manual.
 func WriteCatalogue(w io.Writer) {
 	checks, _ := catalogue()
@@ -106,13 +101,13 @@ func WriteCatalogue(w io.Writer) {
 	for _, profile := range Profiles {
 		fmt.Fprintf(w, "\n## %s\n\n| ID | Level | Checks | About | Project | Source |\n|---|---|---|---|---|---|\n", profile)
 		for _, r := range Requirements {
-			own := slices.DeleteFunc(slices.Clone(checks), func(c check) bool { return c.ID != r.ID })
+			own := slices.DeleteFunc(slices.Clone(checks), func(c check) bool { return c.Requirement != r.ID })
 			if r.Profile == profile && len(own) > 0 {
 				level := "core"
 				if r.Feature != "" {
 					level = "extended: " + r.Feature
 				}
-				about, _, _ := strings.Cut(own[0].name, ": ")
+				about, _, _ := strings.Cut(own[0].Name, ": ")
 				fmt.Fprintf(w, "| %s | %s | %d | %s | %s | %s |\n", r.ID, level, len(own), about, r.Project, r.Source)
 			}
 		}

@@ -10,19 +10,18 @@ import (
 	"github.com/odhsim/odhsim/sim/manifest"
 )
 
-// ErrOtherSuite means that only the odhsim that issued a certificate knows which checks it needs.
-var ErrOtherSuite = errors.New("it was issued with another suite")
-
 // Parse reads a certificate.
 func Parse(name string, data []byte) (*reports.Certificate, error) {
 	value, err := manifest.Value(name, string(data))
 	if err != nil {
 		return nil, err
 	}
-	if fields, _ := value.(map[string]any); fields["kind"] != certificateKind {
+	fields, _ := value.(map[string]any)
+	if fields["kind"] != certificateKind {
 		return nil, fmt.Errorf("%s is not an odhsim certificate", name)
-	} else if fields["version"] != int64(reports.CertificateVersion) {
-		return nil, fmt.Errorf("%s has format version %v, and this odhsim reads %d", name, fields["version"], reports.CertificateVersion)
+	}
+	if version, _ := fields["version"].(int64); version < 1 || version > reports.CertificateVersion {
+		return nil, fmt.Errorf("%s has format version %v, and this odhsim reads 1 to %d", name, fields["version"], reports.CertificateVersion)
 	}
 	certificate, err := reports.ReadCertificate(data)
 	if err != nil {
@@ -34,26 +33,23 @@ func Parse(name string, data []byte) (*reports.Certificate, error) {
 // Verify checks that a certificate has evidence for every required check, and that its verdicts follow from that.
 func Verify(certificate *reports.Certificate) error {
 	claim := certificate.Claim
-	if claim.Setting.Suite != suiteDigest() {
-		return fmt.Errorf("%w: verify it with odhsim %s", ErrOtherSuite, claim.Setting.Odhsim)
-	}
-	checks, err := required(claim)
+	suite, err := suiteWithDigest(claim.Setting.Suite)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: verify it with odhsim %s", err, claim.Setting.Odhsim)
 	}
+	checks := required(suite, claim)
 	var evidence []reports.Check
 	for _, c := range checks {
-		i := slices.IndexFunc(certificate.Checks, func(given reports.Check) bool { return given.ID == c.name && given.Requirement == c.ID })
+		i := slices.IndexFunc(certificate.Checks, func(given reports.Check) bool {
+			return given.ID == c.Name && given.Requirement == c.Requirement
+		})
 		if i < 0 {
-			return fmt.Errorf("the required check %q is missing", c.name)
+			return fmt.Errorf("the required check %q is missing", c.Name)
 		}
-		given := certificate.Checks[i]
-		if _, waived := claim.Waivers[c.name]; waived && given.Outcome == reports.Passed || !waived && given.Outcome == reports.Waived {
-			return fmt.Errorf("the check %q does not fit the waivers", c.name)
-		} else if given.Outcome == reports.Passed && len(given.Defects) > 0 {
-			return fmt.Errorf("the check %q both passes and shows a defect", c.name)
+		if err := c.verify(certificate.Checks[i], claim); err != nil {
+			return fmt.Errorf("the check %q %w", c.Name, err)
 		}
-		evidence = append(evidence, given)
+		evidence = append(evidence, certificate.Checks[i])
 	}
 	overall, profiles := grade(claim, checks, evidence)
 	switch {
@@ -69,4 +65,30 @@ func Verify(certificate *reports.Certificate) error {
 		return errors.New("its notice has been changed")
 	}
 	return nil
+}
+
+// verify says what is wrong with one piece of evidence, as the end of a sentence.
+func (c check) verify(given reports.Check, claim reports.Claim) error {
+	_, waived := claim.Waivers[c.Name]
+	passed := given.Outcome == reports.Passed
+	switch {
+	case waived && passed, !waived && given.Outcome == reports.Waived:
+		return errors.New("does not fit the waivers")
+	case passed && len(given.Defects) > 0:
+		return errors.New("both passes and shows a defect")
+	case passed && slices.ContainsFunc(c.Parts, func(part string) bool { return given.Runs[part] < 1 }):
+		return errors.New("passes, although a part of it was not run")
+	}
+	return nil
+}
+
+// Caveat says what a sound certificate of an earlier suite does not show, or is empty.
+func Caveat(certificate *reports.Certificate) string {
+	switch {
+	case certificate.Version == 1:
+		return "It is from an earlier suite, whose invariants could pass without having run: certify again to have them checked."
+	case certificate.Claim.Setting.Suite != suiteDigest():
+		return "It is from an earlier suite, and was verified against that suite's checks."
+	}
+	return ""
 }

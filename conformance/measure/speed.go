@@ -112,8 +112,8 @@ func (w workshop) suite(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%d cases in %.0f s (at most 90 s), peak memory %.2f GB for each of %d control planes (at most 1.5 GB)",
-		len(result.Cases), result.Seconds, peak/planes, planes), nil
+	return fmt.Sprintf("%d cases in %.0f s (at most 90 s) on %d control planes, peak memory %.2f GB in all (at most 1.5 GB)",
+		len(result.Cases), result.Seconds, planes, peak), nil
 }
 
 func (w workshop) install(ctx context.Context) (string, error) {

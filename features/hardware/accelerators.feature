@@ -1,4 +1,4 @@
-@hardware @fleet
+@hardware @fleet @simulator
 Feature: Nodes advertise accelerators as the vendors' plugins do
 
   Scenario Outline: A node with <case>

@@ -1,4 +1,4 @@
-@hardware @fleet
+@hardware @fleet @simulator
 Feature: Hardware fails
 
   Background:

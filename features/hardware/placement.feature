@@ -43,7 +43,7 @@ Feature: A profile leads a workload to its hardware
     When I launch the Notebook "lab" with profile "intolerant"
     Then the pod of the Notebook "lab" is Pending saying "untolerated taint"
 
-  @HWP-3
+  @HWP-3 @simulator
   Scenario: Pod validation refuses a GPU request that is not its limit
     When I launch the Notebook "lab" and pod {containers: [{name: lab, image: example.test/lab, resources: {requests: {nvidia.com/gpu: "1"}, limits: {nvidia.com/gpu: "4"}}}]}
     Then the pod of the Notebook "lab" is invalid saying "must be equal to nvidia.com/gpu limit"

@@ -1,7 +1,7 @@
 @platform
 Feature: The operator reads its surroundings
 
-  @BOOT-1 @BOOT-4
+  @BOOT-1 @BOOT-4 @simulator
   Scenario: The cluster has the version and the APIs that the operator cannot start without
     Then field "status.history[0].version" of the ClusterVersion "version" matches '^\d+\.\d+\.\d+'
     And the CustomResourceDefinition "httproutes.gateway.networking.k8s.io" exists

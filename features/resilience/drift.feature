@@ -35,13 +35,12 @@ Feature: Drift is repaired
     Then the Ray is absent
     And the Deployment "$(operand)" in "$(applications)" still exists
 
-  @DSC-15
+  @DSC-15 @defect:BUG-25
   Scenario: A deleted component comes back
     Given I remember field "metadata.uid" of the Ray as "first"
-    When I delete the Ray
-    # The real operator sometimes answers the deletion from a stale cache, so it is given one more pass.
+    # A pass that is still under way would bring it back even without a watch.
     And the target settles
-    And a v2 client labels the DataScienceCluster
+    When I delete the Ray
     Then field "metadata.uid" of the Ray differs from $(first)
     And the Ray has condition "Ready" True
 

@@ -46,8 +46,8 @@ var Loads = []Load{
 	{"ca-bundle", "Change the CA bundle, until each namespace has it", api.ProjectODH, 50, false, withNamespaces, fanOut},
 	{"inject", "Create notebooks that name a profile, until each shows its resources", api.ProjectODH, 25, false, withProfile, inject},
 	{"preflight", "Create a PreflightValidation, until every Module is verified", api.ProjectKMM, 10, false, withModules, preflight},
-	{"conversion", "Dry-run a v1 DSCInitialization, which is converted both ways", api.ProjectODH, 50, false, nil, dryRuns(api.DSCInitialization.GroupKind().WithVersion("v1"))},
-	{"admission", "Dry-run a v2 DataScienceCluster through its webhooks", api.ProjectODH, 50, false, nil, dryRuns(api.DataScienceCluster)},
+	{"conversion", "Dry-run a v1 DSCInitialization, which is converted both ways", api.ProjectODH, 50, false, withConverter, dryRuns(api.DSCInitialization.GroupKind().WithVersion("v1"))},
+	{"admission", "Dry-run a v2 DataScienceCluster through its webhooks", api.ProjectODH, 50, false, withAdmission, dryRuns(api.DataScienceCluster)},
 }
 
 // Named returns the loads with these names, or all of them if there are none.

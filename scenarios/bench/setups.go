@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -106,6 +109,36 @@ func withModules(ctx context.Context, r *Rig) error {
 		err = r.write(ctx, sim.Create, module)
 	}
 	return err
+}
+
+// withConverter refuses to time a conversion that no webhook does, since the server alone would be quick.
+func withConverter(ctx context.Context, r *Rig) error {
+	crd := r.Read(ctx, api.Object(api.CRD, "", api.CRDName(api.DSCInitialization)))
+	if crd.Err != nil {
+		return crd.Err
+	}
+	if api.Text(crd.Object, "spec", "conversion", "strategy") != string(apiextensionsv1.WebhookConverter) {
+		return errors.New("no webhook converts a DSCInitialization, so there is nothing to measure")
+	}
+	return nil
+}
+
+// withAdmission does the same for admission.
+func withAdmission(ctx context.Context, r *Rig) error {
+	var configurations admissionv1.ValidatingWebhookConfigurationList
+	if err := r.Client.List(ctx, &configurations); err != nil {
+		return err
+	}
+	for _, configuration := range configurations.Items {
+		for _, webhook := range configuration.Webhooks {
+			for _, rule := range webhook.Rules {
+				if slices.Contains(rule.APIGroups, api.DataScienceCluster.Group) {
+					return nil
+				}
+			}
+		}
+	}
+	return errors.New("no webhook validates a DataScienceCluster, so there is nothing to measure")
 }
 
 func dryRuns(kind schema.GroupVersionKind) func(context.Context, *Rig) (change, error) {

@@ -2,7 +2,6 @@
 package fuzz
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,10 +27,13 @@ type Options struct {
 	Seed     int64
 	Duration time.Duration
 	Rounds   int
+	// EveryInvariant shares the slow invariants among the Rounds so that each runs, where they would else take turns.
+	EveryInvariant bool
 	// Shard and Shards split the rounds; the zero value takes them all.
 	Shard, Shards int
-	// CRDs, if set, are judged in place of the target's, by their schemas alone.
-	CRDs []*apiextensionsv1.CustomResourceDefinition
+	// CRDs, if set, are judged in place of the target's, by their schemas alone. Reproducers read them again from CRDPath.
+	CRDs    []*apiextensionsv1.CustomResourceDefinition
+	CRDPath string
 	// Fresh starts the cluster on which findings are confirmed; by default the campaign's own is used.
 	Fresh func(context.Context) (*sim.Cluster, error)
 	// Progress is told what happens; it may be nil.
@@ -42,6 +44,8 @@ type Options struct {
 type subject struct {
 	// kind is what the target serves, and twin the same schemas with no webhooks. For a foreign CRD they are one.
 	kind, twin *schemas.Kind
+	// name is what reports call it: its kind, with the group if another subject has the same kind.
+	name string
 }
 
 func (s subject) foreign() bool { return s.kind == s.twin }
@@ -53,7 +57,7 @@ type campaign struct {
 	words    *mutation.Dictionary
 
 	mu       sync.Mutex
-	report   reports.Campaign
+	ledger   *ledger
 	coverage *coverage
 	suspects []suspect
 	findings []*finding
@@ -71,63 +75,108 @@ func Run(ctx context.Context, cluster *sim.Cluster, options Options) (*reports.C
 	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}
-	c := &campaign{Options: options, cluster: cluster, examined: map[string]int{}, report: reports.Campaign{
-		Seed: options.Seed, Tiers: []reports.Tier{{Name: "in process"}, {Name: "through the server"}, {Name: "reconciled"}},
-	}}
+	c := &campaign{Options: options, cluster: cluster, examined: map[string]int{}}
 	running, cancel := cluster.Bind(ctx)
 	defer cancel()
 	if err := c.prepare(running); err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("preparing the campaign: %w", err)
 	}
-	if options.Duration > 0 {
-		running, cancel = context.WithTimeoutCause(running, options.Duration, errTimeUp)
-		defer cancel()
-	}
-	var err error
-	for round := options.Shard; err == nil && (options.Rounds == 0 || round < options.Rounds); round += max(1, options.Shards) {
-		if err = c.round(running, round); err == nil {
-			c.report.Rounds++
-			options.Progress(fmt.Sprintf("round %d: %d findings so far", round+1, len(c.findings)))
-		}
-	}
-	if err = cmp.Or(context.Cause(running), err); errors.Is(err, errTimeUp) {
-		err = nil
-	}
-	c.coverage.fill(&c.report)
+	err := c.search(running)
 	if err == nil {
 		err = c.confirm(ctx)
 	}
-	return &c.report, c.cases(), err
+	report := &c.ledger.Campaign
+	c.coverage.fill(report)
+	return report, c.cases(), err
+}
+
+// search runs rounds until a limit is reached.
+func (c *campaign) search(ctx context.Context) error {
+	searching := ctx
+	if c.Duration > 0 {
+		var cancel context.CancelFunc
+		searching, cancel = context.WithTimeoutCause(ctx, c.Duration, errTimeUp)
+		defer cancel()
+	}
+	for round := c.Shard; c.Rounds == 0 || round < c.Rounds; round += max(1, c.Shards) {
+		for _, stage := range c.stages() {
+			started := time.Now()
+			err := stage.run(searching, round)
+			c.ledger.addTime(stage.tier, time.Since(started))
+			// What has been seen by now is looked into even if the search is over.
+			c.examineSuspects(ctx, searching)
+			if ended := context.Cause(searching); errors.Is(ended, errTimeUp) {
+				return context.Cause(ctx)
+			} else if ended != nil {
+				return ended
+			}
+			if err != nil {
+				return err
+			}
+		}
+		c.ledger.Rounds++
+		c.Progress(fmt.Sprintf("round %d: %d findings so far", round+1, len(c.findings)))
+	}
+	return nil
 }
 
 func (c *campaign) prepare(ctx context.Context) error {
-	crds := c.CRDs
-	for _, kind := range api.InScope {
-		// What our reference does beside a target is no finding about that target.
-		own := c.cluster.Target.Kind == sim.Reference || slices.Contains(c.cluster.Target.Implements, api.ProjectOf(kind.Group))
-		if crd := new(apiextensionsv1.CustomResourceDefinition); c.CRDs == nil && own {
-			if err := c.cluster.Client.Get(ctx, client.ObjectKey{Name: api.CRDName(kind)}, crd); err != nil {
-				return err
-			}
-			crds = append(crds, crd)
-		}
+	crds, err := c.crdsUnderTest(ctx)
+	if err != nil {
+		return err
 	}
 	twins, err := invariants.InstallTwins(ctx, c.cluster, crds...)
 	if err != nil {
 		return err
 	}
 	var kinds []*schemas.Kind
-	for i, twin := range twins {
-		s := subject{twin, twin}
+	for i, crd := range crds {
+		s := subject{kind: twins[i], twin: twins[i], name: crd.Spec.Names.Kind}
 		if c.CRDs == nil {
-			if s.kind, err = schemas.New(crds[i]); err != nil {
+			if s.kind, err = schemas.New(crd); err != nil {
 				return err
 			}
 		}
-		c.subjects, kinds = append(c.subjects, s), append(kinds, s.kind)
+		namesake := func(other *apiextensionsv1.CustomResourceDefinition) bool {
+			return other != crd && other.Spec.Names.Kind == s.name
+		}
+		if slices.ContainsFunc(crds, namesake) {
+			s.name += "." + crd.Spec.Group
+		}
+		c.subjects = append(c.subjects, s)
+		kinds = append(kinds, s.kind)
 	}
-	c.words, c.coverage = mutation.NewDictionary(kinds), newCoverage(kinds)
-	return nil
+	c.words = mutation.NewDictionary(kinds)
+	c.coverage = newCoverage(kinds)
+	c.ledger = newLedger(c.Seed)
+	for _, s := range c.subjects {
+		c.ledger.expect(s.name, c.invariantsFor(s))
+	}
+	// The first session makes the namespace, which the side-by-side ones that follow only use.
+	session, err := c.cluster.NewSession(ctx)
+	if err != nil {
+		return err
+	}
+	return session.Close(ctx)
+}
+
+func (c *campaign) crdsUnderTest(ctx context.Context) ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	if c.CRDs != nil {
+		return c.CRDs, nil
+	}
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	for _, kind := range api.InScope {
+		// What our reference does beside a target is no finding about that target.
+		if c.cluster.Target.Kind != sim.Reference && !slices.Contains(c.cluster.Target.Implements, api.ProjectOf(kind.Group)) {
+			continue
+		}
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		if err := c.cluster.Client.Get(ctx, client.ObjectKey{Name: api.CRDName(kind)}, crd); err != nil {
+			return nil, err
+		}
+		crds = append(crds, crd)
+	}
+	return crds, nil
 }
 
 // densities go from the least that a schema allows to most of what it has.
@@ -142,37 +191,37 @@ func (c *campaign) generator(round int, work ...any) *mutation.Generator {
 	return g
 }
 
-func (c *campaign) round(ctx context.Context, round int) error {
-	for _, stage := range []struct {
-		tier int
-		run  func(context.Context, int) error
-	}{{1, c.inProcess}, {2, c.dryRuns}, {2, c.storedWrites}, {3, c.reconciled}} {
-		started := time.Now()
-		err := stage.run(ctx, round)
-		c.report.Tiers[stage.tier-1].Seconds += time.Since(started).Seconds()
-		if err = cmp.Or(err, c.examineSuspects(ctx)); err != nil {
-			return err
-		}
-	}
-	return nil
+// A job is one check of one sequence.
+type job struct {
+	subject   subject
+	invariant invariants.Invariant
+	sequence  mutation.Sequence
 }
 
-// check runs one invariant, and keeps what it saw.
-func (c *campaign) check(ctx context.Context, invariant invariants.Invariant, kind *schemas.Kind, sequence mutation.Sequence) error {
-	outcome, err := invariant.Check(ctx, c.cluster, kind, sequence)
+// kind is what the job's writes go to. The server is compared with tier 1 on the twin, where no webhook has a say.
+func (j job) kind() *schemas.Kind {
+	if j.invariant.Name == invariants.TiersAgree.Name {
+		return j.subject.twin
+	}
+	return j.subject.kind
+}
+
+// check runs one job, keeps what it saw, and reports whether it came to a verdict.
+func (c *campaign) check(ctx context.Context, j job) (judged bool, err error) {
+	started := time.Now()
+	outcome, err := j.invariant.Check(ctx, c.cluster, j.kind(), j.sequence)
 	if ctx.Err() != nil {
-		return context.Cause(ctx)
+		return false, context.Cause(ctx)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	tier := &c.report.Tiers[invariant.Tier-1]
-	tier.Mutations, tier.Accepted = tier.Mutations+outcome.Writes, tier.Accepted+outcome.Admitted
-	c.coverage.addConversions(kind, outcome.Conversions)
+	c.ledger.addCheck(j, outcome, time.Since(started))
+	c.coverage.addConversions(j.kind(), outcome.Conversions)
 	for _, violation := range outcome.Violations {
-		c.suspects = append(c.suspects, suspect{invariant, kind, sequence, violation})
+		c.suspects = append(c.suspects, suspect{job: j, Violation: violation})
 	}
 	if err != nil {
-		return fmt.Errorf("checking %s on a %s: %w", invariant.Name, kind.Stored.GVK.Kind, err)
+		return false, fmt.Errorf("checking %s on a %s: %w", j.invariant.Name, j.subject.name, err)
 	}
-	return nil
+	return outcome.Verdicts > 0, nil
 }

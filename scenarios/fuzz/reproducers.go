@@ -8,19 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/odhsim/odhsim/reports"
 	"github.com/odhsim/odhsim/scenarios"
 	"github.com/odhsim/odhsim/scenarios/invariants"
 	"github.com/odhsim/odhsim/scenarios/steps"
-	"github.com/odhsim/odhsim/sim/defects"
-	"github.com/odhsim/odhsim/sim/openshift"
 )
-
-// Suite is the name that a campaign's cases are grouped under.
-const Suite = "Mutation campaign"
 
 var notInFileNames = regexp.MustCompile(`[^a-z0-9]+`)
 
@@ -29,26 +23,28 @@ func (f *finding) file() string {
 	return "findings/" + name[:min(len(name), 200)] + ".feature"
 }
 
-// feature states the invariant, so it fails for as long as the fault is there.
-func (f *finding) feature() string {
+// feature states the invariant, so it fails for as long as the fault is there. It names a CRD and does not copy it,
+// so that a fix to the CRD makes it pass.
+func (f *finding) feature(crdPath string) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Feature: A finding of odhsim fuzz\n\n  %s.\n\n", f.invariant.Claim)
-	if f.defect != "" {
-		fmt.Fprintf(&text, "  %s%s\n", scenarios.DefectTag, f.defect)
+	fmt.Fprintf(&text, "%s\n\n  %s.\n\n", reports.ReproducerHeading, f.invariant.Claim)
+	if id := f.defect(); id != "" {
+		fmt.Fprintf(&text, "  %s%s\n", scenarios.DefectTag, id)
 	}
 	fmt.Fprintf(&text, "  Scenario: %s\n", f.title())
-	kind := f.kind.Stored.GVK.Kind
-	if strings.HasSuffix(f.kind.CRD.Spec.Group, invariants.TwinSuffix) {
-		crd := f.kind.CRD.DeepCopy()
-		openshift.WalkSchemas(crd, func(_ string, schema *apiextensionsv1.JSONSchemaProps) { schema.Description = "" })
-		definition, _ := yaml.Marshal(map[string]any{"apiVersion": crd.APIVersion, "kind": crd.Kind, "metadata": map[string]any{"name": crd.Name}, "spec": crd.Spec})
-		text.WriteString("    Given I apply:\n")
-		scenarios.WriteDocString(&text, steps.Literal(string(definition)))
+	crd := f.kind().CRD
+	kind := crd.Spec.Names.Kind
+	if original, isTwin := strings.CutSuffix(crd.Name, invariants.TwinSuffix); isTwin {
+		fmt.Fprintf(&text, "    Given a twin of the CRD %s", steps.Quote(original))
+		if crdPath != "" {
+			fmt.Fprintf(&text, " from %s", steps.Quote(crdPath))
+		}
+		text.WriteString("\n")
 		kind += "." + crd.Spec.Group
 	}
 	at := ""
 	if f.Field != "" {
-		at = fmt.Sprintf(" at %q", f.Field)
+		at = " at " + steps.Quote(f.Field)
 	}
 	fmt.Fprintf(&text, "    Then the invariant %q holds%s for these writes to the %s:\n", f.invariant.Name, at, kind)
 	writes, _ := yaml.Marshal(f.sequence)
@@ -61,13 +57,14 @@ func (c *campaign) confirm(ctx context.Context) (err error) {
 	cluster := c.cluster
 	if len(c.findings) > 0 && c.Fresh != nil {
 		c.Progress(fmt.Sprintf("confirming %d findings on a clean cluster", len(c.findings)))
-		if cluster, err = c.Fresh(ctx); err != nil {
-			return err
+		cluster, err = c.Fresh(ctx)
+		if err != nil {
+			return fmt.Errorf("starting a cluster to confirm the findings on: %w", err)
 		}
 		defer func() { err = errors.Join(err, cluster.Stop()) }()
 	}
 	for _, f := range c.findings {
-		parsed, err := scenarios.Parse(f.file(), []byte(f.feature()))
+		parsed, err := scenarios.Parse(f.file(), []byte(f.feature(c.CRDPath)))
 		if err != nil {
 			return err
 		}
@@ -76,31 +73,58 @@ func (c *campaign) confirm(ctx context.Context) (err error) {
 			return err
 		}
 		f.doubt = "it did not show again on a clean cluster"
-		if last := replayed.Steps[len(replayed.Steps)-1]; last.Outcome == reports.Failed && !strings.Contains(replayed.Message, steps.ErrUndecided.Error()) {
+		if replayed.Steps[len(replayed.Steps)-1].Outcome == reports.Failed && replayed.Outcome != reports.Errored {
 			f.doubt = ""
 		}
 	}
 	return nil
 }
 
+// cases returns the findings, and an error for each kind of which the server accepted nothing.
 func (c *campaign) cases() []reports.Case {
 	var cases []reports.Case
 	for _, f := range c.findings {
-		found := reports.Case{
-			Suite: Suite, Name: f.title(), Field: f.path, Message: f.Message, Outcome: reports.Failed,
-			Tags: []string{"@" + f.invariant.Name, "@" + f.kind.Stored.GVK.Kind}, File: f.file(), Reproducer: f.feature(),
+		cases = append(cases, c.caseOf(f))
+	}
+	for _, s := range c.subjects {
+		refusal, tried := c.ledger.refusals[s.name]
+		if tried && c.ledger.accepted[s.name] == 0 {
+			cases = append(cases, reports.Case{
+				Suite:   reports.CampaignSuite,
+				Name:    s.name + " accepts some mutation",
+				Outcome: reports.Errored,
+				Message: "no mutation was accepted, so nothing was tested; the last was refused with: " + refusal,
+			})
 		}
-		switch defect, _ := defects.Find(f.defect); {
-		case slices.Contains(c.cluster.Target.Defects, f.defect) || defect.Kind == defects.Modelled:
-			found.Outcome, found.Defects = reports.Known, []string{string(f.defect)}
-		case f.defect != "":
-			found.Hits = []reports.Hit{{Defect: string(f.defect), Detail: f.title()}}
-			found.Message += "\nThis is " + string(f.defect) + ", which the target does not list."
-		}
-		if f.doubt != "" {
-			found.Outcome, found.Defects, found.Message = reports.Skipped, nil, f.doubt+"\n"+found.Message
-		}
-		cases = append(cases, found)
 	}
 	return cases
+}
+
+func (c *campaign) caseOf(f *finding) reports.Case {
+	found := reports.Case{
+		Suite:      reports.CampaignSuite,
+		Name:       f.title(),
+		Field:      f.path,
+		Message:    f.Message,
+		Outcome:    reports.Failed,
+		Tags:       []string{"@" + f.invariant.Name, "@" + f.subject.name},
+		File:       f.file(),
+		Reproducer: f.feature(c.CRDPath),
+	}
+	id := f.defect()
+	expected := slices.Contains(c.cluster.Target.Defects, id)
+	if id != "" && (!expected || f.doubt != "") {
+		found.Hits = []reports.Hit{{Defect: string(id), Detail: f.title()}}
+	}
+	switch {
+	case f.doubt != "":
+		found.Outcome = reports.Skipped
+		found.Message = f.doubt + "\n" + found.Message
+	case expected:
+		found.Outcome = reports.Known
+		found.Defects = []string{string(id)}
+	case id != "":
+		found.Message += "\nThis is " + string(id) + ", which the target does not list."
+	}
+	return found
 }

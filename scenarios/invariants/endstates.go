@@ -8,8 +8,6 @@ import (
 	"github.com/odhsim/odhsim/scenarios/mutation"
 	"github.com/odhsim/odhsim/sim"
 	"github.com/odhsim/odhsim/sim/api"
-	"github.com/odhsim/odhsim/sim/await"
-	"github.com/odhsim/odhsim/sim/openshift"
 )
 
 // An ending is where a sequence has led: the spec that is stored, and the state of the platform.
@@ -18,114 +16,96 @@ type ending struct {
 	state state
 }
 
-// endingOf runs work in a session of its own. The ending is nil if work leaves no object.
-func (t *trial) endingOf(ctx context.Context, cluster *sim.Cluster, work func(*trial) (bool, error)) (end *ending, err error) {
-	err = t.on(ctx, cluster, func(t *trial) error {
-		if exists, err := work(t); !exists || err != nil {
+// A route is one way to an ending. It reports whether it got there.
+type route func(*trial) (arrived bool, err error)
+
+// endingOf takes a route in a session of its own. The ending is nil if the route does not arrive.
+func (t *trial) endingOf(ctx context.Context, cluster *sim.Cluster, take route) (*ending, error) {
+	var end *ending
+	err := t.inSession(ctx, cluster, func(t *trial) error {
+		arrived, err := take(t)
+		if !arrived || err != nil {
 			return err
 		}
 		facts, err := t.settledState(ctx)
-		if stored := t.stored(ctx); err == nil && stored.Err == nil {
-			end = &ending{content(stored.Object), facts}
+		if err != nil {
+			return err
 		}
-		return err
+		if stored := t.stored(ctx).Object; stored != nil {
+			end = &ending{spec: content(stored), state: facts}
+		}
+		return nil
 	})
 	return end, err
 }
 
-func playing(ctx context.Context, sequence mutation.Sequence) func(*trial) (bool, error) {
+// stepByStep lets the target finish after each write.
+func stepByStep(ctx context.Context, sequence mutation.Sequence) route {
 	return func(t *trial) (bool, error) {
 		obj, err := t.reconcile(ctx, sequence, nil)
 		return obj != nil, err
 	}
 }
 
-// likeDirect compares the ending of work with that of creating its last spec directly. That comes second, because
-// some things, such as CRDs, rightly outlive a platform.
-func (t *trial) likeDirect(ctx context.Context, how string, work func(*trial) (bool, error)) error {
-	reached, err := t.endingOf(ctx, t.Cluster, work)
+// compareWithDirect compares the ending of a route with that of creating its last spec directly. That comes second,
+// because some things, such as CRDs, rightly outlive a platform.
+func (t *trial) compareWithDirect(ctx context.Context, how string, take route) error {
+	reached, err := t.endingOf(ctx, t.Cluster, take)
 	if reached == nil {
 		return err
 	}
-	direct, err := t.endingOf(ctx, t.Cluster, playing(ctx, mutation.Creation(t.kind.Stored, reached.spec)))
+	direct, err := t.endingOf(ctx, t.Cluster, stepByStep(ctx, mutation.Creation(t.kind.Stored, reached.spec)))
 	if direct == nil {
 		return err
 	}
 	if fact, description := reached.state.difference(direct.state); fact != "" {
 		t.violate(fact, "", "%s, %s when the same spec is created directly", how, description)
+	} else if direct.state.hasConditions() {
+		// Two objects that the target has ignored end alike, and show nothing.
+		t.judged()
 	}
 	return nil
 }
 
 func sameEnd(ctx context.Context, t *trial, sequence mutation.Sequence) error {
-	return t.likeDirect(ctx, "after these edits", playing(ctx, sequence))
+	return t.compareWithDirect(ctx, "after these edits", stepByStep(ctx, sequence))
 }
 
 func rollback(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	back := sequence[0]
 	back.Verb = sim.Update
-	return t.likeDirect(ctx, "after going back to the first spec", playing(ctx, append(slices.Clip(sequence), back)))
-}
-
-// disturbing plays a sequence with no pause, inside disturb.
-func disturbing(ctx context.Context, sequence mutation.Sequence, disturb func(t *trial, writes func() error) error) func(*trial) (bool, error) {
-	return func(t *trial) (exists bool, err error) {
-		if err := t.prepare(ctx); err != nil {
-			return false, err
-		}
-		err = disturb(t, func() (err error) {
-			exists, err = t.play(ctx, sequence, false, nil)
-			return err
-		})
-		return exists, err
-	}
+	return t.compareWithDirect(ctx, "after going back to the first spec", stepByStep(ctx, append(slices.Clip(sequence), back)))
 }
 
 func survivesRestart(ctx context.Context, t *trial, sequence mutation.Sequence) error {
-	return t.likeDirect(ctx, "after a restart", disturbing(ctx, sequence, func(t *trial, writes func() error) error {
-		if err := writes(); err != nil {
-			return err
+	return t.compareWithDirect(ctx, "after a restart", func(t *trial) (bool, error) {
+		if err := t.prepare(ctx); err != nil {
+			return false, err
+		}
+		created, err := t.play(ctx, sequence, store, nil)
+		if !created {
+			return false, err
 		}
 		if err := t.Cluster.Restart(ctx); err != nil {
-			return err
+			return false, err
 		}
 		// A program that has only just started is quiet for a while before it gets to work.
-		return t.Quiet(ctx, settlesForPickUp*t.Target.Settle)
-	}))
-}
-
-// outage makes the operators' writes fail, by a webhook that cannot be reached.
-func outage() []any {
-	return []any{fields{
-		"name": "outage.odhsim.test", "sideEffects": "None", "admissionReviewVersions": []any{"v1"},
-		"clientConfig":    fields{"service": fields{"namespace": "default", "name": "nothing"}},
-		"rules":           []any{fields{"apiGroups": []any{"*"}, "apiVersions": []any{"*"}, "resources": []any{"*/*"}, "operations": []any{"*"}}},
-		"matchConditions": []any{fields{"name": "operators", "expression": "'system:serviceaccounts' in request.userInfo.groups"}},
-	}}
+		return true, t.Quiet(ctx, settlesForPickUp*t.Target.Settle)
+	})
 }
 
 func survivesAPIErrors(ctx context.Context, t *trial, sequence mutation.Sequence) error {
-	return t.likeDirect(ctx, "after failed writes", disturbing(ctx, sequence, func(t *trial, writes func() error) error {
-		webhook := api.Object(openshift.ValidatingWebhooks, "", "odhsim-outage")
-		webhook.Object["webhooks"] = outage()
-		if err := t.Do(ctx, sim.Request{Verb: sim.Create, Object: webhook}).Err; err != nil {
-			return err
+	return t.compareWithDirect(ctx, "after failed writes", func(t *trial) (bool, error) {
+		if err := t.prepare(ctx); err != nil {
+			return false, err
 		}
-		if err := writes(); err != nil {
+		created := false
+		disturbed, err := t.duringOutage(ctx, func() (err error) {
+			created, err = t.play(ctx, sequence, store, nil)
 			return err
-		}
-		// Retries back off, so the target soon seems idle; it then needs as long again to try once more.
-		if err := t.Quiet(ctx, t.Target.Settle/2); err != nil {
-			return err
-		}
-		if err := t.Do(ctx, sim.Request{Verb: sim.Delete, Object: webhook}).Err; err != nil {
-			return err
-		}
-		if err := t.Await(ctx, await.For(webhook), await.Gone); err != nil {
-			return err
-		}
-		return t.Quiet(ctx, settlesForPickUp*t.Target.Settle)
-	}))
+		})
+		return created && disturbed, err
+	})
 }
 
 func likeReference(ctx context.Context, t *trial, sequence mutation.Sequence) error {
@@ -133,26 +113,36 @@ func likeReference(ctx context.Context, t *trial, sequence mutation.Sequence) er
 	if err != nil {
 		return err
 	}
-	var endings []*ending
-	for _, cluster := range []*sim.Cluster{t.Cluster, reference} {
-		var admitted []mutation.Write
-		end, err := t.endingOf(ctx, cluster, func(t *trial) (bool, error) {
-			obj, err := t.reconcile(ctx, sequence, func(write mutation.Write) error {
-				admitted = append(admitted, write)
-				return nil
-			})
-			return obj != nil, err
-		})
-		if end == nil {
-			end = &ending{state: state{}}
-		}
-		if end.state["admitted writes"], end.state["stored spec"] = fmt.Sprint(len(admitted)), api.JSON(end.spec); err != nil {
-			return err
-		}
-		endings = append(endings, end)
+	theirs, err := t.answersAndEnding(ctx, t.Cluster, sequence)
+	if err != nil {
+		return err
 	}
-	if fact, description := endings[0].state.difference(endings[1].state); fact != "" {
+	ours, err := t.answersAndEnding(ctx, reference, sequence)
+	if err != nil {
+		return err
+	}
+	if fact, description := theirs.difference(ours); fact != "" {
 		t.violate(fact, "", "%s on the reference", description)
+	} else if ours.hasConditions() {
+		t.judged()
 	}
 	return nil
+}
+
+// answersAndEnding returns the state that a sequence leads to, with what was admitted and stored among its facts.
+func (t *trial) answersAndEnding(ctx context.Context, cluster *sim.Cluster, sequence mutation.Sequence) (state, error) {
+	admitted := 0
+	end, err := t.endingOf(ctx, cluster, func(t *trial) (bool, error) {
+		obj, err := t.reconcile(ctx, sequence, func() error {
+			admitted++
+			return nil
+		})
+		return obj != nil, err
+	})
+	if end == nil {
+		end = &ending{state: state{}}
+	}
+	end.state["admitted writes"] = fmt.Sprint(admitted)
+	end.state["stored spec"] = api.JSON(end.spec)
+	return end.state, err
 }

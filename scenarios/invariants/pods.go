@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,62 +20,77 @@ import (
 
 func validPod(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	// Few random profiles are usable, and a dry run tells that at a tenth of the cost.
-	var last sim.Response
-	_, err := t.play(ctx, sequence, true, func(_ mutation.Write, response sim.Response) error {
-		last = response
-		return nil
-	})
-	var profile infrav1.HardwareProfile
-	if err != nil || last.Object == nil || api.Reshape(last.Object, &profile) != nil || !t.usable(ctx, profile.Spec) {
+	admitted, err := t.lastAnswer(ctx, sequence)
+	if admitted == nil {
 		return err
 	}
-	if response, err := t.send(ctx, sequence[len(sequence)-1], false); response.Err != nil {
+	var profile infrav1.HardwareProfile
+	if api.Reshape(admitted, &profile) != nil || !t.usable(ctx, profile.Spec) {
+		return nil //nolint:nilerr // A profile that no program could read gives no pod to judge.
+	}
+	if response, err := t.send(ctx, sequence[len(sequence)-1], store); response.Err != nil {
 		return err
 	}
 	for _, workload := range api.Workloads {
-		injected := t.Do(ctx, sim.Request{Verb: sim.Create, Object: workloads.Minimal(workload, t.Namespace, "workload", profile.Name), DryRun: true})
-		if injected.Err != nil {
-			continue
+		if err := t.checkInjection(ctx, workload, profile.Name); err != nil || len(t.outcome.Violations) > 0 {
+			return err
 		}
-		pod, err := workloads.Pod(injected.Object)
-		if err == nil {
-			err = t.Client.Create(ctx, pod, client.DryRunAll)
+	}
+	return nil
+}
+
+// checkInjection judges only a workload that the target has done something with.
+func (t *trial) checkInjection(ctx context.Context, workload api.Workload, profile string) error {
+	bare := workloads.Minimal(workload, t.Namespace, "workload", profile)
+	injected := t.Do(ctx, sim.Request{Verb: sim.Create, Object: bare, DryRun: true})
+	if injected.Err != nil && !injected.Refused() {
+		return injected.Err
+	}
+	if injected.Err != nil || reflect.DeepEqual(injected.Object.Object["spec"], bare.Object["spec"]) {
+		return nil
+	}
+	pod, err := workloads.Pod(injected.Object)
+	if err != nil {
+		t.violate("unreadable", "", "the Pod of a %s is invalid: %v", workload.Kind.Kind, err)
+		return nil
+	}
+	err = t.Client.Create(ctx, pod, client.DryRunAll)
+	var refusal apierrors.APIStatus
+	switch {
+	case err == nil:
+		t.judged()
+	case apierrors.IsInvalid(err) && errors.As(err, &refusal):
+		for _, cause := range refusal.Status().Details.Causes {
+			t.violate(cause.Field, "", "the Pod of a %s is invalid: %s: %s", workload.Kind.Kind, cause.Field, cause.Message)
 		}
-		if apierrors.IsForbidden(err) {
-			// Admission comes before validation, so this says nothing about the pod.
-			return fmt.Errorf("the Pod of a %s could not be validated: %w", workload.Kind.Kind, err)
-		}
-		var refusal apierrors.APIStatus
-		if !errors.As(err, &refusal) || !apierrors.IsInvalid(err) {
-			continue
-		}
-		cause := refusal.Status().Details.Causes[0]
-		t.violate(cause.Field, "", "the Pod of a %s is invalid: %s: %s", workload.Kind.Kind, cause.Field, cause.Message)
-		break
 	}
 	return nil
 }
 
 // usable reports whether a profile has default counts or scheduling, and some Pod can have them. If not, injection is not to blame.
 func (t *trial) usable(ctx context.Context, profile infrav1.Spec) bool {
-	if len(profile.Identifiers) == 0 && (profile.Scheduling == nil || profile.Scheduling.Node == nil) {
+	choosesNodes := profile.Scheduling != nil && profile.Scheduling.Node != nil
+	if len(profile.Identifiers) == 0 && !choosesNodes {
 		return false
 	}
 	pod := &corev1.Pod{}
-	pod.Namespace, pod.Name = t.Namespace, "plain"
-	for _, identifier := range profile.Identifiers {
+	pod.Namespace = t.Namespace
+	pod.Name = "plain"
+	pod.Spec.Containers = []corev1.Container{{Name: "main", Image: "example.test/plain"}}
+	for i, identifier := range profile.Identifiers {
 		count, err := resource.ParseQuantity(identifier.DefaultCount.String())
 		if err != nil {
 			return false
 		}
 		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{
-			Name: fmt.Sprint("c", len(pod.Spec.Containers)), Image: "example.test/plain",
+			Name:      fmt.Sprint("c", i),
+			Image:     "example.test/plain",
 			Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{corev1.ResourceName(identifier.Identifier): count}},
 		})
 	}
-	pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: "main", Image: "example.test/plain"})
-	if profile.Scheduling != nil && profile.Scheduling.Node != nil {
-		pod.Spec.NodeSelector, pod.Spec.Tolerations = profile.Scheduling.Node.NodeSelector, profile.Scheduling.Node.Tolerations
+	if choosesNodes {
+		pod.Spec.NodeSelector = profile.Scheduling.Node.NodeSelector
+		pod.Spec.Tolerations = profile.Scheduling.Node.Tolerations
 	}
 	return t.Client.Create(ctx, pod, client.DryRunAll) == nil
 }

@@ -20,33 +20,40 @@ import (
 // settlesForPickUp is how many quiet periods a target gets after a disturbance.
 const settlesForPickUp = 5
 
+// ErrNoPlatform means that a DataScienceCluster cannot be tried, whatever its spec.
+var ErrNoPlatform = errors.New("a plain DSCInitialization does not become Ready")
+
 // prepare gives a DataScienceCluster the DSCInitialization that it needs.
 func (t *trial) prepare(ctx context.Context) error {
 	if t.kind.Stored.GVK.Kind != api.DataScienceCluster.Kind {
 		return nil
 	}
-	return t.Initialize(ctx, fields{})
+	if err := t.Initialize(ctx, fields{}); err != nil {
+		return fmt.Errorf("%w: %w", ErrNoPlatform, err)
+	}
+	return nil
 }
 
-// reconcile plays a sequence, lets the target come to rest after each write that is admitted, and then calls see.
-// It returns nil if there is no object in the end, or the target would not rest.
-func (t *trial) reconcile(ctx context.Context, sequence mutation.Sequence, see func(mutation.Write) error) (*unstructured.Unstructured, error) {
+// reconcile plays a sequence. After each write that is admitted it lets the target finish, and calls afterEach unless
+// that is nil. It returns nil if there is no object in the end, or the target would not rest.
+func (t *trial) reconcile(ctx context.Context, sequence mutation.Sequence, afterEach func() error) (*unstructured.Unstructured, error) {
 	if err := t.prepare(ctx); err != nil {
 		return nil, err
 	}
-	exists, err := t.play(ctx, sequence, false, func(write mutation.Write, response sim.Response) error {
-		if response.Err != nil {
-			return nil //nolint:nilerr // A refused write leaves nothing to wait for.
+	created, err := t.play(ctx, sequence, store, func(_ mutation.Write, response sim.Response) error {
+		if response.Object == nil {
+			return nil
 		}
-		if err := t.Rest(ctx); err != nil || see == nil {
+		if err := t.Rest(ctx); err != nil || afterEach == nil {
 			return err
 		}
-		return see(write)
+		return afterEach()
 	})
 	if errors.Is(err, sim.ErrRestless) {
 		t.violate("restless", "", "%v", err)
 		return nil, nil
-	} else if !exists {
+	}
+	if !created {
 		return nil, err
 	}
 	stored := t.stored(ctx)
@@ -55,58 +62,70 @@ func (t *trial) reconcile(ctx context.Context, sequence mutation.Sequence, see f
 
 func reconciles(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	var denied sync.Map
-	defer t.Plane.Audit.Observe(func(request controlplane.Request) {
+	stopObserving := t.Plane.Audit.Observe(func(request controlplane.Request) {
 		if request.Forbidden {
 			denied.Store(request.Verb+" "+request.Resource, request.User)
 		}
-	})()
-	t.Log.Reset()
-	obj, err := t.reconcile(ctx, sequence, func(mutation.Write) error { return t.checkStatus(ctx) })
-	denied.Range(func(what, user any) bool {
-		t.violate(fmt.Sprint("denied ", what), "", "RBAC does not let %s %s", user, what)
-		return true
 	})
+	defer stopObserving()
+	t.Log.Reset()
+	obj, err := t.reconcile(ctx, sequence, func() error { return t.checkStatus(ctx) })
+	for what, user := range denied.Range {
+		t.violate(fmt.Sprint("denied ", what), "", "RBAC does not let %s %s", user, what)
+	}
 	if _, after, found := strings.Cut(t.Log.String(), "Observed a panic"); found {
 		t.violate("panic", "", "the target panicked: %.200s", after)
 	}
 	if obj == nil || obj.GetKind() != api.DataScienceCluster.Kind {
 		return err
 	}
-	t.checkRemoved(ctx, obj)
+	t.checkRemoved(ctx, switchedOff(obj))
 	if err := t.Do(ctx, sim.Request{Verb: sim.Delete, Object: obj}).Err; err != nil {
 		return err
 	}
-	t.checkRemoved(ctx, &unstructured.Unstructured{})
+	t.checkRemoved(ctx, api.Components)
 	return nil
 }
 
 func (t *trial) checkStatus(ctx context.Context) error {
-	status, err := t.PickedUp(ctx, t.object(t.kind.Stored.GVK.Version, nil))
+	live, err := t.PickedUp(ctx, t.object(t.kind.Stored.GVK.Version, nil))
 	if errors.Is(err, sim.ErrIgnored) {
 		t.violate("ignored", "", "%v", err)
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
+	t.judged()
 	for _, component := range api.Components {
-		if ready := api.StatusOf(status).Condition(component.ReadyCondition()); ready != nil && ready.Status == metav1.ConditionTrue {
-			if missing := await.Now(ctx, t.Client, await.Query{Kind: component.GVK()}, await.Exists); missing != nil {
-				t.violate("false ready", "", "%s is True, but %v", ready.Type, missing)
-			}
-			if unavailable := await.Now(ctx, t.Client, sim.OperandsOf(component), sim.Available); unavailable != nil {
-				t.violate("false ready", "", "%s is True, but %v", ready.Type, unavailable)
-			}
+		ready := api.StatusOf(live).Condition(component.ReadyCondition())
+		if ready == nil || ready.Status != metav1.ConditionTrue {
+			continue
+		}
+		if missing := await.Now(ctx, t.Client, await.Query{Kind: component.GVK()}, await.Exists); missing != nil {
+			t.violate("false ready", "", "%s is True, but %v", ready.Type, missing)
+		}
+		if unavailable := await.Now(ctx, t.Client, sim.OperandsOf(component), sim.Available); unavailable != nil {
+			t.violate("false ready", "", "%s is True, but %v", ready.Type, unavailable)
 		}
 	}
 	return nil
 }
 
-func (t *trial) checkRemoved(ctx context.Context, dsc *unstructured.Unstructured) {
+// switchedOff returns the components that have a state of their own in a DataScienceCluster, and are not on.
+func switchedOff(dsc *unstructured.Unstructured) []api.Component {
+	var off []api.Component
 	for _, component := range api.Components {
 		state := api.Text(dsc, "spec", "components", component.Key, "managementState")
-		if component.Key == "" && dsc.Object != nil || state != "" && state != "Removed" {
-			continue
+		if component.Key != "" && (state == "" || state == "Removed") {
+			off = append(off, component)
 		}
+	}
+	return off
+}
+
+func (t *trial) checkRemoved(ctx context.Context, components []api.Component) {
+	for _, component := range components {
 		for _, query := range []await.Query{{Kind: component.GVK()}, sim.OperandsOf(component)} {
 			if left := t.Await(ctx, query, await.Gone); left != nil && ctx.Err() == nil {
 				t.violate("left behind", "", "%s is off, but %v", component.Name(), left)
@@ -125,7 +144,7 @@ func transitionTimes(ctx context.Context, t *trial, sequence mutation.Sequence) 
 		return err
 	}
 	touch := fields{"metadata": fields{"name": before.GetName(), "labels": fields{"odhsim.io/touched": "true"}}}
-	if _, err := t.send(ctx, mutation.Write{Verb: sim.Patch, Version: t.kind.Stored.GVK.Version, Body: touch}, false); err != nil {
+	if _, err := t.send(ctx, mutation.Write{Verb: sim.Patch, Version: t.kind.Stored.GVK.Version, Body: touch}, store); err != nil {
 		return err
 	}
 	if err := t.Rest(ctx); err != nil {
@@ -136,7 +155,12 @@ func transitionTimes(ctx context.Context, t *trial, sequence mutation.Sequence) 
 		return after.Err
 	}
 	for _, old := range api.StatusOf(before).Conditions {
-		if now := api.StatusOf(after.Object).Condition(old.Type); now != nil && now.Status == old.Status && !now.LastTransitionTime.Equal(&old.LastTransitionTime) {
+		now := api.StatusOf(after.Object).Condition(old.Type)
+		if now == nil || now.Status != old.Status {
+			continue
+		}
+		t.judged()
+		if !now.LastTransitionTime.Equal(&old.LastTransitionTime) {
 			const field = "status.conditions[*].lastTransitionTime"
 			t.violate(field, field, "adding a label moved the time of condition %s, which is still %s", old.Type, old.Status)
 			break

@@ -26,7 +26,8 @@ func causesOf(response sim.Response) []metav1.StatusCause {
 }
 
 func rulesEvaluate(ctx context.Context, t *trial, sequence mutation.Sequence) error {
-	_, err := t.play(ctx, sequence, true, func(write mutation.Write, response sim.Response) error {
+	_, err := t.play(ctx, sequence, dryRun, func(write mutation.Write, response sim.Response) error {
+		t.judged()
 		for _, cause := range causesOf(response) {
 			if rule, broken := t.kind.Version(write.Version).RuleOf(cause.Field, cause.Message); broken {
 				t.violate(rule.Text(), rule.Node.Path.String(), "a rule cannot be evaluated: %s", cause.Message)
@@ -53,7 +54,7 @@ func Bypassed(ctx context.Context, version *schemas.Version, states []fields) []
 func immutableFields(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	var states []fields
 	version := t.kind.Version(sequence[0].Version)
-	_, err := t.play(ctx, sequence, false, func(write mutation.Write, response sim.Response) error {
+	_, err := t.play(ctx, sequence, store, func(write mutation.Write, response sim.Response) error {
 		if response.Err == nil && write.Version == version.GVK.Version {
 			states = append(states, content(response.Object))
 		}
@@ -63,9 +64,10 @@ func immutableFields(ctx context.Context, t *trial, sequence mutation.Sequence) 
 		}
 		return nil
 	})
-	if err != nil || len(states) == 0 {
+	if err != nil || len(states) < 2 {
 		return err
 	}
+	t.judged()
 	for _, rule := range Bypassed(ctx, version, states) {
 		t.violate(rule.Text(), rule.Node.Path.String(), "the rule %q is got round: the field went from %s to %s, by way of being absent",
 			rule.Text(), api.JSON(rule.Node.Path.In(states[0])), api.JSON(rule.Node.Path.In(states[len(states)-1])))
@@ -81,8 +83,10 @@ func Twin(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.Custom
 	twin := &apiextensionsv1.CustomResourceDefinition{Spec: *crd.Spec.DeepCopy()}
 	twin.SetGroupVersionKind(api.CRD)
 	twin.Spec.Group = strings.TrimSuffix(crd.Spec.Group, TwinSuffix) + TwinSuffix
-	twin.Name, twin.Spec.Conversion = twin.Spec.Names.Plural+"."+twin.Spec.Group, nil
-	twin.Spec.Names.ShortNames, twin.Spec.Names.Categories = nil, nil
+	twin.Name = twin.Spec.Names.Plural + "." + twin.Spec.Group
+	twin.Spec.Conversion = nil
+	twin.Spec.Names.ShortNames = nil
+	twin.Spec.Names.Categories = nil
 	return twin
 }
 
@@ -95,7 +99,8 @@ func InstallTwins(ctx context.Context, cluster *sim.Cluster, crds ...*apiextensi
 		if err != nil {
 			return nil, err
 		}
-		twins, kinds = append(twins, kind.CRD), append(kinds, kind)
+		twins = append(twins, kind.CRD)
+		kinds = append(kinds, kind)
 	}
 	return kinds, install.CRDs(ctx, cluster.Client, cluster.Config, twins...)
 }
@@ -103,7 +108,7 @@ func InstallTwins(ctx context.Context, cluster *sim.Cluster, crds ...*apiextensi
 // tiersAgree is meant for a twin, and for writes that each give a whole body through one version.
 func tiersAgree(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	var old fields
-	_, err := t.play(ctx, sequence, true, func(write mutation.Write, response sim.Response) error {
+	_, err := t.play(ctx, sequence, dryRun, func(write mutation.Write, response sim.Response) error {
 		body := write.Body
 		if write.Status {
 			body = schemas.Set(old, []string{"status"}, body["status"])
@@ -116,6 +121,7 @@ func tiersAgree(ctx context.Context, t *trial, sequence mutation.Sequence) error
 		for _, cause := range causesOf(response) {
 			theirs = append(theirs, cause.Field+": "+cause.Message)
 		}
+		t.judged()
 		// The server refuses unknown fields before it validates anything.
 		sameCauses := len(verdict.Unknown) > 0 || slices.Equal(slices.Sorted(slices.Values(ours)), slices.Sorted(slices.Values(theirs)))
 		if verdict.Accepted() != (response.Err == nil) || !sameCauses {

@@ -17,6 +17,19 @@ import (
 // A state is what a platform has come to, as facts by name. Times, IDs and generations are left out.
 type state map[string]string
 
+// conditionFact stands between the kind and the type in the name of a fact about a condition.
+const conditionFact = " condition "
+
+// hasConditions reports whether the target has written a status at all.
+func (s state) hasConditions() bool {
+	for fact := range s {
+		if strings.Contains(fact, conditionFact) {
+			return true
+		}
+	}
+	return false
+}
+
 func (t *trial) capture(ctx context.Context) (state, error) {
 	kinds := []schema.GroupVersionKind{api.DSCInitialization, api.Monitoring}
 	if t.kind.Stored.GVK.Kind == api.DataScienceCluster.Kind {
@@ -32,11 +45,13 @@ func (t *trial) capture(ctx context.Context) (state, error) {
 			return nil, err
 		}
 		for _, obj := range list.Items {
-			if facts[kind.Kind+" phase"] = api.Text(&obj, "status", "phase"); i > 0 {
+			facts[kind.Kind+" phase"] = api.Text(&obj, "status", "phase")
+			// The first kind's spec is what was written, and not something that the target made.
+			if i > 0 {
 				facts[kind.Kind+" spec"] = api.JSON(obj.Object["spec"])
 			}
 			for _, condition := range api.StatusOf(&obj).Conditions {
-				facts[kind.Kind+" condition "+condition.Type] = string(condition.Status) + " " + condition.Reason
+				facts[kind.Kind+conditionFact+condition.Type] = string(condition.Status) + " " + condition.Reason
 			}
 		}
 	}

@@ -37,10 +37,7 @@ type pattern struct {
 	tree *syntax.Regexp
 }
 
-var (
-	stringLiteral = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
-	numberLiteral = regexp.MustCompile(`\b\d{1,9}\b`)
-)
+var numberLiteral = regexp.MustCompile(`\b\d{1,9}\b`)
 
 // NewDictionary gives each node the defaults of all fields of its name, and the literals of the rules on and above it.
 func NewDictionary(kinds []*schemas.Kind) *Dictionary {
@@ -77,10 +74,10 @@ func NewDictionary(kinds []*schemas.Kind) *Dictionary {
 }
 
 func (d *Dictionary) addLiterals(node *schemas.Node, rule string) {
-	for _, match := range stringLiteral.FindAllStringSubmatch(rule, -1) {
+	for _, match := range schemas.StringLiteral.FindAllStringSubmatch(rule, -1) {
 		d.texts[node] = append(d.texts[node], match[1]+match[2])
 	}
-	for _, match := range numberLiteral.FindAllString(stringLiteral.ReplaceAllString(rule, ""), -1) {
+	for _, match := range numberLiteral.FindAllString(schemas.StringLiteral.ReplaceAllString(rule, ""), -1) {
 		number, _ := strconv.ParseInt(match, 10, 64)
 		d.numbers[node] = append(d.numbers[node], number)
 	}

@@ -36,6 +36,8 @@ type Kind struct {
 	Versions []*Version
 	// Stored is the one of Versions that is kept in etcd, or the first if that is not served.
 	Stored *Version
+	// ObjectName is the name of every object that is judged.
+	ObjectName string
 }
 
 // A Version is one served version of a Kind.
@@ -47,6 +49,7 @@ type Version struct {
 	Rules     []*Rule
 	HasStatus bool
 
+	name           string
 	namespaced     bool
 	create         rest.RESTCreateStrategy
 	update, status rest.RESTUpdateStrategy
@@ -64,6 +67,7 @@ type Node struct {
 // New compiles a CRD.
 func New(crd *apiextensionsv1.CustomResourceDefinition) (*Kind, error) {
 	kind := &Kind{CRD: crd}
+	var stored apiextensionsv1.CustomResourceDefinitionVersion
 	for _, version := range crd.Spec.Versions {
 		if !version.Served || version.Schema == nil {
 			continue
@@ -72,14 +76,30 @@ func New(crd *apiextensionsv1.CustomResourceDefinition) (*Kind, error) {
 		if err != nil {
 			return nil, fmt.Errorf("CRD %s, version %s: %w", crd.Name, version.Name, err)
 		}
-		if kind.Versions = append(kind.Versions, compiled); version.Storage || kind.Stored == nil {
+		kind.Versions = append(kind.Versions, compiled)
+		if version.Storage || kind.Stored == nil {
 			kind.Stored = compiled
+			stored = version
 		}
 	}
 	if kind.Stored == nil {
 		return nil, fmt.Errorf("CRD %s serves no version that has a schema", crd.Name)
 	}
+	name, err := chooseName(crd, stored)
+	if err != nil {
+		return nil, fmt.Errorf("CRD %s, looking for a name that it admits: %w", crd.Name, err)
+	}
+	kind.ObjectName = name
+	for _, version := range kind.Versions {
+		version.name = name
+	}
 	return kind, nil
+}
+
+// HasField reports whether a path, as a finding writes it, is in the schema of some version.
+func (k *Kind) HasField(field string) bool {
+	path, err := fieldpath.Parse(field)
+	return err == nil && slices.ContainsFunc(k.Versions, func(version *Version) bool { return version.Root.At(path) != nil })
 }
 
 func compile(crd *apiextensionsv1.CustomResourceDefinition, version apiextensionsv1.CustomResourceDefinitionVersion) (*Version, error) {
@@ -215,11 +235,8 @@ func (v *Version) Admit(ctx context.Context, body, old Fields, status bool) (ver
 	return verdict
 }
 
-// Name is that of every object that Admit judges.
-const Name = "mutant"
-
 func (v *Version) dress(body Fields) *unstructured.Unstructured {
-	metadata := Fields{"name": Name, "resourceVersion": "1"}
+	metadata := Fields{"name": v.name, "resourceVersion": "1"}
 	if v.namespaced {
 		metadata["namespace"] = "default"
 	}

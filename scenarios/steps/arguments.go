@@ -48,6 +48,11 @@ func (a args) expand(text string) string {
 // Literal escapes whatever in text would be taken for a variable.
 func Literal(text string) string { return variable.ReplaceAllString(text, "$$$0") }
 
+var escape = strings.NewReplacer(`"`, `\"`, `\`, `\\`, "\n", `\n`, "\t", `\t`)
+
+// Quote writes text as a {text} argument that stands for exactly that.
+func Quote(text string) string { return `"` + escape.Replace(Literal(text)) + `"` }
+
 // checkVariables refuses a name that is not set, before anything is sent with a hole in it.
 func (a args) checkVariables() error {
 	text := strings.Join(a.groups, "\n")
@@ -57,6 +62,16 @@ func (a args) checkVariables() error {
 	for _, match := range variable.FindAllStringSubmatch(text, -1) {
 		if _, set := a.variables[match[1]]; !set && match[0][1] != '$' {
 			return fmt.Errorf("the variable %s is not set", match[0])
+		}
+	}
+	for _, argument := range a.groups {
+		// Inside a larger value, such as a script, braces may be meant.
+		name := wholeShellVariable.FindStringSubmatch(argument)
+		if name == nil {
+			continue
+		}
+		if _, set := a.variables[name[1]]; set {
+			return mistakef("${%s} is plain text here: the variable is written $(%[1]s)", name[1])
 		}
 	}
 	return nil

@@ -15,6 +15,7 @@ import (
 
 	"github.com/odhsim/odhsim/reports"
 	"github.com/odhsim/odhsim/sim/api"
+	"github.com/odhsim/odhsim/sim/defects"
 )
 
 const (
@@ -26,6 +27,8 @@ const (
 type mismatch struct {
 	what      string
 	want, got any
+	// seen says the same field by field, for comparing with the symptoms of defects.
+	seen []defects.Fact
 }
 
 func (m *mismatch) Error() string { return m.what + " is not as expected" }

@@ -16,6 +16,7 @@ import (
 	"github.com/odhsim/odhsim/scenarios/fieldpath"
 	"github.com/odhsim/odhsim/sim/api"
 	"github.com/odhsim/odhsim/sim/await"
+	"github.com/odhsim/odhsim/sim/defects"
 )
 
 var expectationSteps = []Step{
@@ -62,6 +63,9 @@ var expectationSteps = []Step{
 		run: func(ctx context.Context, w *World, a args) error {
 			query, err := w.query(a, 0)
 			if err != nil {
+				return err
+			}
+			if err := checkPossibleName(query); err != nil {
 				return err
 			}
 			return w.expect(ctx, a.word(1), query, await.Gone)
@@ -131,7 +135,7 @@ func asText(value any) string {
 func has(want fields) func(*unstructured.Unstructured) error {
 	return func(obj *unstructured.Unstructured) error {
 		if !api.Contains(obj.Object, want) {
-			return &mismatch{"it", want, project(obj.Object, want)}
+			return &mismatch{what: "it", want: want, got: project(obj.Object, want), seen: differences(nil, obj.Object, want)}
 		}
 		return nil
 	}
@@ -147,7 +151,11 @@ func hasCondition(want fields, saying string) func(*unstructured.Unstructured) e
 			if maps.Copy(expected, want); !strings.Contains(message, saying) {
 				expected["message"] = "... " + saying + " ..."
 			}
-			return &mismatch{fmt.Sprint("condition ", want["type"]), expected, seen}
+			fact := defects.Fact{
+				Field: fmt.Sprintf("status.conditions[%s]", want["type"]),
+				Value: fmt.Sprint(asText(got["status"]), " ", seen["reason"], " ", message),
+			}
+			return &mismatch{what: fmt.Sprint("condition ", want["type"]), want: expected, got: seen, seen: []defects.Fact{fact}}
 		}
 		return api.Current(obj, want["type"].(string))
 	}
@@ -162,7 +170,8 @@ func (w *World) expectField(ctx context.Context, a args, pathAt, objectAt int, w
 	}
 	return w.expectOf(ctx, a, objectAt, when, func(obj *unstructured.Unstructured) error {
 		if shown, ok := compare(path.In(obj.Object), want); !ok {
-			return &mismatch{path.String(), want, shown}
+			fact := defects.Fact{Field: a.text(pathAt), Value: asText(shown)}
+			return &mismatch{what: path.String(), want: want, got: shown, seen: []defects.Fact{fact}}
 		}
 		return nil
 	})
@@ -205,7 +214,7 @@ func compareField(ctx context.Context, w *World, a args) error {
 func count(ctx context.Context, w *World, a args) error {
 	query, queryErr := w.query(a, 1)
 	want, err := a.mapping(4)
-	if err = cmp.Or(queryErr, err); err != nil {
+	if err = cmp.Or(queryErr, err, checkPossibleName(query)); err != nil {
 		return err
 	}
 	return w.expect(ctx, a.word(2), query, func(objects []unstructured.Unstructured) error {
@@ -216,7 +225,7 @@ func count(ctx context.Context, w *World, a args) error {
 			}
 		}
 		if len(names) != a.number() {
-			return &mismatch{"their number", fields{"count": a.number()}, fields{"count": len(names), "names": names}}
+			return &mismatch{what: "their number", want: fields{"count": a.number()}, got: fields{"count": len(names), "names": names}}
 		}
 		return nil
 	})

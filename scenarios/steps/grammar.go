@@ -116,6 +116,9 @@ func Match(text string, docString *string) (Call, error) {
 	if announced := slices.Contains(call.groups, ":"); announced != (docString != nil) {
 		return call, errors.New("a step has a doc string if, and only if, it ends in a colon")
 	}
+	if err := call.checkWrittenNames(); err != nil {
+		return call, err
+	}
 	if last := len(call.groups) - 1; strings.Contains(call.Phrase, "{yaml}") || strings.Contains(call.Phrase, "{value}") {
 		if _, err := (args{Call: call}).documents(last); err != nil {
 			return call, err

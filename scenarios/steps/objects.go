@@ -43,6 +43,9 @@ func (w *World) query(a args, i int) (query await.Query, err error) {
 	}
 	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
 		query.Namespace = cmp.Or(a.unquote(parts[5]), w.Namespace)
+		if err := checkPossibleNamespace(query.Namespace); err != nil {
+			return query, err
+		}
 	}
 	return query, err
 }
@@ -138,6 +141,7 @@ func (w *World) expectOf(ctx context.Context, a args, i int, when string, check 
 			return err
 		}
 		w.subject = w.response.Object
+		w.lookedAt = w.subject.GetKind()
 		return check(w.subject)
 	}
 	query, err := w.query(a, i)

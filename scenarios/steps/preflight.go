@@ -12,12 +12,13 @@ import (
 	"github.com/odhsim/odhsim/sim/api"
 	"github.com/odhsim/odhsim/sim/api/kmm/v1beta2"
 	"github.com/odhsim/odhsim/sim/await"
+	"github.com/odhsim/odhsim/sim/defects"
 	"github.com/odhsim/odhsim/sim/registry"
 )
 
 const kernelModule = "amdgpu"
 
-var validation = await.Query{Kind: api.PreflightValidation, Name: "preflight"}
+var thePreflight = await.Query{Kind: api.PreflightValidation, Name: "preflight"}
 
 var preflightSteps = []Step{
 	{
@@ -72,7 +73,7 @@ var preflightSteps = []Step{
 		Example: `I run preflight for kernel "$(kernel)"`,
 		run: func(ctx context.Context, w *World, a args) error {
 			spec := fields{"kernelVersion": a.text(0), "pushBuiltImage": a.given(1)}
-			return w.send(ctx, insist, sim.Request{Verb: sim.Apply, Object: object(validation, fields{"spec": spec})})
+			return w.send(ctx, insist, sim.Request{Verb: sim.Apply, Object: object(thePreflight, fields{"spec": spec})})
 		},
 	},
 	{
@@ -108,7 +109,7 @@ func expectVerdict(ctx context.Context, w *World, a args) error {
 	if a.word(1) == "verifies" {
 		want.VerificationStatus, want.VerificationStage = "True", v1beta2.StageDone
 	}
-	return w.expect(ctx, a.word(0), validation, each(func(obj *unstructured.Unstructured) error {
+	return w.expect(ctx, a.word(0), thePreflight, each(func(obj *unstructured.Unstructured) error {
 		var status v1beta2.Status
 		if err := api.Reshape(obj.Object["status"], &status); err != nil {
 			return err
@@ -123,7 +124,11 @@ func expectVerdict(ctx context.Context, w *World, a args) error {
 			// A later pass takes an unverified entry through the stages again, which is no change of verdict.
 			resting := got.VerificationStage == want.VerificationStage || a.given(0)
 			if got.VerificationStatus != want.VerificationStatus || !resting || !strings.Contains(got.StatusReason, a.text(3)) {
-				return &mismatch{"the entry of " + name, want, got}
+				fact := defects.Fact{Field: "status.modules[" + name + "]", Value: "null"}
+				if got.VerificationStatus != "" {
+					fact.Value = fmt.Sprint(got.VerificationStatus, " ", got.VerificationStage, " ", got.StatusReason)
+				}
+				return &mismatch{what: "the entry of " + name, want: want, got: got, seen: []defects.Fact{fact}}
 			}
 		}
 		return nil

@@ -59,6 +59,7 @@ var requestSteps = []Step{
 		run: func(ctx context.Context, w *World, a args) error {
 			return w.onEach(ctx, a, 0, insist, func(query await.Query) error {
 				w.response = new(w.Read(ctx, object(query, fields{})))
+				w.answeredAbout = query.Kind.Kind
 				return w.response.Err
 			})
 		},
@@ -78,6 +79,9 @@ func (w *World) send(ctx context.Context, m mode, request sim.Request) error {
 	request.DryRun = m == dryRun
 	if kind := request.Object.GroupVersionKind().GroupKind(); w.HasPlatform && request.Verb == sim.Create && api.UsualName(kind) != "" {
 		return sim.Unavailable("it needs a cluster that has no platform yet")
+	}
+	if err := w.noteWrite(request); err != nil {
+		return err
 	}
 	response := w.Do(ctx, request)
 	w.response, w.unjudged = &response, m != insist

@@ -8,9 +8,14 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/odhsim/odhsim/sim/defects"
 )
 
-var errNoRequest = errors.New("no request has been made")
+var (
+	errNoRequest = errors.New("no request has been made")
+	errAdmitted  = errors.New("it was admitted")
+)
 
 var responseSteps = []Step{
 	{
@@ -33,7 +38,7 @@ var responseSteps = []Step{
 			if err := w.admitted(); err != nil || slices.ContainsFunc(w.response.Warnings, func(warning string) bool { return strings.Contains(warning, a.text(0)) }) {
 				return err
 			}
-			return &mismatch{"the list of warnings", []string{a.text(0)}, w.response.Warnings}
+			return &mismatch{what: "the list of warnings", want: []string{a.text(0)}, got: w.response.Warnings}
 		},
 	},
 	{
@@ -44,13 +49,15 @@ var responseSteps = []Step{
 			if err := w.admitted(); err != nil || len(w.response.Warnings) == 0 {
 				return err
 			}
-			return &mismatch{"the list of warnings", []string{}, w.response.Warnings}
+			return &mismatch{what: "the list of warnings", want: []string{}, got: w.response.Warnings}
 		},
 	},
 }
 
 func (w *World) admitted() error {
-	if w.unjudged = false; w.response == nil {
+	w.unjudged = false
+	w.lookedAt = w.answeredAbout
+	if w.response == nil {
 		return errNoRequest
 	} else if w.response.Err != nil {
 		return fmt.Errorf("it was refused: %w", w.response.Err)
@@ -59,12 +66,14 @@ func (w *World) admitted() error {
 }
 
 func refused(_ context.Context, w *World, a args) error {
-	if w.unjudged = false; w.response == nil {
+	w.unjudged = false
+	w.lookedAt = w.answeredAbout
+	if w.response == nil {
 		return errNoRequest
 	}
 	var refusal apierrors.APIStatus
 	if !errors.As(w.response.Err, &refusal) {
-		return errors.New("it was admitted")
+		return errAdmitted
 	}
 	status, message := refusal.Status(), w.response.Err.Error()
 	switch {
@@ -73,7 +82,7 @@ func refused(_ context.Context, w *World, a args) error {
 		if a.given(0) {
 			want["code"] = a.number()
 		}
-		return &mismatch{"the refusal", want, fields{"code": status.Code, "message": message}}
+		return &mismatch{what: "the refusal", want: want, got: fields{"code": status.Code, "message": message}, seen: []defects.Fact{{Value: message}}}
 	case a.given(2) && strings.Contains(message, a.text(2)):
 		return fmt.Errorf("the refusal says %q: %s", a.text(2), message)
 	case !a.given(0) && strings.Contains(message, "failed calling webhook"):

@@ -141,7 +141,7 @@ func recordedBeginWith(ctx context.Context, w *World, a args) error {
 		}
 	}
 	if got := w.history.first(len(want)); !reflect.DeepEqual(got, want) {
-		return &mismatch{"the order of values", want, got}
+		return &mismatch{what: "the order of values", want: want, got: got}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -78,7 +79,7 @@ var workloadSteps = []Step{
 			return w.expectPod(ctx, a, a.word(1), func(pod *unstructured.Unstructured) error {
 				node := api.Text(pod, "spec", "nodeName")
 				if pool := strings.TrimSuffix(strings.TrimRight(node, "0123456789"), "-"); a.given(2) && node != a.text(2) && pool != a.text(2) {
-					return &mismatch{"its node", a.text(2), node}
+					return &mismatch{what: "its node", want: a.text(2), got: node}
 				}
 				return hasCondition(fields{"type": "Ready", "status": "True"}, "")(pod)
 			})
@@ -144,8 +145,10 @@ func validatePod(ctx context.Context, w *World, a args) error {
 			return verdict
 		case verdict == nil:
 			return errors.New("its pod is valid")
+		case apierrors.IsForbidden(verdict), apierrors.IsInternalError(verdict):
+			return fmt.Errorf("the server did not say whether its pod is valid: %w", verdict)
 		case !strings.Contains(verdict.Error(), a.text(2)):
-			return &mismatch{"the refusal", "... " + a.text(2) + " ...", verdict.Error()}
+			return &mismatch{what: "the refusal", want: "... " + a.text(2) + " ...", got: verdict.Error()}
 		}
 		return nil
 	})

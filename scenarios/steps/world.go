@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -28,8 +29,8 @@ const settlesBeforeGivingUp = 3
 // A World is the state of one scenario.
 type World struct {
 	*sim.Session
-	// Excuses are defects for which an expectation may fail. It then gives up once the target is idle, without waiting for the time-out.
-	Excuses []string
+	// Excuses are the defects whose symptoms may make a step fail.
+	Excuses []defects.ID
 
 	started   time.Time
 	timeout   time.Duration
@@ -39,6 +40,11 @@ type World struct {
 	unjudged bool
 	images   map[string]*registry.Image
 	history  *history
+
+	// written holds the facts of all the scenario's writes, and lastWritten those of the last.
+	written, lastWritten []defects.Fact
+	// answeredAbout is the kind that the response is about, and lookedAt the kind that was last judged.
+	answeredAbout, lookedAt string
 
 	// subject is the object that the last expectation saw, and timeline how conditions have changed meanwhile.
 	subject  *unstructured.Unstructured
@@ -128,9 +134,13 @@ func (w *World) Close(ctx context.Context) error {
 
 // expect checks a query "still": until the target has settled; "already": once; or else eventually.
 func (w *World) expect(ctx context.Context, when string, query await.Query, check await.Check) error {
+	w.lookedAt = query.Kind.Kind
+	var showsSymptom atomic.Bool
 	noting := func(objects []unstructured.Unstructured) error {
 		w.note(objects)
-		return check(objects)
+		complaint := check(objects)
+		showsSymptom.Store(complaint != nil && len(w.Explain(complaint)) > 0)
+		return complaint
 	}
 	ctx, cancel := context.WithTimeout(ctx, w.timeout)
 	defer cancel()
@@ -148,11 +158,12 @@ func (w *World) expect(ctx context.Context, when string, query await.Query, chec
 		}()
 		return await.Throughout(ctx, w.Client, query, noting, settled)
 	}
-	if excuses := w.Excuses; len(excuses) > 0 && w.Simulated() {
+	if len(w.Excuses) > 0 && w.Simulated() {
+		// An idle target that shows an expected symptom will not do better by the time-out.
 		go func() {
 			defer cancel()
 			for w.Quiet(ctx, settlesBeforeGivingUp*w.Target.Settle) == nil {
-				if slices.ContainsFunc(excuses, func(id string) bool { return w.MayHaveShown(defects.ID(id)) }) {
+				if showsSymptom.Load() {
 					return
 				}
 			}

@@ -6,34 +6,35 @@ type ID string
 
 // The defects that code refers to.
 const (
-	V1WriteDropsComponents   ID = "BUG-1"
-	KueueManagedAdmitted     ID = "BUG-2"
-	UnguardedRules           ID = "BUG-3"
-	ExportersDropped         ID = "BUG-4"
-	InvalidInjection         ID = "BUG-5"
-	SwitchKeepsResources     ID = "BUG-6"
-	DeletedProfileBlocks     ID = "BUG-7"
-	ExistingNamespaceTaken   ID = "BUG-8"
-	NamespaceOutsideCache    ID = "BUG-9"
-	WrongKindInMessage       ID = "BUG-10"
-	GatewayBlocksAll         ID = "BUG-11"
-	TransitionTimeMoves      ID = "BUG-12"
-	AlertRulesMissing        ID = "BUG-13"
-	ReservedDSCIName         ID = "BUG-14"
-	WorkbenchNamespacePinned ID = "BUG-15"
-	QuotaFrozen              ID = "BUG-16"
-	KueueOptOutReverted      ID = "BUG-17"
-	PriorityClassIgnored     ID = "BUG-18"
-	LoopbackLookalike        ID = "BUG-19"
-	SidecarsInjected         ID = "BUG-20"
-	AnyTextAsBundle          ID = "BUG-21"
-	DeletingCountsAsReady    ID = "BUG-22"
-	UnreadableAdmitted       ID = "BUG-23"
-	ImmutabilityBypassed     ID = "BUG-24"
-	TaggedImageWithPort      ID = "D2"
-	V1beta1LosesEntries      ID = "D3"
-	StaleVerification        ID = "D4"
-	FailedPodWaits           ID = "D5"
+	V1WriteDropsComponents    ID = "BUG-1"
+	KueueManagedAdmitted      ID = "BUG-2"
+	UnguardedRules            ID = "BUG-3"
+	ExportersDropped          ID = "BUG-4"
+	InvalidInjection          ID = "BUG-5"
+	SwitchKeepsResources      ID = "BUG-6"
+	DeletedProfileBlocks      ID = "BUG-7"
+	ExistingNamespaceTaken    ID = "BUG-8"
+	NamespaceOutsideCache     ID = "BUG-9"
+	WrongKindInMessage        ID = "BUG-10"
+	GatewayBlocksAll          ID = "BUG-11"
+	TransitionTimeMoves       ID = "BUG-12"
+	AlertRulesMissing         ID = "BUG-13"
+	ReservedDSCIName          ID = "BUG-14"
+	WorkbenchNamespacePinned  ID = "BUG-15"
+	QuotaFrozen               ID = "BUG-16"
+	KueueOptOutReverted       ID = "BUG-17"
+	PriorityClassIgnored      ID = "BUG-18"
+	LoopbackLookalike         ID = "BUG-19"
+	SidecarsInjected          ID = "BUG-20"
+	AnyTextAsBundle           ID = "BUG-21"
+	DeletingCountsAsReady     ID = "BUG-22"
+	UnreadableAdmitted        ID = "BUG-23"
+	ImmutabilityBypassed      ID = "BUG-24"
+	DeletedComponentStaysGone ID = "BUG-25"
+	TaggedImageWithPort       ID = "D2"
+	V1beta1LosesEntries       ID = "D3"
+	StaleVerification         ID = "D4"
+	FailedPodWaits            ID = "D5"
 )
 
 // A Kind says how the reference carries a defect.
@@ -47,13 +48,15 @@ const (
 	Schema Kind = "schema"
 	// Modelled defects are always on, and their scenario states what happens, not what should.
 	Modelled Kind = "modelled"
+	// Intermittent defects are races in the real software. The reference does not have them, and a pass does not show a fix.
+	Intermittent Kind = "intermittent"
 )
 
 // A Defect is a fault of the real software.
 type Defect struct {
 	ID   ID
 	Kind Kind
-	// FixedIn is the first upstream release with a fix; empty if none is known.
+	// FixedIn is the first upstream release on which a run of all its scenarios has shown it gone; empty if there is none.
 	FixedIn string
 	Effect  string
 }
@@ -84,6 +87,7 @@ var Table = []Defect{
 	{DeletingCountsAsReady, Switched, "3.4.0", "A component that is stuck in deletion still counts as ready"},
 	{UnreadableAdmitted, Switched, "", "Values that the operator cannot parse, such as a trace retention of 90d, are admitted; the object is then never picked up"},
 	{ImmutabilityBypassed, Schema, "", "An immutable namespace can be changed by removing its parent field and adding it back"},
+	{DeletedComponentStaysGone, Intermittent, "", "A component's object that is deleted is sometimes not created again"},
 	{TaggedImageWithPort, Modelled, "", "For host:port/repository:tag, KMM looks for the layers on another registry"},
 	{V1beta1LosesEntries, Switched, "", "A write through v1beta1 loses a PreflightValidation's status entries at random"},
 	{StaleVerification, Switched, "", "A verified Module stays verified after spec.kernelVersion changes"},
@@ -109,4 +113,10 @@ func OfKind(kind Kind) []ID {
 		}
 	}
 	return ids
+}
+
+// IsIntermittent reports whether the defect shows only some of the time.
+func (id ID) IsIntermittent() bool {
+	defect, _ := Find(id)
+	return defect.Kind == Intermittent
 }

@@ -175,8 +175,11 @@ func (k *kubelet) fateOf(pod *corev1.Pod) Fate {
 	if pod.DeletionTimestamp != nil {
 		return Fail
 	}
-	if fate := Fate(pod.Annotations[FateAnnotation]); outcomes[fate].phase != "" {
-		return fate
+	if asked, set := pod.Annotations[FateAnnotation]; set {
+		if Fate(asked).Check() != nil {
+			return misspelt
+		}
+		return Fate(asked)
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()

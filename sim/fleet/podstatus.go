@@ -19,6 +19,7 @@ var outcomes = map[Fate]outcome{
 	Run:        {phase: corev1.PodRunning},
 	Crash:      {phase: corev1.PodRunning, reason: "CrashLoopBackOff", exitCode: 1},
 	FailToPull: {phase: corev1.PodPending, reason: "ImagePullBackOff"},
+	misspelt:   {phase: corev1.PodPending, reason: "CreateContainerConfigError"},
 	Succeed:    {phase: corev1.PodSucceeded, reason: "Completed"},
 	Fail:       {phase: corev1.PodFailed, reason: "Error", exitCode: 1},
 }
@@ -60,7 +61,11 @@ func statusFor(pod *corev1.Pod, fate Fate, nextIP func() string) *corev1.PodStat
 	}
 	status.ContainerStatuses, status.InitContainerStatuses = nil, nil
 	for _, container := range pod.Spec.Containers {
-		status.ContainerStatuses = append(status.ContainerStatuses, containerStatus(container, fate, now))
+		shown := containerStatus(container, fate, now)
+		if fate == misspelt {
+			shown.State.Waiting.Message = Fate(pod.Annotations[FateAnnotation]).Check().Error()
+		}
+		status.ContainerStatuses = append(status.ContainerStatuses, shown)
 	}
 	for _, container := range pod.Spec.InitContainers {
 		status.InitContainerStatuses = append(status.InitContainerStatuses, containerStatus(container, Succeed, now))
@@ -76,7 +81,7 @@ func containerStatus(container corev1.Container, fate Fate, now metav1.Time) cor
 		status.State.Running = &corev1.ContainerStateRunning{StartedAt: now}
 	case Succeed, Fail:
 		status.State.Terminated = &corev1.ContainerStateTerminated{Reason: o.reason, ExitCode: o.exitCode, StartedAt: now, FinishedAt: now}
-	case Crash, FailToPull:
+	case Crash, FailToPull, misspelt:
 		status.State.Waiting, status.RestartCount = &corev1.ContainerStateWaiting{Reason: o.reason}, o.exitCode
 	}
 	return status

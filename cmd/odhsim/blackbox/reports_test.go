@@ -45,7 +45,7 @@ func TestAFailureCanBeKeptAndRerun(t *testing.T) {
 
 	u.write("f.feature", "\n"+fmt.Sprintf(feature, "default"))
 	u.run(0, "run", "--rerun-failed")
-	u.Expect(verdicts(u.result("odhsim-report"))).To(Equal([]string{"F: wrong passed"}))
+	u.Expect(verdicts(u.result("odhsim-report"))).To(Equal([]string{"F: sound passed", "F: wrong passed"}))
 }
 
 func TestABaselineIsCompared(t *testing.T) {

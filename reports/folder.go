@@ -1,0 +1,119 @@
+package reports
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// A Folder is where a command leaves its reports. It may hold other people's files too, which are never replaced or deleted.
+type Folder string
+
+func (f Folder) path(name string) string { return filepath.Join(string(f), name) }
+
+// Check refuses a folder in which a command would have to replace a file that odhsim did not write.
+func (f Folder) Check(command string) error {
+	if info, err := os.Stat(string(f)); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is not a folder: choose another --out", f)
+	}
+	var problems []error
+	for _, format := range formats {
+		if format.commands == nil || slices.Contains(format.commands, command) {
+			problems = append(problems, f.checkReplaceable(format.name))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (f Folder) checkReplaceable(name string) error {
+	info, err := os.Lstat(f.path(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if info.Mode().IsRegular() && (info.Size() == 0 || f.owns(name)) {
+		return nil
+	}
+	return fmt.Errorf("odhsim did not write %s, so it stays: move it, or choose another --out", f.path(name))
+}
+
+// HasReports reports whether an earlier run has left a verdict in the folder.
+func (f Folder) HasReports() bool {
+	return slices.ContainsFunc([]string{ResultFile, junitFile, htmlFile, markdownFile}, f.owns)
+}
+
+// Begin replaces the earlier reports with those of an unfinished run, so that no earlier verdict is taken for this run's,
+// however it ends. The earlier result is kept under another name until a run is complete.
+func (f Folder) Begin(unfinished *Result) error {
+	if err := f.Check(unfinished.Command); err != nil {
+		return err
+	}
+	stale := f.ownedAmong(cucumberFile, benchFile, benchAgainstFile, LogFile)
+	if earlier, err := Load(string(f)); err == nil && (len(earlier.Cases) > 0 || earlier.Incomplete == "") {
+		if err := os.Rename(f.path(ResultFile), f.path(previousFile)); err != nil {
+			return err
+		}
+	}
+	if err := f.remove(stale); err != nil {
+		return err
+	}
+	return Save(string(f), unfinished.Files()...)
+}
+
+// Store writes a result's reports, and a signature if one is given. It removes what is left of an earlier result, except its
+// findings, which may still be wanted, and its certificate, until there is a new one.
+func (f Folder) Store(result *Result, signature []byte) error {
+	files := result.Files()
+	if signature != nil {
+		files = append(files, fileOf(SignatureFile, signature))
+	}
+	leftovers := []string{cucumberFile, benchFile, benchAgainstFile}
+	if result.Incomplete == "" {
+		leftovers = append(leftovers, previousFile)
+	}
+	if result.Certificate != nil && !f.holds(result.Certificate) {
+		leftovers = append(leftovers, SignatureFile)
+	}
+	var writable []File
+	var refusals []error
+	for _, file := range files {
+		leftovers = slices.DeleteFunc(leftovers, func(name string) bool { return name == file.Name })
+		// One file that is in the way does not cost a whole run its reports.
+		if err := f.checkReplaceable(file.Name); err != nil {
+			refusals = append(refusals, err)
+		} else {
+			writable = append(writable, file)
+		}
+	}
+	stale := f.ownedAmong(leftovers...)
+	if err := Save(string(f), writable...); err != nil {
+		return err
+	}
+	return errors.Join(f.remove(stale), errors.Join(refusals...))
+}
+
+// holds reports whether the folder has this very certificate, so that a signature of it is still good.
+func (f Folder) holds(certificate *Certificate) bool {
+	var text bytes.Buffer
+	stored, err := os.ReadFile(f.path(CertificateFile))
+	return err == nil && certificate.Write(&text) == nil && bytes.Equal(stored, text.Bytes())
+}
+
+func (f Folder) ownedAmong(names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !f.owns(name) })
+}
+
+func (f Folder) remove(names []string) error {
+	for _, name := range names {
+		if err := os.Remove(f.path(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
