@@ -21,7 +21,7 @@ Feature: Namespaces cannot move once they are in use
     And I try to patch the DSCInitialization with spec {monitoring: {managementState: Removed, namespace: second}}
     Then it is refused with code 422 saying "MonitoringNamespace is immutable"
 
-  @ADM-15
+  @ADM-15 @schema
   Scenario: The workbench namespace is fixed in any state
     Given I create the DataScienceCluster with spec {components: {workbenches: {managementState: Removed, workbenchNamespace: first}}}
     When I try to patch the DataScienceCluster with spec {components: {workbenches: {workbenchNamespace: second}}}
@@ -33,7 +33,7 @@ Feature: Namespaces cannot move once they are in use
     When I try to patch the DataScienceCluster with spec {components: {workbenches: {managementState: Managed, workbenchNamespace: ours}}}
     Then it is refused with code 422 saying "WorkbenchNamespace is immutable"
 
-  @ADM-16
+  @ADM-16 @schema
   Scenario: The registries namespace moves only while the model registry is not Managed on both sides
     Given I create the DataScienceCluster with spec {components: {modelregistry: {managementState: Managed}}}
     When I try to patch the DataScienceCluster with spec {components: {modelregistry: {registriesNamespace: first}}}
@@ -42,7 +42,7 @@ Feature: Namespaces cannot move once they are in use
     And I patch the DataScienceCluster with spec {components: {modelregistry: {managementState: Managed, registriesNamespace: second}}}
     Then field "spec.components.modelregistry.registriesNamespace" of the response equals second
 
-  @ADM-8
+  @ADM-8 @schema
   Scenario: A namespace field must be a DNS label
     When I dry-run create the DSCInitialization with spec {applicationsNamespace: Not_A_Label}
     Then it is refused with code 422 saying "spec.applicationsNamespace"

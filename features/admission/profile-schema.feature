@@ -1,7 +1,7 @@
 @admission
 Feature: Hardware profiles are checked on admission
 
-  @HWP-11
+  @HWP-11 @schema
   Scenario Outline: Scheduling is refused with <case>
     When I dry-run create the HardwareProfile "p" with spec {scheduling: <scheduling>}
     Then it is refused with code 422 saying "When schedulingType is '<type>'"
@@ -13,7 +13,7 @@ Feature: Hardware profiles are checked on admission
       | type Node and no nodes  | {type: Node}                                        | Node  |
       | type Node and a queue   | {type: Node, node: {}, kueue: {localQueueName: q}}  | Node  |
 
-  @HWP-11
+  @HWP-11 @schema
   Scenario: Counts are not checked against one another
     When I dry-run create the HardwareProfile "p" with spec {identifiers: [{displayName: CPU, identifier: cpu, minCount: 8, defaultCount: 4, maxCount: 2}]}
     Then it is admitted

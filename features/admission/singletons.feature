@@ -48,14 +48,14 @@ Feature: There is one platform per cluster
     Then it is refused with code 403
     And I patch the DataScienceCluster with {metadata: {finalizers: null}}
 
-  @ADM-5
+  @ADM-5 @schema
   Scenario: Names are free, and a DataScienceCluster needs no DSCInitialization to be admitted
     When I dry-run create the DataScienceCluster "any-name" with spec {}
     Then it is admitted
     When I dry-run create the DSCInitialization "any-name" with spec {}
     Then it is admitted
 
-  @ADM-17
+  @ADM-17 @schema
   Scenario Outline: A <kind> has a fixed name
     When I dry-run create the <kind> "other" with spec {}
     Then it is refused with code 422 saying "<kind> name must be <name>"

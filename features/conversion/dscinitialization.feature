@@ -19,7 +19,7 @@ Feature: A DSCInitialization reads the same through v1 and v2
       monitoring: {managementState: Removed, collectorReplicas: 3, metrics: {storage: {size: 10Gi}, exporters: {debug: {verbosity: basic}}}}
       """
 
-  @CONV-13
+  @CONV-13 @schema
   Scenario: The service mesh and two developer flags are accepted through v1, and not kept
     When I dry-run create the v1 DSCInitialization with spec {serviceMesh: {managementState: Managed}, devFlags: {logmode: devel, manifestsUri: x}}
     Then field "spec.serviceMesh" of the response equals null

@@ -15,9 +15,10 @@ Feature: An older client leaves newer components alone
 
   @CONV-10
   Scenario: Reading through v1 changes nothing
-    Given I create the DataScienceCluster with spec {components: {sparkoperator: {managementState: Managed}}}
+    Given I create the DataScienceCluster with spec {components: {aipipelines: {managementState: Managed}, sparkoperator: {managementState: Managed}}}
     When I read the v1 DataScienceCluster
-    Then "sparkoperator" is already Managed
+    Then the response has spec {components: {datasciencepipelines: {managementState: Managed}}}
+    And "sparkoperator" is already Managed
     And the DataScienceCluster already has {metadata: {generation: 1}}
 
   @CONV-10

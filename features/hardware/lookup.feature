@@ -22,6 +22,9 @@ Feature: A workload names its profile
 
   @HWP-1
   Scenario: A workload with no profile is left as it is
+    Given a hardware profile "small" of "cpu=1..1"
+    When I dry-run launch the Notebook "lab" with profile "small"
+    Then field "spec.template.spec.containers[lab].resources.requests.cpu" of the response equals "1"
     When I dry-run launch the Notebook "lab"
     Then field "spec.template.spec.containers[lab].resources" of the response equals null
 
@@ -29,6 +32,7 @@ Feature: A workload names its profile
   Scenario: A workload that is being deleted passes, although its profile is gone
     Given a hardware profile "small" of "cpu=1..1"
     And I launch the Notebook "lab" with profile "small"
+    And field "spec.template.spec.containers[lab].resources.requests.cpu" of the response equals "1"
     And I patch the Notebook "lab" with {metadata: {finalizers: [example.test/hold]}}
     When I delete the Notebook "lab"
     And I delete the HardwareProfile "small"

@@ -42,16 +42,18 @@ Feature: A profile fills in a workload's resources
   Scenario Outline: The pod is valid with <case>
     Given a hardware profile "p" of "<resource>"
     When I dry-run launch the Notebook "lab" with profile "p" and pod {containers: [{name: lab, image: example.test/lab, resources: <own>}]}
-    Then the pod of the response is valid
+    Then field "spec.template.spec.containers[lab].resources.<injected>" of the response differs from null
+    And the pod of the response is valid
 
     Examples:
-      | case                        | resource            | own                    |
-      | a range of GPUs             | nvidia.com/gpu=1..4 | {}                     |
-      | GPUs and no maximum         | nvidia.com/gpu=1    | {}                     |
-      | a request above the maximum | cpu=2..4            | {requests: {cpu: "8"}} |
+      | case                        | resource            | own                    | injected |
+      | a range of GPUs             | nvidia.com/gpu=1..4 | {}                     | requests |
+      | GPUs and no maximum         | nvidia.com/gpu=1    | {}                     | requests |
+      | a request above the maximum | cpu=2..4            | {requests: {cpu: "8"}} | limits   |
 
   @HWP-3 @defect:BUG-20
   Scenario: A sidecar gets no GPU
     Given a hardware profile "gpu" of "nvidia.com/gpu=1..1"
     When I dry-run launch the Notebook "lab" with profile "gpu" and pod {containers: [{name: lab, image: example.test/lab}, {name: proxy, image: example.test/proxy}]}
-    Then field "spec.template.spec.containers[proxy].resources.requests" of the response equals null
+    Then field "spec.template.spec.containers[lab].resources.requests" of the response equals {nvidia.com/gpu: "1"}
+    And field "spec.template.spec.containers[proxy].resources.requests" of the response equals null

@@ -60,7 +60,8 @@ Feature: A profile steers a workload to nodes or to a queue
   Scenario: Switching profiles keeps the user's own toleration
     Given I launch the Notebook "lab" with profile "gpu" and pod {tolerations: [{key: mine, operator: Exists}]}
     When I give the Notebook "lab" the profile "queued"
-    Then field "spec.template.spec.tolerations" of the response equals [{key: mine, operator: Exists}]
+    Then the response has {metadata: {labels: {kueue.x-k8s.io/queue-name: team}}}
+    And field "spec.template.spec.tolerations" of the response equals [{key: mine, operator: Exists}]
 
   @HWP-9
   Scenario: Removing the profile takes only its scheduling away, and leaves the resources
@@ -72,6 +73,7 @@ Feature: A profile steers a workload to nodes or to a queue
   @HWP-9
   Scenario: Removing a queue profile takes the queue label away
     Given I launch the Notebook "lab" with profile "queued"
+    And the response has {metadata: {labels: {kueue.x-k8s.io/queue-name: team}}}
     When I give the Notebook "lab" no profile
     Then the response has {metadata: {labels: null}}
 

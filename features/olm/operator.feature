@@ -63,7 +63,9 @@ Feature: An Operator lists the objects that carry its label
   @OLM-11 @provisional
   Scenario: A Service alone makes no Operator
     When I create the Service "lone" with {metadata: {labels: {operators.coreos.com/$(unique): "", olm.managed: "true"}}, spec: {ports: [{port: 80}]}}
-    Then the Operator "$(unique)" is still absent
+    And I create the Secret "other" with {metadata: {labels: {operators.coreos.com/$(unique)-other: ""}}}
+    Then the Operator "$(unique)-other" exists
+    And the Operator "$(unique)" is still absent
 
   @OLM-17 @OLM-18
   Scenario: An Operator comes back while it has a component, and is never deleted for having none

@@ -70,3 +70,6 @@ Feature: The operator reads its surroundings
     When the target restarts
     Then the DSCInitialization is still absent
     And the DataScienceCluster is already absent
+    # An operator that has stopped working would create none either.
+    When I create the DSCInitialization with spec {}
+    Then the DSCInitialization has status {phase: Ready}

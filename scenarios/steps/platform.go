@@ -88,6 +88,8 @@ func (w *World) initialize(ctx context.Context, spec fields) error {
 	if err := w.send(ctx, insist, sim.Request{Verb: sim.Create, Object: object(singleton(api.DSCInitialization), fields{"spec": spec})}); err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, w.timeout)
+	defer cancel()
 	return w.AwaitInitialization(ctx)
 }
 
