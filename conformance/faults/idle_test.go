@@ -11,8 +11,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/odhsim/odhsim/conformance/certify"
 	"github.com/odhsim/odhsim/conformance/crdcheck"
@@ -32,6 +35,8 @@ func TestMain(m *testing.M) {
 	if address := os.Getenv(idleAddress); address != "" {
 		log.Fatal(http.ListenAndServe(address, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})))
 	}
+	klog.SetLogger(logr.Discard())
+	ctrllog.SetLogger(logr.Discard())
 	os.Exit(m.Run())
 }
 
