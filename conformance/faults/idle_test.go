@@ -130,7 +130,7 @@ func TestATargetThatDoesNothingPassesOnlyWhatItsCRDsDecide(t *testing.T) {
 	NewWithT(t).Expect(cases, err).To(And(HaveLen(len(loads)), HaveEach(HaveField("Outcome", reports.Failed))))
 }
 
-// loosen takes away all that a CRD decides. It also requires a spec, which breaks even a kind that has no rule.
+// loosen takes away all that a CRD decides. It also adds one limit, which is a breaking change even to a kind that has no rule.
 func loosen(crd *apiextensionsv1.CustomResourceDefinition) {
 	openshift.WalkSchemas(crd, func(_ string, schema *apiextensionsv1.JSONSchemaProps) {
 		schema.XValidations = nil
@@ -145,7 +145,7 @@ func loosen(crd *apiextensionsv1.CustomResourceDefinition) {
 		version := &crd.Spec.Versions[i]
 		version.Deprecated = false
 		version.DeprecationWarning = nil
-		version.Schema.OpenAPIV3Schema.Required = []string{"spec"}
+		version.Schema.OpenAPIV3Schema.Properties["kind"] = apiextensionsv1.JSONSchemaProps{Type: "string", MaxLength: new(int64(63))}
 	}
 }
 
