@@ -26,20 +26,17 @@ linters:
           files: ["!**/cmd/odhsim/*.go"]
           deny: [{pkg: k8s.io/kubernetes}, {pkg: go.etcd.io/etcd/server}]
         leaves:
-          files: ["**/reports/*.go", "**/fixtures/*.go", "**/features/features.go", "**/sim/defects/*.go", "!$test"]
+          files: ["**/internal/reports/*.go", "**/fixtures/*.go", "**/features/features.go", "**/internal/defects/*.go", "!$test"]
           deny: [{pkg: github.com/odhsim/odhsim}]
-        sim:
-          files: ["**/sim/**"]
+        the-facade-is-on-top:
+          files: ["**/internal/**"]
           deny:
+          - pkg: github.com/odhsim/odhsim/sim
           - pkg: github.com/odhsim/odhsim/scenarios
           - pkg: github.com/odhsim/odhsim/conformance
-          - pkg: github.com/odhsim/odhsim/reports
-          - pkg: github.com/odhsim/odhsim/features
-        scenarios:
-          files: ["**/scenarios/**"]
-          deny:
-          - {pkg: github.com/odhsim/odhsim/sim/reference, desc: the suite sees a target through the API alone}
-          - pkg: github.com/odhsim/odhsim/conformance
+        the-suite-is-black-box:
+          files: ["**/internal/{suite,steps,check,fuzz,invariants,bench,certify}/*.go", "!$test"]
+          deny: [{pkg: github.com/odhsim/odhsim/internal/reference, desc: the suite sees a target through the API alone}]
   exclusions:
     rules:
     - {linters: [errcheck], source: 'defer .*\.Close\(.*\)$'}

@@ -17,7 +17,7 @@ lint: $(GOLANGCI_LINT)
 
 # These three take the figures in docs/fuzz.md and docs/performance.md. ROWS picks some by a word of their names.
 faults gate speed: build
-	go run ./conformance/measure bin/odhsim $@ $(ROWS)
+	go run ./internal/measure bin/odhsim $@ $(ROWS)
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
@@ -34,8 +34,8 @@ dist/odhsim-%.tar.gz: FORCE
 FORCE:
 
 # The workloads' schemas go to a folder of their own, since they are completed at start.
-WORKLOAD_TYPES := ./sim/api/workloads/...
-API_FOLDERS    := $(sort $(dir $(wildcard sim/api/*/*)))
+WORKLOAD_TYPES := ./internal/api/workloads/...
+API_FOLDERS    := $(sort $(dir $(wildcard internal/api/*/*)))
 PLATFORM_TYPES := $(filter-out $(WORKLOAD_TYPES),$(API_FOLDERS:%=./%...))
 
 # The CRDs carry no descriptions: those of embedded Kubernetes types are not ours to ship.
@@ -44,9 +44,9 @@ generate: $(CONTROLLER_GEN)
 	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=$(WORKLOAD_TYPES) output:crd:dir=fixtures/workloads
 	$(MAKE) build
 	bin/odhsim docs docs/reference
-	bin/odhsim suite conformance/certify/suites
+	bin/odhsim suite internal/certify/suites
 
-GENERATED := find sim/api fixtures/crds fixtures/workloads docs/reference conformance/certify/suites -type f -exec cksum {} + | sort
+GENERATED := find internal/api fixtures/crds fixtures/workloads docs/reference internal/certify/suites -type f -exec cksum {} + | sort
 
 verify-generated:
 	@before="$$($(GENERATED))" && $(MAKE) generate && [ "$$before" = "$$($(GENERATED))" ] || \

@@ -5,17 +5,18 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/scenarios/bench"
-	"github.com/odhsim/odhsim/scenarios/fuzz"
+	"github.com/odhsim/odhsim/internal/bench"
+	"github.com/odhsim/odhsim/internal/fuzz"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/testbed"
 	"github.com/odhsim/odhsim/sim"
 )
 
-func clusterFor(b *testing.B) *sim.Cluster {
+func clusterFor(b *testing.B) *testbed.Cluster {
 	cluster, err := sim.Start(b.Context(), options.Cluster)
 	NewWithT(b).Expect(err).NotTo(HaveOccurred())
 	b.Cleanup(func() { _ = cluster.Stop() })
-	return cluster
+	return testbed.Unwrap(cluster)
 }
 
 // BenchmarkLoads reports each load's latency as ns/op. Give it a count, as in -benchtime 8x.

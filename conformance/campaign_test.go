@@ -8,17 +8,17 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/scenarios/fuzz"
-	"github.com/odhsim/odhsim/scenarios/mutation"
-	"github.com/odhsim/odhsim/scenarios/schemas"
-	"github.com/odhsim/odhsim/sim"
-	"github.com/odhsim/odhsim/sim/api"
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/fuzz"
+	"github.com/odhsim/odhsim/internal/mutation"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/schemas"
+	"github.com/odhsim/odhsim/internal/testbed"
 )
 
 var _ = Describe("Mutation:", Label("fuzz"), func() {
 	It("a short campaign rediscovers known defects, and raises no other alarm", func(ctx context.Context) {
-		campaign, findings, err := fuzz.Run(ctx, startCluster(ctx, sim.Options{}), fuzz.Options{Seed: 1, Rounds: 2})
+		campaign, findings, err := fuzz.Run(ctx, startCluster(ctx, testbed.Options{}), fuzz.Options{Seed: 1, Rounds: 2})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(campaign.Unreached).To(BeEmpty())
 		var found []string
@@ -30,7 +30,7 @@ var _ = Describe("Mutation:", Label("fuzz"), func() {
 	})
 
 	chain := func(ctx context.Context, seed int64) (*schemas.Kind, mutation.Sequence) {
-		crds, err := sim.PublishedCRDs(api.ODH)
+		crds, err := testbed.PublishedCRDs(api.ODH)
 		Expect(err).NotTo(HaveOccurred())
 		kind, err := schemas.New(crds[0])
 		Expect(err).NotTo(HaveOccurred())

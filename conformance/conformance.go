@@ -9,11 +9,12 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 
-	"github.com/odhsim/odhsim/conformance/crdcheck"
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/scenarios"
+	"github.com/odhsim/odhsim/internal/crdcheck"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/suite"
+	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/workspace"
 	"github.com/odhsim/odhsim/sim"
-	"github.com/odhsim/odhsim/sim/workspace"
 )
 
 // Options configure a run. The zero value runs the whole built-in suite on the reference.
@@ -30,9 +31,9 @@ type Options struct {
 // explains is a skip. Ginkgo allows one call per test binary; specs that the package declares itself run as well.
 func Run(t *testing.T, options Options) {
 	t.Helper()
-	chosen, err := scenarios.Load(options.Features...)
+	chosen, err := suite.Load(options.Features...)
 	if err == nil {
-		chosen, err = scenarios.Filter(chosen, options.Tags)
+		chosen, err = suite.Filter(chosen, options.Tags)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -42,17 +43,17 @@ func Run(t *testing.T, options Options) {
 	ginkgo.RunSpecs(t, "odhsim conformance")
 }
 
-func declare(options Options, chosen []scenarios.Scenario) {
-	var cluster *sim.Cluster
+func declare(options Options, chosen []suite.Scenario) {
+	var cluster *testbed.Cluster
 	var cases []reports.Case
-	var runner scenarios.Runner
+	var runner suite.Runner
 	if options.Cluster.Target != "" {
 		runner.Flags = workspace.Quote("--target", options.Cluster.Target)
 	}
 	ginkgo.BeforeAll(func(ctx context.Context) {
-		var err error
-		cluster, err = sim.Start(ctx, options.Cluster)
+		started, err := sim.Start(ctx, options.Cluster)
 		gomega.Expect(err).NotTo(gomega.HaveOccurred())
+		cluster = testbed.Unwrap(started)
 		ginkgo.DeferCleanup(cluster.Stop)
 	})
 	ginkgo.It(crdcheck.Suite, ginkgo.Label(labels(crdcheck.Tag)...), func(ctx context.Context) {
@@ -82,7 +83,7 @@ func declare(options Options, chosen []scenarios.Scenario) {
 		}
 	})
 	ginkgo.It("Every expected defect still shows", func() {
-		expectNothingWrong(scenarios.VanishedDefects(cases, scenarios.Describe(cluster).Defects)...)
+		expectNothingWrong(suite.VanishedDefects(cases, suite.Describe(cluster).Defects)...)
 	})
 }
 

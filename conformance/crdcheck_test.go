@@ -8,7 +8,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/odhsim/odhsim/conformance/crdcheck"
+	"github.com/odhsim/odhsim/internal/crdcheck"
 )
 
 const widget = `

@@ -7,41 +7,41 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/scenarios"
-	"github.com/odhsim/odhsim/sim"
-	"github.com/odhsim/odhsim/sim/defects"
+	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/suite"
+	"github.com/odhsim/odhsim/internal/testbed"
 )
 
-func startCluster(ctx context.Context, options sim.Options) *sim.Cluster {
+func startCluster(ctx context.Context, options testbed.Options) *testbed.Cluster {
 	GinkgoHelper()
-	cluster, err := sim.Start(ctx, options)
+	cluster, err := testbed.Start(ctx, options)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(cluster.Stop)
 	return cluster
 }
 
 // concerned returns every scenario of the features in which one has the tag.
-func concerned(tag string) []scenarios.Scenario {
+func concerned(tag string) []suite.Scenario {
 	GinkgoHelper()
-	all, err := scenarios.Load()
+	all, err := suite.Load()
 	Expect(err).NotTo(HaveOccurred())
-	tagged, err := scenarios.Filter(all, tag)
+	tagged, err := suite.Filter(all, tag)
 	Expect(err).NotTo(HaveOccurred())
-	return slices.DeleteFunc(all, func(s scenarios.Scenario) bool {
-		return !slices.ContainsFunc(tagged, func(t scenarios.Scenario) bool { return t.File == s.File })
+	return slices.DeleteFunc(all, func(s suite.Scenario) bool {
+		return !slices.ContainsFunc(tagged, func(t suite.Scenario) bool { return t.File == s.File })
 	})
 }
 
 var _ = Describe("With one switch on", Ordered, ContinueOnFailure, Label("switches"), func() {
-	var cluster *sim.Cluster
-	BeforeAll(func(ctx context.Context) { cluster = startCluster(ctx, sim.Options{}) })
+	var cluster *testbed.Cluster
+	BeforeAll(func(ctx context.Context) { cluster = startCluster(ctx, testbed.Options{}) })
 
 	for _, id := range defects.OfKind(defects.Switched) {
 		It("exactly the scenarios of "+string(id)+" fail, and the reference says why", func(ctx context.Context) {
 			cluster.SetDefects(id)
-			tag := scenarios.DefectTag + string(id)
-			cases, err := scenarios.Runner{}.RunAll(ctx, []*sim.Cluster{cluster}, concerned(tag))
+			tag := suite.DefectTag + string(id)
+			cases, err := suite.Runner{}.RunAll(ctx, []*testbed.Cluster{cluster}, concerned(tag))
 			Expect(err).NotTo(HaveOccurred())
 			for _, c := range cases {
 				want := reports.Passed
@@ -49,7 +49,7 @@ var _ = Describe("With one switch on", Ordered, ContinueOnFailure, Label("switch
 					want = reports.Known
 					Expect(c.Hits).To(ContainElement(HaveField("Defect", string(id))), c.ID())
 				} else if slices.ContainsFunc(defects.OfKind(defects.Schema), func(schema defects.ID) bool {
-					return slices.Contains(c.Tags, scenarios.DefectTag+string(schema))
+					return slices.Contains(c.Tags, suite.DefectTag+string(schema))
 				}) {
 					want = reports.Known
 				}

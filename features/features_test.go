@@ -9,6 +9,7 @@ import (
 
 	"github.com/cucumber/godog"
 
+	"github.com/odhsim/odhsim/internal/suite"
 	"github.com/odhsim/odhsim/scenarios"
 	"github.com/odhsim/odhsim/sim"
 )
@@ -37,11 +38,11 @@ func TestFeatures(t *testing.T) {
 	}
 	defer func() { _ = running.Stop() }()
 	ran := 0
-	suite := godog.TestSuite{Options: &options, ScenarioInitializer: func(sc *godog.ScenarioContext) {
+	run := godog.TestSuite{Options: &options, ScenarioInitializer: func(sc *godog.ScenarioContext) {
 		ran++
 		scenarios.Bind(sc, running)
 	}}
-	if status := suite.Run(); status != 0 {
+	if status := run.Run(); status != 0 {
 		t.Errorf("godog ended with status %d", status)
 	} else if ran == 0 {
 		t.Errorf("the filter %q matches no scenario", options.Tags)
@@ -49,7 +50,7 @@ func TestFeatures(t *testing.T) {
 }
 
 func TestEveryRuleInScopeHasAScenario(t *testing.T) {
-	all, err := scenarios.Load()
+	all, err := suite.Load()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +62,7 @@ func TestEveryRuleInScopeHasAScenario(t *testing.T) {
 	for prefix, last := range lastRule {
 		for number := 1; number <= last; number++ {
 			tag := fmt.Sprintf("@%s-%d", prefix, number)
-			if !slices.Contains(outOfScope, tag) && !slices.ContainsFunc(all, func(s scenarios.Scenario) bool { return slices.Contains(s.Tags, tag) }) {
+			if !slices.Contains(outOfScope, tag) && !slices.ContainsFunc(all, func(s suite.Scenario) bool { return slices.Contains(s.Tags, tag) }) {
 				t.Errorf("no scenario is tagged %s", tag)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/sim/controlplane"
+	"github.com/odhsim/odhsim/internal/controlplane"
 )
 
 func assetsCommand() *cobra.Command {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/scenarios/bench"
-	"github.com/odhsim/odhsim/sim"
-	"github.com/odhsim/odhsim/sim/target"
+	"github.com/odhsim/odhsim/internal/bench"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/target"
+	"github.com/odhsim/odhsim/internal/testbed"
 )
 
 const (
@@ -88,7 +88,7 @@ func runBench(j *job, options bench.Options, against string) (err error) {
 	case against != "" && against != againstNone && options.Baseline == nil:
 		other, _ := j.flags.resolve(j.cmd, j.log)
 		other.Target = against
-		if options.Against, err = sim.Start(ctx, other); err == nil {
+		if options.Against, err = testbed.Start(ctx, other); err == nil {
 			j.clusters = append(j.clusters, options.Against)
 		}
 	}

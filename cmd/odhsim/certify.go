@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/conformance/certify"
-	"github.com/odhsim/odhsim/scenarios"
-	"github.com/odhsim/odhsim/scenarios/bench"
-	"github.com/odhsim/odhsim/scenarios/fuzz"
-	"github.com/odhsim/odhsim/sim/target"
+	"github.com/odhsim/odhsim/internal/bench"
+	"github.com/odhsim/odhsim/internal/certify"
+	"github.com/odhsim/odhsim/internal/fuzz"
+	"github.com/odhsim/odhsim/internal/suite"
+	"github.com/odhsim/odhsim/internal/target"
 )
 
 func certifyCommand() *cobra.Command {
@@ -59,7 +59,7 @@ func runCertification(j *job, file *target.File) error {
 	if err != nil {
 		return err
 	}
-	if err := runSuite(j, j.share(slices.Insert(chosen, 0, crdComparison)), scenarios.Runner{}); err != nil {
+	if err := runSuite(j, j.share(slices.Insert(chosen, 0, crdComparison)), suite.Runner{}); err != nil {
 		return err
 	}
 	if j.shard.index() == 0 {

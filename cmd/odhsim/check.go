@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/scenarios/check"
-	"github.com/odhsim/odhsim/sim"
+	"github.com/odhsim/odhsim/internal/check"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/testbed"
 )
 
 type checkJob struct {
@@ -22,7 +22,7 @@ type checkJob struct {
 	format  *formatFlag
 	// inferFlavour is set if each input chooses its own; sessions holds the last one on each flavour's cluster.
 	inferFlavour bool
-	sessions     map[string]*sim.Session
+	sessions     map[string]*testbed.Session
 	converted    []string
 }
 
@@ -38,7 +38,7 @@ func checkCommand() *cobra.Command {
 			"  odhsim check old-dsc.yaml --to-version v2 > dsc.yaml",
 		Args: cobra.MinimumNArgs(1),
 	}
-	j := &checkJob{job: newJob(cmd), format: addFormat(cmd), sessions: map[string]*sim.Session{}}
+	j := &checkJob{job: newJob(cmd), format: addFormat(cmd), sessions: map[string]*testbed.Session{}}
 	cmd.Flags().StringVar(&j.from, "from", "", "`path` of the old manifests, which are applied first")
 	cmd.Flags().StringVar(&j.options.ToVersion, "to-version", "",
 		"print the manifests in this API `version`; the verdict then goes to standard error")
@@ -113,7 +113,7 @@ func (j *checkJob) checkOne(input check.Input) error {
 	return failure
 }
 
-func (j *checkJob) freshSession(input check.Input) (*sim.Session, error) {
+func (j *checkJob) freshSession(input check.Input) (*testbed.Session, error) {
 	flavour := j.clusters[0].Target.Flavour.Name
 	if j.inferFlavour {
 		flavour = j.flavourOf(input)
@@ -129,7 +129,7 @@ func (j *checkJob) freshSession(input check.Input) (*sim.Session, error) {
 }
 
 // cleanCluster undoes an input's work only when another needs the cluster, since stopping is quicker.
-func (j *checkJob) cleanCluster(flavour string) (*sim.Cluster, error) {
+func (j *checkJob) cleanCluster(flavour string) (*testbed.Cluster, error) {
 	last := j.sessions[flavour]
 	if last != nil {
 		return last.Cluster, last.Close(j.cmd.Context())

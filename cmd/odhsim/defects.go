@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/sim/defects"
+	"github.com/odhsim/odhsim/internal/defects"
 )
 
 func defectsCommand() *cobra.Command {

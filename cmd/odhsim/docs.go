@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/conformance/certify"
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/scenarios/steps"
-	"github.com/odhsim/odhsim/sim/defects"
+	"github.com/odhsim/odhsim/internal/certify"
+	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/steps"
 )
 
 func docsCommand() *cobra.Command {

@@ -9,16 +9,16 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/odhsim/odhsim/sim"
-	"github.com/odhsim/odhsim/sim/controlplane"
-	"github.com/odhsim/odhsim/sim/fleet"
-	"github.com/odhsim/odhsim/sim/openshift"
-	"github.com/odhsim/odhsim/sim/workspace"
+	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/fleet"
+	"github.com/odhsim/odhsim/internal/openshift"
+	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/workspace"
 )
 
 // clusterFlags choose a cluster and its target.
 type clusterFlags struct {
-	options sim.Options
+	options testbed.Options
 	set     *pflag.FlagSet
 }
 
@@ -45,7 +45,7 @@ func addClusterFlags(cmd *cobra.Command, existing bool) *clusterFlags {
 }
 
 // resolve returns the options, with this binary as the source of the control plane.
-func (f *clusterFlags) resolve(cmd *cobra.Command, log io.Writer) (options sim.Options, err error) {
+func (f *clusterFlags) resolve(cmd *cobra.Command, log io.Writer) (options testbed.Options, err error) {
 	options = f.options
 	options.Log = log
 	options.Warn = func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", message) }

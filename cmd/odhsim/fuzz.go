@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/scenarios/fuzz"
-	"github.com/odhsim/odhsim/scenarios/schemas"
-	"github.com/odhsim/odhsim/sim"
-	"github.com/odhsim/odhsim/sim/workspace"
+	"github.com/odhsim/odhsim/internal/fuzz"
+	"github.com/odhsim/odhsim/internal/schemas"
+	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/workspace"
 )
 
 func fuzzCommand() *cobra.Command {
@@ -56,7 +56,7 @@ func fuzzCommand() *cobra.Command {
 // runCampaign stops the job's cluster if there is something to confirm.
 func runCampaign(j *job, options fuzz.Options) error {
 	options.Progress, options.Shard, options.Shards = j.tell, j.shard.index(), j.shard.count()
-	options.Fresh = func(ctx context.Context) (*sim.Cluster, error) {
+	options.Fresh = func(ctx context.Context) (*testbed.Cluster, error) {
 		if err := j.clusters[0].Stop(); err != nil {
 			return nil, err
 		}

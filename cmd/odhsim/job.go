@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/scenarios"
-	"github.com/odhsim/odhsim/sim"
-	"github.com/odhsim/odhsim/sim/target"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/suite"
+	"github.com/odhsim/odhsim/internal/target"
+	"github.com/odhsim/odhsim/internal/testbed"
 )
 
 const defaultOut = "odhsim-report"
@@ -25,7 +25,7 @@ type job struct {
 	flags    *clusterFlags
 	dir      string
 	result   *reports.Result
-	clusters []*sim.Cluster
+	clusters []*testbed.Cluster
 	log      *boundedLog
 	shard    shardFlag
 	// earlier is the result that a rerun starts from, which must outlive a rerun that fails to start.
@@ -96,7 +96,7 @@ func (j *job) run(count int, work func() error) error {
 		notStarted.Incomplete = err.Error()
 		return errors.Join(err, reports.Folder(j.dir).Store(notStarted, nil))
 	}
-	j.result.Subject = scenarios.Describe(j.clusters[0])
+	j.result.Subject = suite.Describe(j.clusters[0])
 	j.result.Shard = j.shard.Shard
 	failure := errors.Join(work(), j.stop())
 	if j.result.Shard == nil {
@@ -119,7 +119,7 @@ func (j *job) run(count int, work func() error) error {
 
 // addCasesOfTheWhole adds what one shard cannot tell: that an expected defect has gone, and that an invariant has held.
 func addCasesOfTheWhole(result *reports.Result) {
-	result.Cases = append(result.Cases, scenarios.VanishedDefects(result.Cases, result.Subject.Defects)...)
+	result.Cases = append(result.Cases, suite.VanishedDefects(result.Cases, result.Subject.Defects)...)
 	if result.Campaign != nil {
 		result.Cases = append(result.Cases, result.Campaign.InvariantCases(result.Cases)...)
 	}
@@ -139,7 +139,7 @@ func (j *job) start(count int) error {
 }
 
 func (j *job) addClusters(count int) error {
-	added := make([]*sim.Cluster, count)
+	added := make([]*testbed.Cluster, count)
 	var starting errgroup.Group
 	for i := range added {
 		starting.Go(func() (err error) {
@@ -148,16 +148,16 @@ func (j *job) addClusters(count int) error {
 		})
 	}
 	err := starting.Wait()
-	j.clusters = append(j.clusters, slices.DeleteFunc(added, func(cluster *sim.Cluster) bool { return cluster == nil })...)
+	j.clusters = append(j.clusters, slices.DeleteFunc(added, func(cluster *testbed.Cluster) bool { return cluster == nil })...)
 	return err
 }
 
-func (j *job) startCluster(ctx context.Context) (*sim.Cluster, error) {
+func (j *job) startCluster(ctx context.Context) (*testbed.Cluster, error) {
 	options, err := j.flags.resolve(j.cmd, j.log)
 	if err != nil {
 		return nil, err
 	}
-	return sim.Start(ctx, options)
+	return testbed.Start(ctx, options)
 }
 
 func (j *job) stop() (err error) {

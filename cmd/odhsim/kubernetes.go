@@ -19,7 +19,7 @@ import (
 	scheduler "k8s.io/kubernetes/cmd/kube-scheduler/app"
 	_ "k8s.io/sample-apiserver/pkg/apis/wardle" // holds this module at a real version, which go list -m all needs
 
-	"github.com/odhsim/odhsim/sim/controlplane"
+	"github.com/odhsim/odhsim/internal/controlplane"
 )
 
 // programs are what this binary becomes when it is called by another name.

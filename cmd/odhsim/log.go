@@ -5,7 +5,7 @@ import (
 	"os"
 	"sync"
 
-	"github.com/odhsim/odhsim/reports"
+	"github.com/odhsim/odhsim/internal/reports"
 )
 
 // logLimit keeps a target that floods its log from filling the disk.

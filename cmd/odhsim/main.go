@@ -17,7 +17,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
-	"github.com/odhsim/odhsim/sim/sandbox"
+	"github.com/odhsim/odhsim/internal/sandbox"
 )
 
 // Exit statuses.

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/odhsim/odhsim/reports"
+	"github.com/odhsim/odhsim/internal/reports"
 )
 
 // progress shows one changing line on a terminal, and a line per case anywhere else.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/sim/api"
-	"github.com/odhsim/odhsim/sim/reference/standalone"
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/reference/standalone"
 )
 
 func referenceCommand() *cobra.Command {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/conformance/certify"
-	"github.com/odhsim/odhsim/reports"
+	"github.com/odhsim/odhsim/internal/certify"
+	"github.com/odhsim/odhsim/internal/reports"
 )
 
 type writer = func(*reports.Result, io.Writer) error

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/odhsim/odhsim/conformance/crdcheck"
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/scenarios"
+	"github.com/odhsim/odhsim/internal/crdcheck"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/suite"
 )
 
 // rerun runs what failed in the output folder's result, and what an early end left unfinished.
@@ -34,7 +34,7 @@ func (f *runFlags) rerun(j *job, paths []string) error {
 		j.tell("Nothing failed in " + j.dir + ", so there is nothing to rerun.")
 		return nil
 	}
-	chosen, err := scenarios.Filter(failed, f.tags)
+	chosen, err := suite.Filter(failed, f.tags)
 	if err != nil {
 		return err
 	}
@@ -95,11 +95,11 @@ func (f *clusterFlags) restore(earlier *reports.Result) (changed bool, err error
 }
 
 // failedIn goes by name, since lines move while a failure is being fixed.
-func failedIn(earlier *reports.Result, paths []string) ([]scenarios.Scenario, error) {
-	var failed []scenarios.Scenario
-	loaded := map[string][]scenarios.Scenario{}
+func failedIn(earlier *reports.Result, paths []string) ([]suite.Scenario, error) {
+	var failed []suite.Scenario
+	loaded := map[string][]suite.Scenario{}
 	for _, c := range earlier.Cases {
-		if !c.Wrong() && !c.Unfinished || c.Suite == scenarios.ExpectedDefectsSuite {
+		if !c.Wrong() && !c.Unfinished || c.Suite == suite.ExpectedDefectsSuite {
 			continue
 		}
 		if c.Suite == crdcheck.Suite {
@@ -109,7 +109,7 @@ func failedIn(earlier *reports.Result, paths []string) ([]scenarios.Scenario, er
 			continue
 		}
 		if loaded[c.File] == nil {
-			all, err := scenarios.Load(append(slices.Clip(paths), c.File)...)
+			all, err := suite.Load(append(slices.Clip(paths), c.File)...)
 			if err != nil {
 				return nil, err
 			}
@@ -127,7 +127,7 @@ func failedIn(earlier *reports.Result, paths []string) ([]scenarios.Scenario, er
 // namesakeNumber is what a scenario's name gets when another file has used that name before.
 var namesakeNumber = regexp.MustCompile(` #\d+$`)
 
-func scenarioOf(c reports.Case, candidates []scenarios.Scenario) (scenarios.Scenario, bool) {
+func scenarioOf(c reports.Case, candidates []suite.Scenario) (suite.Scenario, bool) {
 	for _, id := range []string{c.ID(), namesakeNumber.ReplaceAllString(c.ID(), "")} {
 		for _, scenario := range candidates {
 			if scenario.ID() == id {
@@ -136,7 +136,7 @@ func scenarioOf(c reports.Case, candidates []scenarios.Scenario) (scenarios.Scen
 			}
 		}
 	}
-	return scenarios.Scenario{}, false
+	return suite.Scenario{}, false
 }
 
 // withRerun returns the earlier cases, with the new verdict on each that was run again. What held for another target is not kept.
@@ -145,7 +145,7 @@ func withRerun(earlier, rerun []reports.Case, otherTarget bool) []reports.Case {
 	for _, c := range earlier {
 		i := slices.IndexFunc(rerun, func(again reports.Case) bool { return again.ID() == c.ID() })
 		switch {
-		case c.Suite == scenarios.ExpectedDefectsSuite:
+		case c.Suite == suite.ExpectedDefectsSuite:
 			// These are worked out again from all the others.
 			continue
 		case i >= 0 && !rerun[i].Unfinished:

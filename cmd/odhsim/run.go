@@ -12,11 +12,11 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/conformance/crdcheck"
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/scenarios"
-	"github.com/odhsim/odhsim/sim"
-	"github.com/odhsim/odhsim/sim/controlplane"
+	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/crdcheck"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/suite"
+	"github.com/odhsim/odhsim/internal/testbed"
 )
 
 type runFlags struct {
@@ -27,7 +27,7 @@ type runFlags struct {
 }
 
 // crdComparison goes through filters and shards as if it were a scenario.
-var crdComparison = scenarios.Scenario{Feature: crdcheck.Suite, Tags: []string{crdcheck.Tag}}
+var crdComparison = suite.Scenario{Feature: crdcheck.Suite, Tags: []string{crdcheck.Tag}}
 
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -60,14 +60,14 @@ func runCommand() *cobra.Command {
 		if f.rerunFailed {
 			return f.rerun(j, paths)
 		}
-		all, err := scenarios.Load(paths...)
+		all, err := suite.Load(paths...)
 		if err != nil {
 			return err
 		}
 		if len(paths) == 0 {
 			all = slices.Insert(all, 0, crdComparison)
 		}
-		chosen, err := scenarios.Filter(all, f.tags)
+		chosen, err := suite.Filter(all, f.tags)
 		if err != nil {
 			return err
 		}
@@ -77,18 +77,18 @@ func runCommand() *cobra.Command {
 }
 
 // run runs the scenarios, and calls afterwards before the result is stored.
-func (f *runFlags) run(j *job, chosen []scenarios.Scenario, afterwards func()) error {
+func (f *runFlags) run(j *job, chosen []suite.Scenario, afterwards func()) error {
 	if f.shuffle != 0 {
 		rand.New(rand.NewPCG(f.shuffle, 0)).Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
 	}
-	var runner scenarios.Runner
+	var runner suite.Runner
 	if f.keep {
 		kubeconfig, err := controlplane.ClaimKubeconfig(filepath.Join(j.dir, "kubeconfig"))
 		if err != nil {
 			return err
 		}
 		defer func() { _ = kubeconfig.Release() }()
-		runner.OnFailure = func(cluster *sim.Cluster, failed reports.Case) { j.keep(cluster, failed, kubeconfig) }
+		runner.OnFailure = func(cluster *testbed.Cluster, failed reports.Case) { j.keep(cluster, failed, kubeconfig) }
 	}
 	err := j.conclude(j.run(f.planes(j.flags.options, len(chosen)), func() error {
 		defer afterwards()
@@ -107,7 +107,7 @@ const (
 	bytesPerPlane     = 3 << 30
 )
 
-func (f *runFlags) planes(cluster sim.Options, scenarios int) int {
+func (f *runFlags) planes(cluster testbed.Options, scenarios int) int {
 	if f.jobs > 0 || f.keep || cluster.Target != "" {
 		return max(1, min(f.jobs, scenarios))
 	}
@@ -124,10 +124,10 @@ func usableMemory() uint64 {
 	return min(limit, machine)
 }
 
-func isComparison(s scenarios.Scenario) bool { return len(s.Steps) == 0 }
+func isComparison(s suite.Scenario) bool { return len(s.Steps) == 0 }
 
 // share returns this shard's part. Dealing in turn spreads the slow features.
-func (j *job) share(all []scenarios.Scenario) (part []scenarios.Scenario) {
+func (j *job) share(all []suite.Scenario) (part []suite.Scenario) {
 	var whole []string
 	for i, s := range all {
 		if whole = append(whole, s.Gherkin()); i%j.shard.count() == j.shard.index() {
@@ -138,7 +138,7 @@ func (j *job) share(all []scenarios.Scenario) (part []scenarios.Scenario) {
 	return part
 }
 
-func (j *job) keep(cluster *sim.Cluster, failed reports.Case, kubeconfig *controlplane.Claim) {
+func (j *job) keep(cluster *testbed.Cluster, failed reports.Case, kubeconfig *controlplane.Claim) {
 	if j.cmd.Context().Err() != nil {
 		return
 	}
@@ -151,7 +151,7 @@ func (j *job) keep(cluster *sim.Cluster, failed reports.Case, kubeconfig *contro
 	}
 }
 
-func runSuite(j *job, chosen []scenarios.Scenario, runner scenarios.Runner) (err error) {
+func runSuite(j *job, chosen []suite.Scenario, runner suite.Runner) (err error) {
 	ctx, subject := j.cmd.Context(), j.result.Subject
 	if slices.ContainsFunc(chosen, isComparison) {
 		if j.result.Cases, err = crdcheck.Cases(ctx, j.clusters[0]); err != nil {

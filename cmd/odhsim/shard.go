@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/odhsim/odhsim/reports"
+	"github.com/odhsim/odhsim/internal/reports"
 )
 
 // A shardFlag is the value of --shard; its Shard is nil for a whole run.

@@ -11,8 +11,8 @@ import (
 	"aead.dev/minisign"
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/sim/manifest"
+	"github.com/odhsim/odhsim/internal/manifest"
+	"github.com/odhsim/odhsim/internal/reports"
 )
 
 const passwordVariable = "ODHSIM_KEY_PASSWORD"

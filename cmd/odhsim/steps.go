@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/scenarios/steps"
+	"github.com/odhsim/odhsim/internal/steps"
 )
 
 func stepsCommand() *cobra.Command {

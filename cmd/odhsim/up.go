@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/sim"
-	"github.com/odhsim/odhsim/sim/controlplane"
-	"github.com/odhsim/odhsim/sim/fleet"
-	"github.com/odhsim/odhsim/sim/manifest"
-	"github.com/odhsim/odhsim/sim/reference/preflight"
+	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/fleet"
+	"github.com/odhsim/odhsim/internal/manifest"
+	"github.com/odhsim/odhsim/internal/reference/preflight"
+	"github.com/odhsim/odhsim/internal/testbed"
 )
 
 func upCommand() *cobra.Command {
@@ -50,14 +50,14 @@ func upCommand() *cobra.Command {
 	return cmd
 }
 
-func serve(cmd *cobra.Command, options sim.Options, objects []manifest.Object, kubeconfig string) (err error) {
+func serve(cmd *cobra.Command, options testbed.Options, objects []manifest.Object, kubeconfig string) (err error) {
 	claim, err := controlplane.ClaimKubeconfig(kubeconfig)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = claim.Release() }()
 	started := time.Now()
-	cluster, err := sim.Start(cmd.Context(), options)
+	cluster, err := testbed.Start(cmd.Context(), options)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func serve(cmd *cobra.Command, options sim.Options, objects []manifest.Object, k
 }
 
 // hold offers a cluster through a kubeconfig, until the user or the cluster ends it.
-func hold(cmd *cobra.Command, cluster *sim.Cluster, kubeconfig *controlplane.Claim) error {
+func hold(cmd *cobra.Command, cluster *testbed.Cluster, kubeconfig *controlplane.Claim) error {
 	if err := kubeconfig.Write(cluster.Config); err != nil {
 		return err
 	}

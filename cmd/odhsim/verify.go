@@ -10,9 +10,9 @@ import (
 	"aead.dev/minisign"
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/conformance/certify"
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/sim/manifest"
+	"github.com/odhsim/odhsim/internal/certify"
+	"github.com/odhsim/odhsim/internal/manifest"
+	"github.com/odhsim/odhsim/internal/reports"
 )
 
 func verifyCommand() *cobra.Command {

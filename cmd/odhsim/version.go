@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/odhsim/odhsim/sim"
-	"github.com/odhsim/odhsim/sim/controlplane"
-	"github.com/odhsim/odhsim/sim/openshift"
-	"github.com/odhsim/odhsim/sim/reference"
+	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/openshift"
+	"github.com/odhsim/odhsim/internal/reference"
+	"github.com/odhsim/odhsim/internal/testbed"
 )
 
 func ownVersion() string {
@@ -31,7 +31,7 @@ func versionText() string {
 }
 
 // versionsOf names what a cluster runs, for a message.
-func versionsOf(cluster *sim.Cluster) string {
+func versionsOf(cluster *testbed.Cluster) string {
 	if cluster.OpenShift == "" {
 		return "Kubernetes " + cluster.Version
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/onsi/gomega/gexec"
 	"github.com/shirou/gopsutil/v4/process"
 
-	"github.com/odhsim/odhsim/reports"
-	"github.com/odhsim/odhsim/sim/controlplane"
+	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/reports"
 )
 
 const patience = 3 * time.Minute

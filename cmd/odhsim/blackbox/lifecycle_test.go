@@ -13,7 +13,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 
-	"github.com/odhsim/odhsim/sim/controlplane"
+	"github.com/odhsim/odhsim/internal/controlplane"
 )
 
 const waitsForEver = `Feature: Waiting

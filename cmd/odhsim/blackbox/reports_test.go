@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
-	"github.com/odhsim/odhsim/reports"
+	"github.com/odhsim/odhsim/internal/reports"
 )
 
 func verdicts(result *reports.Result) (all []string) {

@@ -7,8 +7,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/odhsim/odhsim/conformance/certify"
-	"github.com/odhsim/odhsim/sim/target"
+	"github.com/odhsim/odhsim/internal/certify"
+	"github.com/odhsim/odhsim/internal/target"
 )
 
 // withStoredFiles gives a user a copy of what the first release wrote or documented.

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/e2e-framework/pkg/envconf"
 	"sigs.k8s.io/e2e-framework/pkg/features"
 
-	"github.com/odhsim/odhsim/reports"
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/sim"
-	"github.com/odhsim/odhsim/sim/api"
 	"github.com/odhsim/odhsim/sim/e2e"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/odhsim/odhsim/reports"
+	"github.com/odhsim/odhsim/internal/reports"
 )
 
 const taggedFailures = `Feature: Tags

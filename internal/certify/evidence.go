@@ -1,0 +1,123 @@
+package certify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/suite"
+)
+
+// evidenceIn says what a result shows of a check. It starts as not run, and only a verdict changes that.
+func (c check) evidenceIn(result *reports.Result) reports.Check {
+	evidence := reports.Check{ID: c.Name, Requirement: c.Requirement, Outcome: reports.NotRun, Runs: map[string]int{}}
+	for _, part := range c.Parts {
+		evidence.Runs[part] = 0
+	}
+	if c.kind != "" {
+		c.addCampaign(&evidence, result)
+		return evidence
+	}
+	i := slices.IndexFunc(result.Cases, func(ran reports.Case) bool { return ran.ID() == c.Name })
+	if i < 0 || result.Cases[i].Unfinished {
+		evidence.Note = "the result has no verdict on it"
+		return evidence
+	}
+	ran := result.Cases[i]
+	if ran.Outcome == reports.Skipped {
+		evidence.Outcome = reports.Skipped
+		evidence.Note = reports.FirstLine(ran.Message)
+		return evidence
+	}
+	runs := c.timesRun(result)
+	evidence.Runs[c.Parts[0]] = runs
+	if ran.Outcome != reports.Passed {
+		evidence.Outcome = reports.Failed
+		evidence.Defects = ran.Defects
+	} else if runs > 0 {
+		evidence.Outcome = reports.Passed
+	}
+	return evidence
+}
+
+// timesRun is the number of rounds for a load, and 1 for anything else that has a case.
+func (c check) timesRun(result *reports.Result) int {
+	if c.load == "" {
+		return 1
+	}
+	if result.Bench != nil {
+		for _, load := range result.Bench.Loads {
+			if load.Name == c.load && load.Against != nil {
+				return len(load.Target.Rounds)
+			}
+		}
+	}
+	return 0
+}
+
+// addCampaign passes a check only if each of its invariants has run, and no finding stands against one, confirmed or not.
+func (c check) addCampaign(evidence *reports.Check, result *reports.Result) {
+	var doubts, opinions []string
+	failed := false
+	for _, invariant := range c.Parts {
+		entry := *cmp.Or(result.Campaign.RunsOf(invariant, c.kind), &reports.InvariantRuns{Invariant: invariant, Kind: c.kind})
+		evidence.Runs[invariant] = entry.Runs
+		if entry.Runs == 0 {
+			doubts = append(doubts, strings.TrimSuffix(fmt.Sprintf("%s came to no verdict: %s", invariant, entry.Obstacle), ": "))
+		}
+		for _, finding := range result.Cases {
+			ids := defectsOf(finding)
+			switch {
+			case !entry.Concerns(finding):
+			case onlyOurOpinion(ids):
+				opinions = append(opinions, ids...)
+			case finding.Outcome == reports.Skipped:
+				doubts = append(doubts, "a finding could not be confirmed: "+finding.Name)
+			default:
+				failed = true
+				evidence.Defects = reports.SortDefects(append(evidence.Defects, ids...))
+			}
+		}
+	}
+	switch {
+	case failed:
+		evidence.Outcome = reports.Failed
+	case len(doubts) > 0:
+		evidence.Note = strings.Join(doubts, "; ")
+	default:
+		evidence.Outcome = reports.Passed
+		if len(opinions) > 0 {
+			evidence.Note = "apart from " + strings.Join(reports.SortDefects(opinions), ", ") + ", which only provisional scenarios state"
+		}
+	}
+}
+
+// defectsOf includes a defect that was recognised although the target does not list it.
+func defectsOf(finding reports.Case) []string {
+	ids := slices.Clone(finding.Defects)
+	for _, hit := range finding.Hits {
+		ids = append(ids, hit.Defect)
+	}
+	return ids
+}
+
+// onlyOurOpinion reports whether a finding is a known defect that only provisional scenarios state.
+func onlyOurOpinion(ids []string) bool {
+	if len(ids) == 0 {
+		return false
+	}
+	all, _ := catalogue()
+	return !slices.ContainsFunc(all, func(c check) bool {
+		return !c.provisional() && slices.Contains(c.scenario.Tags, suite.DefectTag+ids[0])
+	})
+}
+
+// intermittent reports whether a defect that shows only some of the time breaks the check.
+func (c check) intermittent() bool {
+	return slices.ContainsFunc(defects.OfKind(defects.Intermittent), func(id defects.ID) bool {
+		return slices.Contains(c.scenario.Tags, suite.DefectTag+string(id))
+	})
+}

@@ -1,0 +1,115 @@
+// Package certify groups the checks into requirements and profiles, and issues and verifies certificates.
+package certify
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/odhsim/odhsim/internal/api"
+)
+
+// Profiles are in the order that reports use.
+var Profiles = []string{"platform", "conversion", "admission", "hardware", "preflight", "olm", "resilience", "latency"}
+
+// Features are what a target can declare, to be judged on the extended requirements too.
+var Features = []string{"accelerators", "kueue", "monitoring", "driver-builds"}
+
+// A Requirement is a named group of checks. An ID is never given another meaning, and these two are retired:
+// accelerators and hardware-faults.
+type Requirement struct {
+	ID, Profile string
+	Project     api.Project
+	// Feature is empty for a core requirement.
+	Feature string
+	// File is the built-in feature that holds its scenarios; it is empty for generated checks.
+	File string
+	// Source is where the project defines the behaviour.
+	Source string
+}
+
+const (
+	odh = api.ProjectODH
+	kmm = api.ProjectKMM
+	olm = api.ProjectOLM
+)
+
+// Requirements lists them all.
+var Requirements = []Requirement{
+	{"start-up", "platform", odh, "", "platform/start-up", "cmd/main.go, pkg/cluster"},
+	{"initialization", "platform", odh, "", "platform/initialization", "internal/controller/dscinitialization"},
+	{"services", "platform", odh, "", "platform/services", "internal/controller/services"},
+	{"ca-bundle", "platform", odh, "", "platform/ca-bundle", "internal/controller/services/certconfigmapgenerator"},
+	{"status", "platform", odh, "", "platform/status", "internal/controller/datasciencecluster"},
+	{"components", "platform", odh, "", "platform/components", "internal/controller/components"},
+	{"options", "platform", odh, "", "platform/options", "internal/controller/components"},
+	{"preconditions", "platform", odh, "", "platform/preconditions", "internal/controller/components"},
+	{"dependencies", "platform", odh, "", "platform/dependencies", "pkg/controller/actions/dependency"},
+	{"kserve", "platform", odh, "", "platform/kserve", "internal/controller/components/kserve"},
+	{"queues", "platform", odh, "kueue", "platform/kueue", "internal/controller/components/kueue"},
+	{"monitoring", "platform", odh, "monitoring", "platform/monitoring", "internal/controller/services/monitoring"},
+	{"exporters", "platform", odh, "monitoring", "platform/monitoring-exporters", "internal/controller/services/monitoring"},
+
+	{"dsc-versions", "conversion", odh, "", "conversion/datasciencecluster", "api/datasciencecluster/v1"},
+	{"dsci-versions", "conversion", odh, "", "conversion/dscinitialization", "api/dscinitialization/v1"},
+	{"profile-versions", "conversion", odh, "", "conversion/hardwareprofile", "api/infrastructure"},
+	{"older-clients", "conversion", odh, "", "conversion/older-clients", "api/datasciencecluster/v1"},
+	{"conversion-invariants", "conversion", odh, "", "", "Kubernetes' deprecation policy, rule 2"},
+
+	{"served-crds", "admission", odh, "", "", "api"},
+	{"defaults", "admission", odh, "", "admission/defaults", "api, internal/webhook/datasciencecluster"},
+	{"immutability", "admission", odh, "", "admission/immutable-fields", "api"},
+	{"singletons", "admission", odh, "", "admission/singletons", "internal/webhook/dscinitialization"},
+	{"kueue-managed", "admission", odh, "", "admission/kueue-managed", "internal/webhook/datasciencecluster"},
+	{"monitoring-rules", "admission", odh, "", "admission/monitoring-rules", "api/services/v1alpha1"},
+	{"profile-schema", "admission", odh, "", "admission/profile-schema", "api/infrastructure"},
+	{"queue-label", "admission", odh, "kueue", "admission/queue-label", "internal/webhook/kueue"},
+	{"rule-invariants", "admission", odh, "", "", "api"},
+
+	{"profile-lookup", "hardware", odh, "", "hardware/lookup", "internal/webhook/hardwareprofile"},
+	{"resource-injection", "hardware", odh, "", "hardware/resources", "internal/webhook/hardwareprofile"},
+	{"scheduling-injection", "hardware", odh, "", "hardware/scheduling", "internal/webhook/hardwareprofile"},
+	{"placement", "hardware", odh, "accelerators", "hardware/placement", "internal/webhook/hardwareprofile"},
+	{"pod-invariants", "hardware", odh, "", "", "Kubernetes' validation of Pods"},
+
+	{"preflight-entries", "preflight", kmm, "", "preflight/entries", "internal/controllers/preflightvalidation_reconciler.go"},
+	{"kernel-mapping", "preflight", kmm, "", "preflight/mapping", "internal/module/kernelmapper.go"},
+	{"driver-images", "preflight", kmm, "", "preflight/images", "internal/preflight, internal/registry"},
+	{"preflight-versions", "preflight", kmm, "", "preflight/versions", "api/v1beta1"},
+	{"driver-builds", "preflight", kmm, "driver-builds", "preflight/builds", "internal/build"},
+	{"driver-signing", "preflight", kmm, "driver-builds", "preflight/signing", "internal/sign"},
+	{"kernel-upgrade", "preflight", kmm, "accelerators", "preflight/kernel-upgrade", "internal/preflight"},
+	{"preflight-api", "preflight", kmm, "", "", "api"},
+
+	{"operator-refs", "olm", olm, "", "olm/operator", "pkg/controller/operators/operator_controller.go"},
+	{"adoption", "olm", olm, "", "olm/adoption", "pkg/controller/operators/adoption_controller.go"},
+	{"operator-api", "olm", olm, "", "", "operator-framework/api"},
+
+	{"drift", "resilience", odh, "", "resilience/drift", "pkg/controller/actions/deploy"},
+	{"readiness", "resilience", odh, "", "resilience/pods", "pkg/controller/actions/status/deployments"},
+	{"reconcile-invariants", "resilience", odh, "", "", "Kubernetes' API conventions"},
+
+	{"platform-latency", "latency", odh, "", "", "odhsim's own limit"},
+	{"preflight-latency", "latency", kmm, "", "", "odhsim's own limit"},
+}
+
+// WriteCatalogue writes the requirements as a page of the manual.
+func WriteCatalogue(w io.Writer) {
+	checks, _ := catalogue()
+	fmt.Fprint(w, "# Requirements\n\nA source that is a path is in the project's own repository. [Certification](../certification.md) explains the rest.\n")
+	for _, profile := range Profiles {
+		fmt.Fprintf(w, "\n## %s\n\n| ID | Level | Checks | About | Project | Source |\n|---|---|---|---|---|---|\n", profile)
+		for _, r := range Requirements {
+			own := slices.DeleteFunc(slices.Clone(checks), func(c check) bool { return c.Requirement != r.ID })
+			if r.Profile == profile && len(own) > 0 {
+				level := "core"
+				if r.Feature != "" {
+					level = "extended: " + r.Feature
+				}
+				about, _, _ := strings.Cut(own[0].Name, ": ")
+				fmt.Fprintf(w, "| %s | %s | %d | %s | %s | %s |\n", r.ID, level, len(own), about, r.Project, r.Source)
+			}
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/api/common"
+	"github.com/odhsim/odhsim/internal/fieldpath"
+	"github.com/odhsim/odhsim/internal/testbed"
+)
+
+// followPlatform waits for the operator, and says what became ready and why the rest did not.
+func (c *checker) followPlatform(ctx context.Context, e *entry) error {
+	stored := c.readStored(ctx, e.sent)
+	if stored == nil {
+		return errors.New("it was admitted, and cannot be read")
+	}
+	_, err := c.PickedUp(ctx, stored)
+	if errors.Is(err, testbed.ErrIgnored) {
+		e.fail("ignored", nil, "%v", err)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	err = c.Rest(ctx)
+	if err != nil {
+		e.note("not ready", nil, "the platform does not come to rest: %v", err)
+	}
+	response := c.Read(ctx, stored)
+	if response.Err != nil {
+		return response.Err
+	}
+	status := api.StatusOf(response.Object)
+	if kindOf(e.source) == api.DSCInitialization.GroupKind() {
+		e.noteInitialization(status)
+	} else {
+		e.noteComponents(status)
+	}
+	return nil
+}
+
+func (e *entry) noteInitialization(status common.Status) {
+	if status.Phase != "Ready" {
+		e.note("not ready", nil, "its phase is %s", status.Phase)
+	}
+	for _, condition := range status.Conditions {
+		// These are false when all is well, or when the manifest does not ask for the feature.
+		expected := condition.Reason == "ReconcileCompleted" || condition.Reason == "Removed" ||
+			strings.HasSuffix(condition.Reason, "NotConfigured")
+		if condition.Status == metav1.ConditionFalse && !expected {
+			e.note("not ready", nil, "%s: %s: %s", condition.Type, condition.Reason, condition.Message)
+		}
+	}
+}
+
+func (e *entry) noteComponents(status common.Status) {
+	var ready []string
+	explained := false
+	for _, component := range api.Components {
+		name := strings.TrimSuffix(component.ReadyCondition(), "Ready")
+		condition := status.Condition(component.ReadyCondition())
+		switch {
+		case condition == nil || condition.Reason == "Removed":
+		case condition.Status == metav1.ConditionTrue:
+			ready = append(ready, name)
+		default:
+			explained = true
+			e.note("not ready", fieldpath.Path{"spec", "components", component.Key}, "%s: %s", name, condition.Message)
+		}
+	}
+	overall := status.Condition("Ready")
+	if !explained && overall != nil && overall.Status != metav1.ConditionTrue {
+		e.note("not ready", nil, "%s", overall.Message)
+	}
+	if len(ready) > 0 {
+		e.note("ready", nil, "%s", strings.Join(ready, ", "))
+	}
+}

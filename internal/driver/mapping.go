@@ -1,0 +1,122 @@
+// Package driver answers, as KMM does, which image holds a Module's driver for a kernel, and whether it really does.
+package driver
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/a8m/envsubst/parse"
+
+	kmm "github.com/odhsim/odhsim/internal/api/kmm/v1beta1"
+)
+
+// A Driver is a Module's settings for one kernel, with the mapping laid over the defaults and variables filled in.
+type Driver struct {
+	kmm.ImageSource
+	ContainerImage string
+	Module         *kmm.Module
+	Kernel         string
+}
+
+var (
+	unsafeCharacter = regexp.MustCompile(`[^A-Za-z0-9._-]`)
+	fieldSeparator  = regexp.MustCompile(`[.-]`)
+)
+
+// Normalise makes a kernel version fit for tags and labels.
+func Normalise(kernel string) string { return unsafeCharacter.ReplaceAllString(kernel, "_") }
+
+// Resolve applies the first of a Module's mappings that matches the kernel.
+func Resolve(module *kmm.Module, kernel string) (*Driver, error) {
+	defaults := module.Spec.ModuleLoader.Container.DeepCopy()
+	mapping, err := firstMatch(defaults.KernelMappings, kernel)
+	if err != nil {
+		return nil, err
+	}
+	d := &Driver{Module: module, Kernel: kernel, ContainerImage: cmp.Or(mapping.ContainerImage, defaults.ContainerImage), ImageSource: kmm.ImageSource{
+		RegistryTLS: cmp.Or(mapping.RegistryTLS, defaults.RegistryTLS, &kmm.TLS{}),
+		Build:       mergeBuild(defaults.Build, mapping.Build),
+		Sign:        mergeSign(defaults.Sign, mapping.Sign),
+	}}
+	return d, d.substitute()
+}
+
+func firstMatch(mappings []kmm.KernelMapping, kernel string) (*kmm.KernelMapping, error) {
+	for i, mapping := range mappings {
+		if mapping.Literal != "" && mapping.Literal == kernel {
+			return &mappings[i], nil
+		}
+		if mapping.Regexp != "" {
+			if matched, err := regexp.MatchString(mapping.Regexp, kernel); matched || err != nil {
+				return &mappings[i], err
+			}
+		}
+	}
+	return nil, errors.New("no mapping matches the kernel")
+}
+
+func mergeBuild(base, over *kmm.Build) *kmm.Build {
+	if base == nil || over == nil {
+		return cmp.Or(base, over)
+	}
+	base.DockerfileConfigMap = over.DockerfileConfigMap
+	base.Secrets = append(base.Secrets, over.Secrets...)
+	overrides := map[string]string{}
+	for _, arg := range over.BuildArgs {
+		overrides[arg.Name] = arg.Value
+	}
+	base.BuildArgs = OverrideArgs(base.BuildArgs, overrides)
+	return base
+}
+
+// OverrideArgs changes arguments in place by name, and appends the new names in order.
+func OverrideArgs(args []kmm.BuildArg, overrides map[string]string) []kmm.BuildArg {
+	args = slices.Clone(args)
+	for _, name := range slices.Sorted(maps.Keys(overrides)) {
+		if i := slices.IndexFunc(args, func(arg kmm.BuildArg) bool { return arg.Name == name }); i >= 0 {
+			args[i].Value = overrides[name]
+		} else {
+			args = append(args, kmm.BuildArg{Name: name, Value: overrides[name]})
+		}
+	}
+	return args
+}
+
+func mergeSign(base, over *kmm.Sign) *kmm.Sign {
+	if base == nil || over == nil {
+		return cmp.Or(base, over)
+	}
+	base.UnsignedImage = cmp.Or(over.UnsignedImage, base.UnsignedImage)
+	base.KeySecret, base.CertSecret = cmp.Or(over.KeySecret, base.KeySecret), cmp.Or(over.CertSecret, base.CertSecret)
+	base.FilesToSign = append(base.FilesToSign, over.FilesToSign...)
+	return base
+}
+
+func (d *Driver) substitute() error {
+	version := Normalise(d.Kernel)
+	fields := fieldSeparator.Split(version, -1)
+	if len(fields) < 3 {
+		// The real manager panics here (D1), which leaves nothing to predict.
+		return errors.New("the kernel version has fewer than three fields")
+	}
+	variables := []string{
+		"KERNEL_FULL_VERSION=" + version, "KERNEL_VERSION=" + version, "KERNEL_XYZ=" + strings.Join(fields[:3], "."),
+		"KERNEL_X=" + fields[0], "KERNEL_Y=" + fields[1], "KERNEL_Z=" + fields[2],
+	}
+	expand := func(text *string, more ...string) (err error) {
+		*text, err = parse.New("image", slices.Concat(variables, more), &parse.Restrictions{}).Parse(*text)
+		return err
+	}
+	err := expand(&d.ContainerImage, "MOD_NAME="+d.Module.Name, "MOD_NAMESPACE="+d.Module.Namespace)
+	if d.Sign != nil {
+		err = errors.Join(err, expand(&d.Sign.UnsignedImage))
+		for i := range d.Sign.FilesToSign {
+			err = errors.Join(err, expand(&d.Sign.FilesToSign[i]))
+		}
+	}
+	return err
+}

@@ -1,0 +1,230 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	stage "sigs.k8s.io/kwok/pkg/apis/internalversion"
+	"sigs.k8s.io/kwok/pkg/config/resources"
+	kwok "sigs.k8s.io/kwok/pkg/kwok/controllers"
+	kwoklog "sigs.k8s.io/kwok/pkg/log"
+	"sigs.k8s.io/kwok/pkg/utils/informer"
+	"sigs.k8s.io/kwok/pkg/utils/lifecycle"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/install"
+)
+
+// FateAnnotation on a pod chooses its Fate.
+const FateAnnotation = "odhsim.io/fate"
+
+// A Fate is what becomes of a pod once it has a node.
+type Fate string
+
+// The fates. Run is the default.
+const (
+	Run        Fate = "run"
+	Crash      Fate = "crash"
+	FailToPull Fate = "fail-to-pull"
+	Succeed    Fate = "succeed"
+	Fail       Fate = "fail"
+)
+
+const parallelPods = 8
+
+// A kubelet decides what happens to pods; kwok's pod controller watches them and carries it out.
+type kubelet struct {
+	fleet *Fleet
+	api   kubernetes.Interface
+
+	mu         sync.Mutex
+	imageFates map[string]Fate
+	// granted holds, per node, the devices of each admitted pod.
+	granted map[string]map[types.UID]map[corev1.ResourceName]int64
+	lastIP  uint32
+}
+
+func newKubelet(f *Fleet) *kubelet {
+	return &kubelet{fleet: f, imageFates: map[string]Fate{}, granted: map[string]map[types.UID]map[corev1.ResourceName]int64{}}
+}
+
+func podStage(name, condition string, steps ...stage.StageStep) *stage.Stage {
+	selector := &stage.SelectorJQ{Key: "select(" + condition + ") | true", Operator: stage.SelectorOpExists}
+	return &stage.Stage{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: stage.StageSpec{
+		ResourceRef: stage.StageResourceRef{APIGroup: "v1", Kind: "Pod"},
+		Selector:    &stage.StageSelector{MatchExpressions: []stage.MatchExpression{{JQ: selector}}},
+		Steps:       steps,
+	}}
+}
+
+func stages() []*stage.Stage {
+	const (
+		deleted = `.metadata.deletionTimestamp != null`
+		alive   = `(.status.phase != "Succeeded" and .status.phase != "Failed")`
+		settled = `(any(.status.conditions[]?; .type == "Ready" and .status == "True") and .metadata.annotations["` + FateAnnotation + `"] == null)`
+		// Whoever holds a finalizer gets to see the pod end, as with a real kubelet.
+		watched = `(.metadata.finalizers != null and ` + alive + `)`
+	)
+	call := func(function string) stage.StageStep {
+		return stage.StageStep{Patch: &stage.StagePatch{Subresource: "status", Template: "{{ " + function + " . }}", Type: new(stage.StagePatchTypeMergePatch)}}
+	}
+	return []*stage.Stage{
+		podStage("run", "("+deleted+" | not) and "+alive+" and ("+settled+" | not)", call("Report")),
+		podStage("terminate", deleted+" and "+watched, call("Report")),
+		podStage("remove", deleted+" and ("+watched+" | not)", call("Remove")),
+	}
+}
+
+func (k *kubelet) start(ctx context.Context) error {
+	ctx = kwoklog.NewContext(ctx, kwoklog.NewLogger(io.Discard, kwoklog.LevelError))
+	config := rest.CopyConfig(k.fleet.Config)
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return retriable{next} })
+	clientset, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	k.api = clientset
+	lifecycle, err := lifecycle.NewLifecycle(stages())
+	if err != nil {
+		return err
+	}
+	pods, err := kwok.NewPodController(kwok.PodControllerConfig{
+		TypedClient: clientset, Lifecycle: resources.NewStaticGetter(lifecycle), PlayStageParallelism: parallelPods,
+		NodeGetFunc: func(string) (*kwok.NodeInfo, bool) { return &kwok.NodeInfo{}, true },
+		FuncMap: map[string]any{
+			"Report": func(pod map[string]any) (string, error) { return k.report(ctx, pod) },
+			"Remove": func(pod map[string]any) (string, error) { return k.remove(ctx, pod) },
+		},
+	})
+	if err != nil {
+		return err
+	}
+	events := make(chan informer.Event[*corev1.Pod], parallelPods)
+	watcher := informer.NewInformer[*corev1.Pod, *corev1.PodList](clientset.CoreV1().Pods(corev1.NamespaceAll))
+	if err := watcher.Watch(ctx, informer.Option{FieldSelector: "spec.nodeName!="}, events); err != nil {
+		return err
+	}
+	return pods.Start(ctx, events)
+}
+
+// retriable turns a failure into the kind that kwok tries again. After any other, it would leave the pod as it is for good.
+type retriable struct{ http.RoundTripper }
+
+func (r retriable) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := r.RoundTripper.RoundTrip(request)
+	if request.Method == http.MethodGet || err == nil && response.StatusCode != http.StatusInternalServerError {
+		return response, err
+	} else if err == nil {
+		_ = response.Body.Close()
+	}
+	return nil, apierrors.NewServiceUnavailable("the write failed")
+}
+
+// remove stands in for kwok's own step, which goes by name alone and so could take a pod's successor. Its patch is empty.
+func (k *kubelet) remove(ctx context.Context, fields map[string]any) (string, error) {
+	pod := unstructured.Unstructured{Object: fields}
+	return "{}", k.api.CoreV1().Pods(pod.GetNamespace()).Delete(ctx, pod.GetName(), metav1.DeleteOptions{
+		GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.GetUID())),
+	})
+}
+
+// report returns the patch that brings a pod's status up to date.
+func (k *kubelet) report(ctx context.Context, fields map[string]any) (string, error) {
+	var pod corev1.Pod
+	if err := api.Reshape(fields, &pod); err != nil {
+		return "", err
+	}
+	scheduled := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled })
+	if pod.Status.StartTime == nil && pod.DeletionTimestamp == nil && k.fleet.node(pod.Spec.NodeName) == nil &&
+		apierrors.IsNotFound(k.fleet.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &corev1.Node{})) {
+		if !scheduled {
+			// It names a node that there is not, so it waits for the pod garbage collector.
+			return "{}", nil
+		}
+		// It was bound as its node went.
+		return k.remove(ctx, fields)
+	}
+	status := pod.Status.DeepCopy()
+	if rejection := k.admit(ctx, &pod); rejection != nil {
+		status.Phase, status.Reason = corev1.PodFailed, "UnexpectedAdmissionError"
+		status.Message = fmt.Sprintf("Pod was rejected: Allocate failed due to %v, which is unexpected", rejection)
+	} else if fate := k.fateOf(&pod); fate != fateShown(&pod) {
+		status = statusFor(&pod, fate, k.nextIP)
+	}
+	// The UID keeps the patch off a new pod of the same name.
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"uid": pod.UID}, "status": status})
+	return string(patch), err
+}
+
+func (k *kubelet) fateOf(pod *corev1.Pod) Fate {
+	if pod.DeletionTimestamp != nil {
+		return Fail
+	}
+	if asked, set := pod.Annotations[FateAnnotation]; set {
+		if Fate(asked).Check() != nil {
+			return misspelt
+		}
+		return Fate(asked)
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, container := range pod.Spec.Containers {
+		if fate, set := k.imageFates[container.Image]; set {
+			return fate
+		}
+	}
+	return Run
+}
+
+func (k *kubelet) nextIP() string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.lastIP++
+	return fmt.Sprintf("10.%d.%d.%d", 128+k.lastIP>>16&63, k.lastIP>>8&255, k.lastIP&255)
+}
+
+func (k *kubelet) forgetFates() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	clear(k.imageFates)
+}
+
+// SetImageFate decides what becomes of every pod, present and future, that has a container with the image.
+func (f *Fleet) SetImageFate(ctx context.Context, image string, fate Fate) error {
+	f.disturbed.Store(true)
+	f.kubelet.mu.Lock()
+	f.kubelet.imageFates[image] = fate
+	f.kubelet.mu.Unlock()
+	var pods corev1.PodList
+	if err := f.Client.List(ctx, &pods); err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		if slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Image == image }) {
+			if err := client.IgnoreNotFound(f.SetPodFate(ctx, &pod, fate)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// SetPodFate decides what becomes of one pod.
+func (f *Fleet) SetPodFate(ctx context.Context, pod client.Object, fate Fate) error {
+	return f.Client.Patch(ctx, pod, install.MergePatch(map[string]any{"metadata": map[string]any{"annotations": map[string]any{FateAnnotation: fate}}}))
+}

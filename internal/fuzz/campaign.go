@@ -1,0 +1,227 @@
+// Package fuzz runs a campaign of random mutations against a target, and turns what it finds into features.
+package fuzz
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"sync"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/invariants"
+	"github.com/odhsim/odhsim/internal/mutation"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/schemas"
+	"github.com/odhsim/odhsim/internal/testbed"
+)
+
+// Options bound a campaign. It ends at whichever limit comes first, and needs at least one.
+type Options struct {
+	// Seed decides every mutation. A longer campaign begins as a shorter one does.
+	Seed     int64
+	Duration time.Duration
+	Rounds   int
+	// EveryInvariant shares the slow invariants among the Rounds so that each runs, where they would else take turns.
+	EveryInvariant bool
+	// Shard and Shards split the rounds; the zero value takes them all.
+	Shard, Shards int
+	// CRDs, if set, are judged in place of the target's, by their schemas alone. Reproducers read them again from CRDPath.
+	CRDs    []*apiextensionsv1.CustomResourceDefinition
+	CRDPath string
+	// Fresh starts the cluster on which findings are confirmed; by default the campaign's own is used.
+	Fresh func(context.Context) (*testbed.Cluster, error)
+	// Progress is told what happens; it may be nil.
+	Progress func(string)
+}
+
+// A subject is one CRD under test.
+type subject struct {
+	// kind is what the target serves, and twin the same schemas with no webhooks. For a foreign CRD they are one.
+	kind, twin *schemas.Kind
+	// name is what reports call it: its kind, with the group if another subject has the same kind.
+	name string
+}
+
+func (s subject) foreign() bool { return s.kind == s.twin }
+
+type campaign struct {
+	Options
+	cluster  *testbed.Cluster
+	subjects []subject
+	words    *mutation.Dictionary
+
+	mu       sync.Mutex
+	ledger   *ledger
+	coverage *coverage
+	suspects []suspect
+	findings []*finding
+	// examined counts how often each cause has been shrunk.
+	examined map[string]int
+}
+
+var errTimeUp = errors.New("the time is up")
+
+// Run returns the campaign's figures and a case for each finding. After an error it returns what it had by then.
+func Run(ctx context.Context, cluster *testbed.Cluster, options Options) (*reports.Campaign, []reports.Case, error) {
+	if !cluster.Simulated() {
+		return nil, nil, errors.New("a campaign writes at random, so it runs only on the simulated cluster")
+	}
+	if options.Progress == nil {
+		options.Progress = func(string) {}
+	}
+	c := &campaign{Options: options, cluster: cluster, examined: map[string]int{}}
+	running, cancel := cluster.Bind(ctx)
+	defer cancel()
+	if err := c.prepare(running); err != nil {
+		return nil, nil, fmt.Errorf("preparing the campaign: %w", err)
+	}
+	err := c.search(running)
+	if err == nil {
+		err = c.confirm(ctx)
+	}
+	report := &c.ledger.Campaign
+	c.coverage.fill(report)
+	return report, c.cases(), err
+}
+
+// search runs rounds until a limit is reached.
+func (c *campaign) search(ctx context.Context) error {
+	searching := ctx
+	if c.Duration > 0 {
+		var cancel context.CancelFunc
+		searching, cancel = context.WithTimeoutCause(ctx, c.Duration, errTimeUp)
+		defer cancel()
+	}
+	for round := c.Shard; c.Rounds == 0 || round < c.Rounds; round += max(1, c.Shards) {
+		for _, stage := range c.stages() {
+			started := time.Now()
+			err := stage.run(searching, round)
+			c.ledger.addTime(stage.tier, time.Since(started))
+			// What has been seen by now is looked into even if the search is over.
+			c.examineSuspects(ctx, searching)
+			if ended := context.Cause(searching); errors.Is(ended, errTimeUp) {
+				return context.Cause(ctx)
+			} else if ended != nil {
+				return ended
+			}
+			if err != nil {
+				return err
+			}
+		}
+		c.ledger.Rounds++
+		c.Progress(fmt.Sprintf("round %d: %d findings so far", round+1, len(c.findings)))
+	}
+	return nil
+}
+
+func (c *campaign) prepare(ctx context.Context) error {
+	crds, err := c.crdsUnderTest(ctx)
+	if err != nil {
+		return err
+	}
+	twins, err := invariants.InstallTwins(ctx, c.cluster, crds...)
+	if err != nil {
+		return err
+	}
+	var kinds []*schemas.Kind
+	for i, crd := range crds {
+		s := subject{kind: twins[i], twin: twins[i], name: crd.Spec.Names.Kind}
+		if c.CRDs == nil {
+			if s.kind, err = schemas.New(crd); err != nil {
+				return err
+			}
+		}
+		namesake := func(other *apiextensionsv1.CustomResourceDefinition) bool {
+			return other != crd && other.Spec.Names.Kind == s.name
+		}
+		if slices.ContainsFunc(crds, namesake) {
+			s.name += "." + crd.Spec.Group
+		}
+		c.subjects = append(c.subjects, s)
+		kinds = append(kinds, s.kind)
+	}
+	c.words = mutation.NewDictionary(kinds)
+	c.coverage = newCoverage(kinds)
+	c.ledger = newLedger(c.Seed)
+	for _, s := range c.subjects {
+		c.ledger.expect(s.name, c.invariantsFor(s))
+	}
+	// The first session makes the namespace, which the side-by-side ones that follow only use.
+	session, err := c.cluster.NewSession(ctx)
+	if err != nil {
+		return err
+	}
+	return session.Close(ctx)
+}
+
+func (c *campaign) crdsUnderTest(ctx context.Context) ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	if c.CRDs != nil {
+		return c.CRDs, nil
+	}
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	for _, kind := range api.InScope {
+		// What our reference does beside a target is no finding about that target.
+		if c.cluster.Target.Kind != testbed.Reference && !slices.Contains(c.cluster.Target.Implements, api.ProjectOf(kind.Group)) {
+			continue
+		}
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		if err := c.cluster.Client.Get(ctx, client.ObjectKey{Name: api.CRDName(kind)}, crd); err != nil {
+			return nil, err
+		}
+		crds = append(crds, crd)
+	}
+	return crds, nil
+}
+
+// densities go from the least that a schema allows to most of what it has.
+var densities = []float64{0, 0.1, 0.3, 0.6}
+
+// generator gives each piece of work its own stream, so that neither timing nor findings change what comes later.
+func (c *campaign) generator(round int, work ...any) *mutation.Generator {
+	hash := fnv.New64a()
+	fmt.Fprintln(hash, c.Seed, round, work)
+	g := mutation.New(int64(hash.Sum64()), c.words)
+	g.Density = densities[round%len(densities)]
+	return g
+}
+
+// A job is one check of one sequence.
+type job struct {
+	subject   subject
+	invariant invariants.Invariant
+	sequence  mutation.Sequence
+}
+
+// kind is what the job's writes go to. The server is compared with tier 1 on the twin, where no webhook has a say.
+func (j job) kind() *schemas.Kind {
+	if j.invariant.Name == invariants.TiersAgree.Name {
+		return j.subject.twin
+	}
+	return j.subject.kind
+}
+
+// check runs one job, keeps what it saw, and reports whether it came to a verdict.
+func (c *campaign) check(ctx context.Context, j job) (judged bool, err error) {
+	started := time.Now()
+	outcome, err := j.invariant.Check(ctx, c.cluster, j.kind(), j.sequence)
+	if ctx.Err() != nil {
+		return false, context.Cause(ctx)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ledger.addCheck(j, outcome, time.Since(started))
+	c.coverage.addConversions(j.kind(), outcome.Conversions)
+	for _, violation := range outcome.Violations {
+		c.suspects = append(c.suspects, suspect{job: j, Violation: violation})
+	}
+	if err != nil {
+		return false, fmt.Errorf("checking %s on a %s: %w", j.invariant.Name, j.subject.name, err)
+	}
+	return outcome.Verdicts > 0, nil
+}

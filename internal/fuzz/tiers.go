@@ -1,0 +1,255 @@
+package fuzz
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/invariants"
+	"github.com/odhsim/odhsim/internal/mutation"
+	"github.com/odhsim/odhsim/internal/schemas"
+	"github.com/odhsim/odhsim/internal/testbed"
+)
+
+// The work of one round, per version or per kind.
+const (
+	dryRunsPerVersion    = 72
+	olderClientsPerRound = 3
+	profilesPerRound     = 150
+	editsPerChain        = 6
+	// drawsPerChain is how many chains are drawn in search of one that gives a verdict. Some are refused at their first write.
+	drawsPerChain = 8
+	// drawsPerUpdate is the same for a mutation that has more than a creation.
+	drawsPerUpdate = 20
+)
+
+// A stage is one part of a round.
+type stage struct {
+	tier int
+	run  func(ctx context.Context, round int) error
+}
+
+func (c *campaign) stages() []stage {
+	return []stage{{inProcessTier, c.inProcess}, {serverTier, c.dryRuns}, {serverTier, c.storedWrites}, {reconciledTier, c.reconciled}}
+}
+
+func (s subject) isReconciled() bool {
+	kind := s.kind.Stored.GVK.GroupKind()
+	return kind == api.DataScienceCluster.GroupKind() || kind == api.DSCInitialization.GroupKind()
+}
+
+func (s subject) isProfile() bool {
+	return s.kind.Stored.GVK.GroupKind() == api.HardwareProfile.GroupKind()
+}
+
+func (s subject) isConverted() bool { return len(s.kind.Versions) > 1 && !s.foreign() }
+
+// invariantsFor returns those that the campaign means to check on a subject.
+func (c *campaign) invariantsFor(s subject) []invariants.Invariant {
+	var rules []*schemas.Rule
+	for _, version := range s.kind.Versions {
+		rules = append(rules, version.Rules...)
+	}
+	applicable := []invariants.Invariant{invariants.TiersAgree}
+	if len(rules) > 0 {
+		applicable = append(applicable, invariants.RulesEvaluate)
+	}
+	if slices.ContainsFunc(rules, (*schemas.Rule).Transition) {
+		applicable = append(applicable, invariants.ImmutableFields)
+	}
+	if !s.foreign() {
+		applicable = append(applicable, invariants.RoundTrip)
+	}
+	if s.isConverted() {
+		applicable = append(applicable, invariants.VersionsAgree, invariants.OlderClients, invariants.ReadsBack)
+	}
+	if s.isProfile() {
+		applicable = append(applicable, invariants.ValidPod)
+	}
+	if s.isReconciled() {
+		applicable = append(applicable, c.slowInvariants()...)
+	}
+	return applicable
+}
+
+// slowInvariants are those of tier 3.
+func (c *campaign) slowInvariants() []invariants.Invariant {
+	slow := []invariants.Invariant{
+		invariants.TransitionTimes, invariants.Reconciles, invariants.SameEnd, invariants.Rollback, invariants.Restarts, invariants.APIErrors,
+	}
+	if c.cluster.Target.Kind == testbed.Process || c.EveryInvariant {
+		slow = append(slow, invariants.LikeReference)
+	}
+	return slow
+}
+
+// turnsIn returns the slow invariants whose turn it is in a round.
+func (c *campaign) turnsIn(round int) []invariants.Invariant {
+	if c.EveryInvariant {
+		return dealt(c.slowInvariants(), round, c.Rounds)
+	}
+	turns := []invariants.Invariant{
+		invariants.Reconciles, invariants.SameEnd, invariants.Rollback, invariants.Reconciles,
+		invariants.Restarts, invariants.SameEnd, invariants.APIErrors,
+	}
+	if c.cluster.Target.Kind == testbed.Process {
+		turns = slices.Insert(turns, 1, invariants.LikeReference, invariants.LikeReference)
+	}
+	if round%len(turns) == 0 {
+		return []invariants.Invariant{invariants.TransitionTimes, turns[0]}
+	}
+	return []invariants.Invariant{turns[round%len(turns)]}
+}
+
+// dealt returns one of several hands, as if the invariants were dealt out like cards.
+func dealt(all []invariants.Invariant, hand, hands int) []invariants.Invariant {
+	var own []invariants.Invariant
+	for i := hand; i < len(all); i += max(1, hands) {
+		own = append(own, all[i])
+	}
+	return own
+}
+
+// eachVersion runs work on all versions at once.
+func (c *campaign) eachVersion(ctx context.Context, work func(context.Context, subject, *schemas.Version) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for _, s := range c.subjects {
+		for _, version := range s.kind.Versions {
+			group.Go(func() error { return work(ctx, s, version) })
+		}
+	}
+	return group.Wait()
+}
+
+// dryRuns is the part of tier 2 that stores nothing, and so can run side by side.
+func (c *campaign) dryRuns(ctx context.Context, round int) error {
+	return c.eachVersion(ctx, func(ctx context.Context, s subject, version *schemas.Version) error {
+		g := c.generator(round, "dry runs", version.GVK)
+		for i := range dryRunsPerVersion {
+			g.Density = densities[i%len(densities)]
+			for _, j := range dryRunJobs(ctx, g, s, version) {
+				if _, err := c.check(ctx, j); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func dryRunJobs(ctx context.Context, g *mutation.Generator, s subject, version *schemas.Version) []job {
+	sample, _ := mutate(ctx, g, version)
+	jobs := []job{{s, invariants.TiersAgree, sample[:1]}}
+	if s.foreign() {
+		return jobs
+	}
+	body := g.Valid(ctx, version, false)
+	jobs = append(jobs, job{s, invariants.RoundTrip, mutation.Creation(version, body)})
+	if !s.isConverted() {
+		return jobs
+	}
+	for _, other := range s.kind.Versions {
+		body, _ = other.Prune(body)
+	}
+	return append(jobs, job{s, invariants.VersionsAgree, mutation.Creation(version, body)})
+}
+
+// storedWrites is the part of tier 2 that needs an object to exist.
+func (c *campaign) storedWrites(ctx context.Context, round int) error {
+	for _, s := range c.subjects {
+		g := c.generator(round, "stored writes", s.kind.Stored.GVK)
+		for _, j := range storedJobs(ctx, g, s) {
+			if _, err := c.checkIfReadable(ctx, j); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func storedJobs(ctx context.Context, g *mutation.Generator, s subject) []job {
+	stored := s.kind.Stored
+	creation := func() mutation.Sequence { return mutation.Creation(stored, g.Valid(ctx, stored, false)) }
+	withStatus := func(version *schemas.Version) mutation.Sequence {
+		write := mutation.Write{Verb: testbed.Patch, Version: version.GVK.Version, Status: true, Body: g.Valid(ctx, version, true)}
+		return append(creation(), write)
+	}
+	g.Density = max(g.Density, 0.3)
+	var jobs []job
+	for _, version := range s.kind.Versions {
+		for range drawsPerUpdate {
+			if sample, _ := mutate(ctx, g, version); len(sample) > 1 {
+				jobs = append(jobs, job{s, invariants.TiersAgree, sample})
+				break
+			}
+		}
+		if s.isConverted() && version != stored && version.HasStatus {
+			jobs = append(jobs, job{s, invariants.RoundTrip, withStatus(version)}, job{s, invariants.OlderClients, withStatus(stored)})
+		}
+	}
+	if s.isConverted() {
+		for range olderClientsPerRound {
+			jobs = append(jobs, job{s, invariants.OlderClients, creation()})
+		}
+		jobs = append(jobs, job{s, invariants.ReadsBack, g.Chain(ctx, s.kind, 2)})
+	}
+	if s.isProfile() {
+		g.Density = slices.Max(densities)
+		for range profilesPerRound {
+			jobs = append(jobs, job{s, invariants.ValidPod, creation()})
+		}
+	}
+	return jobs
+}
+
+// reconciled is tier 3: for each kind that the platform reconciles, one chain of edits for each invariant whose turn it is.
+func (c *campaign) reconciled(ctx context.Context, round int) error {
+	for _, s := range c.subjects {
+		if !s.isReconciled() {
+			continue
+		}
+		for _, invariant := range c.turnsIn(round) {
+			g := c.generator(round, "reconciled", s.name, invariant.Name)
+			err := c.checkOneChain(ctx, g, s, invariant)
+			if errors.Is(err, invariants.ErrNoPlatform) && ctx.Err() == nil {
+				c.ledger.addObstacle(s.name, invariant, invariants.ErrNoPlatform.Error())
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkOneChain draws chains until one gives a verdict, whichever that is.
+func (c *campaign) checkOneChain(ctx context.Context, g *mutation.Generator, s subject, invariant invariants.Invariant) error {
+	edits := editsPerChain
+	if invariant.Name == invariants.TransitionTimes.Name {
+		edits = 0
+	}
+	for range drawsPerChain {
+		judged, err := c.checkIfReadable(ctx, job{s, invariant, g.Chain(ctx, s.kind, edits)})
+		if judged || err != nil {
+			return err
+		}
+	}
+	c.ledger.addObstacle(s.name, invariant, "no chain of edits was both admitted and reconciled")
+	return nil
+}
+
+// checkIfReadable leaves out a job that would store what the target cannot read, unless that is the very question.
+func (c *campaign) checkIfReadable(ctx context.Context, j job) (judged bool, err error) {
+	conversion := j.kind().CRD.Spec.Conversion
+	if conversion != nil && conversion.Webhook != nil && j.invariant.Name != invariants.ReadsBack.Name {
+		readable, err := invariants.Readable(ctx, c.cluster, j.kind(), j.sequence)
+		if !readable || err != nil {
+			return false, err
+		}
+	}
+	return c.check(ctx, j)
+}

@@ -1,0 +1,138 @@
+// Package install puts CRDs and other objects into a cluster, and waits until they can be used.
+package install
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/odhsim/odhsim/fixtures"
+	"github.com/odhsim/odhsim/internal/manifest"
+)
+
+const (
+	// FieldOwner is the field manager of what odhsim applies.
+	FieldOwner = "odhsim"
+
+	parallelWrites   = 8
+	discoveryPoll    = 20 * time.Millisecond
+	discoveryTimeout = time.Minute
+)
+
+// Fixtures returns the objects in the embedded files that match pattern, after expand has been over their text.
+func Fixtures(pattern string, expand func(string) string) ([]*unstructured.Unstructured, error) {
+	files, err := fs.Glob(fixtures.Files, pattern)
+	if err != nil {
+		return nil, err
+	}
+	var all []*unstructured.Unstructured
+	for _, file := range files {
+		data, err := fixtures.Files.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		objects, err := manifest.Objects(file, []byte(expand(string(data))))
+		if err != nil {
+			return nil, err
+		}
+		for _, obj := range objects {
+			all = append(all, obj.Unstructured)
+		}
+	}
+	return all, nil
+}
+
+// Objects applies objects in order, each with its status if it has one. It leaves the arguments unchanged.
+func Objects(ctx context.Context, c client.Client, objects ...*unstructured.Unstructured) error {
+	for _, obj := range objects {
+		applied := obj.DeepCopy()
+		err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(FieldOwner), client.ForceOwnership)
+		if status, _ := obj.Object["status"].(map[string]any); err == nil && len(status) > 0 {
+			err = client.IgnoreNotFound(c.Status().Patch(ctx, applied, MergePatch(map[string]any{"status": status})))
+		}
+		if err != nil {
+			return fmt.Errorf("applying %s %q: %w", obj.GetKind(), obj.GetName(), err)
+		}
+	}
+	return nil
+}
+
+// MergePatch returns a JSON merge patch with the given content.
+func MergePatch(content any) client.Patch { return jsonPatch{types.MergePatchType, content} }
+
+// StatusPatch replaces the status of obj, and not that of a successor. A merge patch of a custom resource's status
+// cannot do that, since the server ignores the UID in it.
+func StatusPatch(obj client.Object, status any) client.Patch {
+	return jsonPatch{types.JSONPatchType, []map[string]any{
+		{"op": "test", "path": "/metadata/uid", "value": obj.GetUID()},
+		{"op": "add", "path": "/status", "value": status},
+	}}
+}
+
+type jsonPatch struct {
+	kind    types.PatchType
+	content any
+}
+
+func (p jsonPatch) Type() types.PatchType              { return p.kind }
+func (p jsonPatch) Data(client.Object) ([]byte, error) { return json.Marshal(p.content) }
+
+// CRDs creates those of crds that do not exist, and waits until all are served.
+func CRDs(ctx context.Context, c client.Client, config *rest.Config, crds ...*apiextensionsv1.CustomResourceDefinition) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelWrites)
+	for _, crd := range crds {
+		group.Go(func() error {
+			crd = crd.DeepCopy()
+			crd.ResourceVersion = ""
+			if err := c.Create(groupCtx, crd); err != nil && !apierrors.IsAlreadyExists(err) {
+				return fmt.Errorf("creating CRD %s: %w", crd.Name, err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return awaitDiscovery(ctx, config, crds)
+}
+
+// awaitDiscovery polls, since discovery cannot be watched and lags behind a CRD's Established condition.
+func awaitDiscovery(ctx context.Context, config *rest.Config, crds []*apiextensionsv1.CustomResourceDefinition) error {
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return err
+	}
+	var missing string
+	err = wait.PollUntilContextTimeout(ctx, discoveryPoll, discoveryTimeout, true, func(context.Context) (bool, error) {
+		_, lists, _ := server.ServerGroupsAndResources()
+		served, err := discovery.GroupVersionResources(lists)
+		for _, crd := range crds {
+			for _, version := range crd.Spec.Versions {
+				resource := schema.GroupVersionResource{Group: crd.Spec.Group, Version: version.Name, Resource: crd.Spec.Names.Plural}
+				if _, found := served[resource]; version.Served && version.Storage && !found {
+					missing = crd.Name
+					return false, err
+				}
+			}
+		}
+		return true, err
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for CRD %s to be served: %w", missing, err)
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+// Package invariants holds what must be true of any sequence of writes, with no model of what the writes mean.
+package invariants
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/mutation"
+	"github.com/odhsim/odhsim/internal/schemas"
+	"github.com/odhsim/odhsim/internal/testbed"
+)
+
+type fields = schemas.Fields
+
+// An Invariant is one property.
+type Invariant struct {
+	Name  string
+	Claim string
+	// Tier is 2 if it needs only the API server and webhooks, and 3 if it waits for controllers.
+	Tier  int
+	check func(context.Context, *trial, mutation.Sequence) error
+}
+
+// The invariants that need only the API server and webhooks.
+var (
+	RulesEvaluate   = Invariant{"rules-evaluate", "No CEL rule ends in an evaluation error", 2, rulesEvaluate}
+	ImmutableFields = Invariant{
+		"immutable-fields", "Removing a field and adding it back does not get round a transition rule", 2, immutableFields,
+	}
+	TiersAgree    = Invariant{"tiers-agree", "The API server gives the verdict that odhsim computes in process", 2, tiersAgree}
+	VersionsAgree = Invariant{"versions-agree", "What fits several versions gets the same verdict in each", 2, versionsAgree}
+	RoundTrip     = Invariant{"round-trip", "What is written is read back, the same each time, apart from the declared losses", 2, roundTrip}
+	OlderClients  = Invariant{"older-clients", "A write through another version that changes nothing loses nothing", 2, olderClients}
+	ReadsBack     = Invariant{"reads-back", "What is admitted can be read in every version", 2, readsBack}
+	ValidPod      = Invariant{"valid-pod", "A usable hardware profile gives its workloads a valid Pod", 2, validPod}
+)
+
+// The invariants that wait for controllers.
+var (
+	Reconciles = Invariant{
+		"reconciles", "The target picks up each write, comes to rest, is honest about Ready, and leaves nothing of what is removed", 3, reconciles,
+	}
+	SameEnd         = Invariant{"same-end-state", "A chain of edits ends as its last spec does when created directly", 3, sameEnd}
+	Rollback        = Invariant{"rollback", "Going back to the first spec restores the first state", 3, rollback}
+	Restarts        = Invariant{"survives-restart", "A restart in mid-reconcile ends in the same state", 3, survivesRestart}
+	APIErrors       = Invariant{"survives-api-errors", "Failed writes in mid-reconcile end in the same state", 3, survivesAPIErrors}
+	TransitionTimes = Invariant{"transition-times", "A condition's time moves only when its status does", 3, transitionTimes}
+	LikeReference   = Invariant{"like-the-reference", "The target gives the reference's verdicts and end state", 3, likeReference}
+)
+
+// All lists the invariants.
+var All = []Invariant{
+	RulesEvaluate, ImmutableFields, TiersAgree, VersionsAgree, RoundTrip, OlderClients, ReadsBack, ValidPod,
+	Reconciles, SameEnd, Rollback, Restarts, APIErrors, TransitionTimes, LikeReference,
+}
+
+// Named finds an invariant.
+func Named(name string) (Invariant, error) {
+	var names []string
+	for _, invariant := range All {
+		if invariant.Name == name {
+			return invariant, nil
+		}
+		names = append(names, invariant.Name)
+	}
+	return Invariant{}, fmt.Errorf("unknown invariant %q: choose from %s", name, strings.Join(names, ", "))
+}
+
+// A Violation is one way in which an invariant was broken.
+type Violation struct {
+	// Cause is the same for the same fault, whatever the input.
+	Cause string
+	// Field is empty if only shrinking can tell it.
+	Field   string
+	Message string
+}
+
+// Fact describes a violation, for comparing with the symptoms of known defects.
+func (i Invariant) Fact(kind *schemas.Kind, violation Violation) defects.Fact {
+	return defects.Fact{Invariant: i.Name, Kind: kind.Stored.GVK.Kind, Field: violation.Field, Value: violation.Message}
+}
+
+// A Conversion is the fate of one field on one route.
+type Conversion struct {
+	Route    string
+	Field    string
+	Fate     schemas.Fate
+	Declared bool
+}
+
+// A Count is how many writes were sent, and how many of them were admitted.
+type Count struct{ Sent, Admitted int }
+
+// An Outcome is all that one check saw.
+type Outcome struct {
+	// Verdicts is how often the check got as far as judging something. If it is 0, the check has shown nothing.
+	Verdicts    int
+	Violations  []Violation
+	Conversions []Conversion
+
+	DryRuns, StoredWrites Count
+}
+
+// Refused is how many writes the server said no to.
+func (o Outcome) Refused() int {
+	return o.DryRuns.Sent - o.DryRuns.Admitted + o.StoredWrites.Sent - o.StoredWrites.Admitted
+}
+
+// Check runs a sequence on a simulated cluster, and undoes it.
+func (i Invariant) Check(ctx context.Context, cluster *testbed.Cluster, kind *schemas.Kind, sequence mutation.Sequence) (Outcome, error) {
+	if len(sequence) == 0 || sequence[0].Verb != testbed.Create {
+		return Outcome{}, errors.New("the first write must be a create")
+	}
+	for _, write := range sequence {
+		if kind.Version(write.Version) == nil {
+			return Outcome{}, fmt.Errorf("%s has no version %q", kind.CRD.Name, write.Version)
+		}
+	}
+	t := &trial{kind: kind, outcome: &Outcome{}}
+	err := t.inSession(ctx, cluster, func(t *trial) error { return i.check(ctx, t, sequence) })
+	return *t.outcome, err
+}

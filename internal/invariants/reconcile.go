@@ -1,0 +1,170 @@
+package invariants
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/await"
+	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/mutation"
+	"github.com/odhsim/odhsim/internal/testbed"
+)
+
+// settlesForPickUp is how many quiet periods a target gets after a disturbance.
+const settlesForPickUp = 5
+
+// ErrNoPlatform means that a DataScienceCluster cannot be tried, whatever its spec.
+var ErrNoPlatform = errors.New("a plain DSCInitialization does not become Ready")
+
+// prepare gives a DataScienceCluster the DSCInitialization that it needs.
+func (t *trial) prepare(ctx context.Context) error {
+	if t.kind.Stored.GVK.Kind != api.DataScienceCluster.Kind {
+		return nil
+	}
+	if err := t.Initialize(ctx, fields{}); err != nil {
+		return fmt.Errorf("%w: %w", ErrNoPlatform, err)
+	}
+	return nil
+}
+
+// reconcile plays a sequence. After each write that is admitted it lets the target finish, and calls afterEach unless
+// that is nil. It returns nil if there is no object in the end, or the target would not rest.
+func (t *trial) reconcile(ctx context.Context, sequence mutation.Sequence, afterEach func() error) (*unstructured.Unstructured, error) {
+	if err := t.prepare(ctx); err != nil {
+		return nil, err
+	}
+	created, err := t.play(ctx, sequence, store, func(_ mutation.Write, response testbed.Response) error {
+		if response.Object == nil {
+			return nil
+		}
+		if err := t.Rest(ctx); err != nil || afterEach == nil {
+			return err
+		}
+		return afterEach()
+	})
+	if errors.Is(err, testbed.ErrRestless) {
+		t.violate("restless", "", "%v", err)
+		return nil, nil
+	}
+	if !created {
+		return nil, err
+	}
+	stored := t.stored(ctx)
+	return stored.Object, stored.Err
+}
+
+func reconciles(ctx context.Context, t *trial, sequence mutation.Sequence) error {
+	var denied sync.Map
+	stopObserving := t.Plane.Audit.Observe(func(request controlplane.Request) {
+		if request.Forbidden {
+			denied.Store(request.Verb+" "+request.Resource, request.User)
+		}
+	})
+	defer stopObserving()
+	t.Log.Reset()
+	obj, err := t.reconcile(ctx, sequence, func() error { return t.checkStatus(ctx) })
+	for what, user := range denied.Range {
+		t.violate(fmt.Sprint("denied ", what), "", "RBAC does not let %s %s", user, what)
+	}
+	if _, after, found := strings.Cut(t.Log.String(), "Observed a panic"); found {
+		t.violate("panic", "", "the target panicked: %.200s", after)
+	}
+	if obj == nil || obj.GetKind() != api.DataScienceCluster.Kind {
+		return err
+	}
+	t.checkRemoved(ctx, switchedOff(obj))
+	if err := t.Do(ctx, testbed.Request{Verb: testbed.Delete, Object: obj}).Err; err != nil {
+		return err
+	}
+	t.checkRemoved(ctx, api.Components)
+	return nil
+}
+
+func (t *trial) checkStatus(ctx context.Context) error {
+	live, err := t.PickedUp(ctx, t.object(t.kind.Stored.GVK.Version, nil))
+	if errors.Is(err, testbed.ErrIgnored) {
+		t.violate("ignored", "", "%v", err)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	t.judged()
+	for _, component := range api.Components {
+		ready := api.StatusOf(live).Condition(component.ReadyCondition())
+		if ready == nil || ready.Status != metav1.ConditionTrue {
+			continue
+		}
+		if missing := await.Now(ctx, t.Client, await.Query{Kind: component.GVK()}, await.Exists); missing != nil {
+			t.violate("false ready", "", "%s is True, but %v", ready.Type, missing)
+		}
+		if unavailable := await.Now(ctx, t.Client, testbed.OperandsOf(component), testbed.Available); unavailable != nil {
+			t.violate("false ready", "", "%s is True, but %v", ready.Type, unavailable)
+		}
+	}
+	return nil
+}
+
+// switchedOff returns the components that have a state of their own in a DataScienceCluster, and are not on.
+func switchedOff(dsc *unstructured.Unstructured) []api.Component {
+	var off []api.Component
+	for _, component := range api.Components {
+		state := api.Text(dsc, "spec", "components", component.Key, "managementState")
+		if component.Key != "" && (state == "" || state == "Removed") {
+			off = append(off, component)
+		}
+	}
+	return off
+}
+
+func (t *trial) checkRemoved(ctx context.Context, components []api.Component) {
+	for _, component := range components {
+		for _, query := range []await.Query{{Kind: component.GVK()}, testbed.OperandsOf(component)} {
+			if left := t.Await(ctx, query, await.Gone); left != nil && ctx.Err() == nil {
+				t.violate("left behind", "", "%s is off, but %v", component.Name(), left)
+				return
+			}
+		}
+	}
+}
+
+func transitionTimes(ctx context.Context, t *trial, sequence mutation.Sequence) error {
+	before, err := t.reconcile(ctx, sequence, nil)
+	if before == nil {
+		return err
+	}
+	if err := await.NextSecond(ctx); err != nil {
+		return err
+	}
+	touch := fields{"metadata": fields{"name": before.GetName(), "labels": fields{"odhsim.io/touched": "true"}}}
+	if _, err := t.send(ctx, mutation.Write{Verb: testbed.Patch, Version: t.kind.Stored.GVK.Version, Body: touch}, store); err != nil {
+		return err
+	}
+	if err := t.Rest(ctx); err != nil {
+		return err
+	}
+	after := t.stored(ctx)
+	if after.Err != nil {
+		return after.Err
+	}
+	for _, old := range api.StatusOf(before).Conditions {
+		now := api.StatusOf(after.Object).Condition(old.Type)
+		if now == nil || now.Status != old.Status {
+			continue
+		}
+		t.judged()
+		if !now.LastTransitionTime.Equal(&old.LastTransitionTime) {
+			const field = "status.conditions[*].lastTransitionTime"
+			t.violate(field, field, "adding a label moved the time of condition %s, which is still %s", old.Type, old.Status)
+			break
+		}
+	}
+	return nil
+}

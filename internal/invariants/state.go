@@ -1,0 +1,92 @@
+package invariants
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/await"
+	"github.com/odhsim/odhsim/internal/testbed"
+)
+
+// A state is what a platform has come to, as facts by name. Times, IDs and generations are left out.
+type state map[string]string
+
+// conditionFact stands between the kind and the type in the name of a fact about a condition.
+const conditionFact = " condition "
+
+// hasConditions reports whether the target has written a status at all.
+func (s state) hasConditions() bool {
+	for fact := range s {
+		if strings.Contains(fact, conditionFact) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *trial) capture(ctx context.Context) (state, error) {
+	kinds := []schema.GroupVersionKind{api.DSCInitialization, api.Monitoring}
+	if t.kind.Stored.GVK.Kind == api.DataScienceCluster.Kind {
+		kinds = []schema.GroupVersionKind{api.DataScienceCluster}
+		for _, component := range api.Components {
+			kinds = append(kinds, component.GVK())
+		}
+	}
+	facts := state{}
+	for i, kind := range kinds {
+		list, err := await.Query{Kind: kind}.List(ctx, t.Client)
+		if err != nil {
+			return nil, err
+		}
+		for _, obj := range list.Items {
+			facts[kind.Kind+" phase"] = api.Text(&obj, "status", "phase")
+			// The first kind's spec is what was written, and not something that the target made.
+			if i > 0 {
+				facts[kind.Kind+" spec"] = api.JSON(obj.Object["spec"])
+			}
+			for _, condition := range api.StatusOf(&obj).Conditions {
+				facts[kind.Kind+conditionFact+condition.Type] = string(condition.Status) + " " + condition.Reason
+			}
+		}
+	}
+	deployments, err := testbed.Operands.List(ctx, t.Client)
+	for _, deployment := range deployments.Items {
+		if owner := deployment.GetLabels()[api.PartOfLabel]; slices.ContainsFunc(api.Components, func(c api.Component) bool { return c.Name() == owner }) {
+			facts["operands of "+owner] = "deployed"
+		}
+	}
+	return facts, err
+}
+
+// difference describes the first fact on which two states differ, and names it; both are empty if there is none.
+func (s state) difference(other state) (fact, description string) {
+	all := maps.Clone(s)
+	maps.Copy(all, other)
+	for _, fact := range slices.Sorted(maps.Keys(all)) {
+		if s[fact] != other[fact] {
+			return fact, fmt.Sprintf("%s is %q against %q", fact, strings.TrimSpace(s[fact]), strings.TrimSpace(other[fact]))
+		}
+	}
+	return "", ""
+}
+
+// settledState returns a state once it has been seen twice running.
+func (t *trial) settledState(ctx context.Context) (state, error) {
+	var previous state
+	for {
+		if err := t.Rest(ctx); err != nil {
+			return nil, err
+		}
+		current, err := t.capture(ctx)
+		if err != nil || previous != nil && maps.Equal(current, previous) {
+			return current, err
+		}
+		previous = current
+	}
+}

@@ -1,0 +1,146 @@
+package faults
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/odhsim/odhsim/internal/await"
+	"github.com/odhsim/odhsim/internal/openshift"
+	"github.com/odhsim/odhsim/internal/testbed"
+)
+
+// A meddling stands between the reference and the API server.
+type meddling func(*http.Request, http.RoundTripper) (*http.Response, error)
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+// writes stands for the methods that change something, in a pattern for "METHOD path?query".
+const writes = `^(POST|PUT|PATCH) .*`
+
+func on(pattern string, meddle meddling) testbed.Options {
+	matches := regexp.MustCompile(pattern).MatchString
+	return testbed.Options{Intercept: func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			if matches(r.Method + " " + r.URL.RequestURI()) {
+				return meddle(r.Clone(r.Context()), next)
+			}
+			return next.RoundTrip(r)
+		})
+	}}
+}
+
+// swallow makes a write seem to succeed.
+func swallow(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+	if r.URL.RawQuery += "&dryRun=All"; r.Method == http.MethodDelete {
+		r.Body, r.ContentLength, r.GetBody = http.NoBody, 0, nil
+	}
+	return next.RoundTrip(r)
+}
+
+func fail(*http.Request, http.RoundTripper) (*http.Response, error) {
+	return nil, errors.New("a seeded fault")
+}
+
+// blind makes a watch see nothing.
+func blind(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+	r.URL.RawQuery = "labelSelector=odhsim.io%2Fnothing&" + r.URL.RawQuery
+	return next.RoundTrip(r)
+}
+
+func withBody(r *http.Request, body []byte) *http.Request {
+	r = r.Clone(r.Context())
+	r.Body, r.ContentLength, r.GetBody = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	return r
+}
+
+func rewrite(pattern, replacement string) meddling {
+	expression := regexp.MustCompile(pattern)
+	return func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return nil, err
+		}
+		return next.RoundTrip(withBody(r, expression.ReplaceAll(body, []byte(replacement))))
+	}
+}
+
+func delay(length time.Duration) meddling {
+	return func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		_ = await.Pause(r.Context(), length)
+		return next.RoundTrip(r)
+	}
+}
+
+// echo sends a dry run of a write, which the server counts as it does any other.
+func echo(r *http.Request, body []byte, next http.RoundTripper) error {
+	response, err := swallow(withBody(r, body), next)
+	if err != nil {
+		return err
+	}
+	return response.Body.Close()
+}
+
+func twice(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+	body, err := io.ReadAll(r.Body)
+	if err = errors.Join(err, echo(r, body, next)); err != nil {
+		return nil, err
+	}
+	return next.RoundTrip(withBody(r, body))
+}
+
+// forever repeats the first write until the server has gone.
+func forever() meddling {
+	var once sync.Once
+	return func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		body, _ := io.ReadAll(r.Body)
+		once.Do(func() {
+			again := r.Clone(context.WithoutCancel(r.Context()))
+			go func() {
+				for await.Pause(again.Context(), 20*time.Millisecond) == nil {
+					if echo(again, body, next) != nil {
+						return
+					}
+				}
+			}()
+		})
+		return next.RoundTrip(withBody(r, body))
+	}
+}
+
+// inSchema changes the fields of a kind that have this name, in one version or, if that is empty, in all.
+func inSchema(kind, version, field string, change func(*apiextensionsv1.JSONSchemaProps)) testbed.Options {
+	return testbed.Options{PatchCRD: func(crd *apiextensionsv1.CustomResourceDefinition) {
+		chosen := *crd
+		chosen.Spec.Versions = slices.DeleteFunc(slices.Clone(crd.Spec.Versions), func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+			return crd.Spec.Names.Kind != kind || version != "" && v.Name != version
+		})
+		openshift.WalkSchemas(&chosen, func(name string, schema *apiextensionsv1.JSONSchemaProps) {
+			if name == field {
+				change(schema)
+			}
+		})
+	}}
+}
+
+func noRules(schema *apiextensionsv1.JSONSchemaProps) { schema.XValidations = nil }
+
+func without(field string) func(*apiextensionsv1.JSONSchemaProps) {
+	return func(schema *apiextensionsv1.JSONSchemaProps) { delete(schema.Properties, field) }
+}
+
+func unforced(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+	r.URL.RawQuery = strings.ReplaceAll(r.URL.RawQuery, "force=true", "force=false")
+	return next.RoundTrip(r)
+}

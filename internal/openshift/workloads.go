@@ -1,0 +1,148 @@
+package openshift
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/odhsim/odhsim/fixtures"
+	"github.com/odhsim/odhsim/internal/api"
+)
+
+type jsonSchema = apiextensionsv1.JSONSchemaProps
+
+// closedSchemas assembles each workload's schema on first use, by the name of its CRD.
+// It is what was generated from internal/api/workloads, with the marks filled in.
+var closedSchemas = func() map[string]func() *jsonSchema {
+	pieces := sync.OnceValue(func() map[string]*jsonSchema { return cutPieces(baselinePod()) })
+	schemas := map[string]func() *jsonSchema{}
+	for _, workload := range api.Workloads {
+		schemas[workload.Plural+"."+workload.Kind.Group] = sync.OnceValue(func() *jsonSchema {
+			root := readGenerated(workload.Kind.Group, workload.Plural)
+			walkSchema("", root, func(_ string, schema *jsonSchema) { fillMark(schema, pieces()) })
+			return root
+		})
+	}
+	return schemas
+}()
+
+// readGenerated panics, since the file is part of the binary.
+func readGenerated(group, plural string) *jsonSchema {
+	file := fmt.Sprintf("workloads/%s_%s.yaml", group, plural)
+	data, err := fixtures.Files.ReadFile(file)
+	if err != nil {
+		panic(err)
+	}
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	err = yaml.Unmarshal(data, crd)
+	if err != nil {
+		panic(fmt.Errorf("reading %s: %w", file, err))
+	}
+	return crd.Spec.Versions[0].Schema.OpenAPIV3Schema
+}
+
+// fillMark replaces a mark, if the schema has one, with the fields of its piece.
+func fillMark(schema *jsonSchema, pieces map[string]*jsonSchema) {
+	for mark, piece := range pieces {
+		_, marked := schema.Properties[mark]
+		if marked {
+			delete(schema.Properties, mark)
+			maps.Copy(schema.Properties, piece.DeepCopy().Properties)
+			schema.Required = append(schema.Required, piece.Required...)
+		}
+	}
+}
+
+// laterFields are those that Kubernetes has added to a pod since the baseline's CRDs were generated, by their parent.
+// Items of a list have no parent's name, and neither has the pod itself.
+var laterFields = map[string][]string{
+	"": {
+		"hostnameOverride", "evictionResponders", "schedulingGroup", "restartPolicyRules", "bindMountOptions", "podCertificate", "user",
+	},
+	"valueFrom":           {"fileKeyRef"},
+	"httpGet":             {"protocol"},
+	"grpc":                {"mode"},
+	"emptyDir":            {"mode"},
+	"configMap":           {"defaultUser"},
+	"secret":              {"defaultUser"},
+	"downwardAPI":         {"defaultUser"},
+	"projected":           {"defaultUser"},
+	"clusterTrustBundle":  {"user"},
+	"serviceAccountToken": {"user"},
+}
+
+// baselinePod returns the schema of a pod's spec as the baseline's controllers know it.
+func baselinePod() *jsonSchema {
+	pod := readGenerated("pieces.odhsim.io", "pods").Properties["spec"]
+	walkSchema("", &pod, func(field string, schema *jsonSchema) {
+		for _, later := range laterFields[field] {
+			delete(schema.Properties, later)
+		}
+	})
+	return &pod
+}
+
+// cutPieces returns the schema that each mark of package pieces stands for. Upstream edits each one in its own way.
+func cutPieces(pod *jsonSchema) map[string]*jsonSchema {
+	notebook := pod.DeepCopy()
+	edit(notebook, "containers", func(list *jsonSchema) {
+		list.MinItems = new(int64(1))
+		list.Items.Schema.Required = []string{"name", "image"}
+	})
+
+	// KServe takes whatever a pod leaves out from a runtime or a preset.
+	llm := pod.DeepCopy()
+	llm.Required = nil
+
+	worker := llm.DeepCopy()
+	plainLists := []string{
+		"containers", "initContainers", "ephemeralContainers", "volumes",
+		"hostAliases", "imagePullSecrets", "readinessGates", "tolerations",
+	}
+	for _, name := range plainLists {
+		edit(worker, name, func(list *jsonSchema) {
+			list.XListType = nil
+			list.XListMapKeys = nil
+		})
+	}
+
+	component := worker.DeepCopy()
+	delete(component.Properties, "ephemeralContainers")
+	requireNothing(component, "os")
+	container := component.Properties["containers"].Items.Schema
+	requireNothing(container, "livenessProbe.httpGet", "readinessProbe.httpGet")
+
+	server := container.DeepCopy()
+	server.Required = nil
+	requireNothing(server, "livenessProbe.tcpSocket", "readinessProbe.tcpSocket")
+
+	return map[string]*jsonSchema{
+		"$notebookPod":     notebook,
+		"$llmPod":          llm,
+		"$workerPod":       worker,
+		"$componentPod":    component,
+		"$serverContainer": server,
+	}
+}
+
+func requireNothing(schema *jsonSchema, paths ...string) {
+	for _, path := range paths {
+		edit(schema, path, func(field *jsonSchema) { field.Required = nil })
+	}
+}
+
+// edit changes the schema of the field at a dotted path.
+func edit(schema *jsonSchema, path string, change func(*jsonSchema)) {
+	name, rest, deeper := strings.Cut(path, ".")
+	field := schema.Properties[name]
+	if deeper {
+		edit(&field, rest, change)
+	} else {
+		change(&field)
+	}
+	schema.Properties[name] = field
+}

@@ -1,0 +1,39 @@
+package admission
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/api/common"
+	"github.com/odhsim/odhsim/internal/reference/engine"
+)
+
+func (g guard) queueLabel(ctx context.Context, request admission.Request, obj *unstructured.Unstructured) (string, error) {
+	queue, labelled := obj.GetLabels()[api.QueueLabel]
+	if queue != "" || obj.GetDeletionTimestamp() != nil {
+		return "", nil
+	}
+	namespace, err := engine.Find(ctx, g.Client, api.Namespace, "", request.Namespace)
+	if namespace == nil || !engine.InKueue(namespace) {
+		return "", err
+	}
+	dscs, err := g.live(ctx, api.DataScienceCluster)
+	if len(dscs) == 0 {
+		return "", err
+	}
+	switch state := common.ManagementState(api.Text(&dscs[0], "status", "components", "kueue", "managementState")); {
+	case state != common.Managed && state != common.Unmanaged:
+		return "", nil
+	case labelled:
+		return fmt.Sprintf("Kueue label validation failed: label %q is set but empty", api.QueueLabel), nil
+	}
+	return fmt.Sprintf("Kueue label validation failed: missing required label %q", api.QueueLabel), nil
+}
+
+func legacyProfile(_ context.Context, request admission.Request, _ *unstructured.Unstructured) (string, error) {
+	return fmt.Sprintf("%s/%s is not supported, please use %s/%s", request.Kind.Group, request.Kind.Kind, api.HardwareProfile.Group, api.HardwareProfile.Kind), nil
+}

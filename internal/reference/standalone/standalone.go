@@ -1,0 +1,138 @@
+// Package standalone runs the reference as a process of its own, and writes the target file that does so.
+package standalone
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/client-go/rest"
+	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/reference"
+	"github.com/odhsim/odhsim/internal/reference/preflight"
+	"github.com/odhsim/odhsim/internal/registry"
+	"github.com/odhsim/odhsim/internal/sandbox"
+	"github.com/odhsim/odhsim/internal/target"
+)
+
+// FirstPort is where the first project serves its webhooks.
+const FirstPort = 9443
+
+// Options configure the process. Export reads only Flavour and Defects.
+type Options struct {
+	Flavour, Defects              string
+	Kubeconfig, CertDir, Registry string
+	Port                          int
+}
+
+func (o Options) parse() (api.Flavour, []defects.ID, error) {
+	flavour, flavourErr := api.FlavourNamed(o.Flavour)
+	switched, defectsErr := defects.Parse(o.Defects)
+	return flavour, switched, errors.Join(flavourErr, defectsErr)
+}
+
+// Serve runs one project until ctx ends.
+func Serve(ctx context.Context, project api.Project, options Options, log io.Writer) error {
+	flavour, switched, err := options.parse()
+	if err != nil {
+		return err
+	}
+	config, err := target.Cluster{Kubeconfig: options.Kubeconfig, Context: controlplane.ContextName}.Connect()
+	if err != nil {
+		return err
+	}
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	mgr, webhooks, err := reference.New(ctx, project, reference.Options{
+		Config: config, Flavour: flavour, Defects: defects.NewSwitches(switched, log), Log: log,
+		Registry: &registry.Registry{Host: options.Registry}, Requeue: func() time.Duration { return preflight.DefaultRequeue },
+	})
+	if err != nil {
+		return err
+	}
+	pair, err := tls.LoadX509KeyPair(filepath.Join(options.CertDir, "tls.crt"), filepath.Join(options.CertDir, "tls.key"))
+	if err != nil {
+		return err
+	}
+	listener, err := tls.Listen("tcp", sandbox.Loopback(options.Port), &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12})
+	if err != nil {
+		return err
+	}
+	controlplane.Serve(ctx, listener, webhooks)
+	return mgr.Start(ctx)
+}
+
+// Export writes a target file that runs binary once per project into dir, and returns its path. It replaces no file.
+func Export(dir, binary string, projects []api.Project, options Options) (string, error) {
+	flavour, switched, err := options.parse()
+	if err != nil {
+		return "", err
+	}
+	file := target.File{
+		Version: target.FormatVersion, Name: "reference-process", Release: reference.Release, Flavour: flavour.Name, Implements: projects,
+		Defects: slices.Concat(switched, defects.OfKind(defects.Schema)), Timeout: 30 * time.Second, Settle: 200 * time.Millisecond,
+	}
+	contents := map[string][]byte{}
+	for i, project := range projects {
+		if !slices.Contains(api.Projects, project) {
+			return "", fmt.Errorf("unknown project %q: choose from %v", project, api.Projects)
+		}
+		installation, err := reference.Installation(project, flavour)
+		if err != nil {
+			return "", err
+		}
+		save := func(suffix string, items any) []string {
+			name := fmt.Sprintf("%s-%s.yaml", project, suffix)
+			contents[name], err = kubeyaml.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
+			return []string{name}
+		}
+		program := target.Program{
+			Name: installation.Name, Command: binary, CRDs: save("crds", installation.CRDs), RBAC: save("rbac", installation.RBAC),
+			Webhooks: &target.Webhooks{Port: FirstPort + i, Converts: installation.Converts},
+			Args: []string{
+				"reference", "serve", string(project), "--flavour=" + flavour.Name, "--defects=" + options.Defects, "--port=" + strconv.Itoa(FirstPort+i),
+				"--kubeconfig=${KUBECONFIG}", "--cert-dir=${CERT_DIR}", "--registry=${REGISTRY}",
+			},
+		}
+		if len(installation.Webhooks) > 0 {
+			program.Webhooks.Configurations = save("webhooks", installation.Webhooks)
+		}
+		if file.Programs = append(file.Programs, program); err != nil {
+			return "", err
+		}
+	}
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(file); err != nil {
+		return "", err
+	}
+	contents["target.yaml"] = text.Bytes()
+	return filepath.Join(dir, "target.yaml"), writeNew(dir, contents)
+}
+
+func writeNew(dir string, contents map[string][]byte) error {
+	for name := range contents {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return fmt.Errorf("%s exists, so it stays: choose an empty folder", filepath.Join(dir, name))
+		}
+	}
+	err := os.MkdirAll(dir, 0o755)
+	for name, content := range contents {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o644))
+	}
+	return err
+}

@@ -1,0 +1,82 @@
+package steps
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/odhsim/odhsim/internal/await"
+	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/fleet"
+)
+
+// A Mistake is a fault in the scenario itself. It says nothing about the target, so the scenario has no verdict.
+type Mistake string
+
+func (m Mistake) Error() string { return string(m) }
+
+func mistakef(format string, args ...any) error { return Mistake(fmt.Sprintf(format, args...)) }
+
+var (
+	// shellVariable matches $name and ${name}, which people write for $(name).
+	shellVariable      = regexp.MustCompile(`\$\{?([\w-]+)\}?`)
+	wholeShellVariable = regexp.MustCompile(`^ ?["']?\$\{([\w-]+)\}["']?$`)
+)
+
+// impossible describes a name that no object can have, where finding nothing would pass for a result.
+func impossible(what, name string) error {
+	message := fmt.Sprintf("no %s can be named %q", what, name)
+	if match := shellVariable.FindStringSubmatch(name); match != nil {
+		message += fmt.Sprintf(": a variable is written $(%s)", match[1])
+	}
+	return Mistake(message)
+}
+
+func checkPossibleNamespace(name string) error {
+	if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
+		return impossible("namespace", name)
+	}
+	return nil
+}
+
+func checkPossibleName(query await.Query) error {
+	// Roles and OpenShift's groups may have almost any name.
+	freeForm := query.Kind.Group == rbacv1.GroupName || query.Kind.Group == "user.openshift.io"
+	invalid := !freeForm && len(validation.IsDNS1123Subdomain(query.Name)) > 0
+	if query.Name != "" && (invalid || shellVariable.MatchString(query.Name)) {
+		return impossible(query.Kind.Kind, query.Name)
+	}
+	return nil
+}
+
+// checkWrittenNames refuses an impossible namespace before a cluster starts, if it needs no variable to tell.
+func (c Call) checkWrittenNames() error {
+	for _, argument := range c.groups {
+		parts := objectParts.FindStringSubmatch(argument)
+		if parts == nil || variable.MatchString(parts[5]) {
+			continue
+		}
+		if namespace := (args{}).unquote(parts[5]); namespace != "" {
+			if err := checkPossibleNamespace(namespace); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkFates refuses a write that asks for a fate that there is not, on a pod or in a template of one.
+func checkFates(written []defects.Fact) error {
+	for _, fact := range written {
+		if !strings.HasSuffix(fact.Field, "annotations["+fleet.FateAnnotation+"]") || fact.Value == "null" {
+			continue
+		}
+		if err := fleet.Fate(fact.Value).Check(); err != nil {
+			return Mistake(err.Error())
+		}
+	}
+	return nil
+}

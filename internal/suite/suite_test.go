@@ -1,0 +1,188 @@
+package suite_test
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/odhsim/odhsim/internal/fieldpath"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/steps"
+	"github.com/odhsim/odhsim/internal/suite"
+)
+
+const outline = `@a
+Feature: F
+  Needs a platform
+  Background:
+    Given a platform
+  @b
+  Scenario Outline: O
+    When I apply:
+      """
+      text: '<x> \"\"\"'
+      """
+    Examples:
+      | x |
+      | 1 |
+    @c
+    Examples:
+      | x |
+      | 2 |
+`
+
+func names(t *testing.T, all []suite.Scenario, err error) string {
+	t.Helper()
+	if err != nil {
+		return err.Error()
+	}
+	var found []string
+	for _, s := range all {
+		found = append(found, s.Name)
+	}
+	return strings.Join(found, ",")
+}
+
+func TestEachExampleIsItsOwnStep(t *testing.T) {
+	for _, group := range steps.Vocabulary() {
+		for _, step := range group.Steps {
+			if call, err := steps.Match(step.Example, nil); err != nil || call.Phrase != step.Phrase {
+				t.Errorf("%s: matched %q, %v", step.Example, call.Phrase, err)
+			}
+		}
+	}
+}
+
+func TestRowsAreNamedByTheirValuesHoweverTheFileIsSaved(t *testing.T) {
+	for _, text := range []string{outline, "\ufeff" + strings.ReplaceAll(outline, "\n", "\r\n")} {
+		all, err := suite.Parse("f", []byte(text))
+		if got := names(t, all, err); got != "O (1),O (2)" || all[1].Line != 18 || len(all[1].Steps) != 2 {
+			t.Errorf("got %s: %+v", got, all)
+		}
+	}
+}
+
+func TestAScenarioSurvivesBeingWrittenOut(t *testing.T) {
+	all, _ := suite.Parse("f", []byte(outline))
+	again, err := suite.Parse("f", []byte(all[0].Gherkin()))
+	if err != nil || again[0].Steps[1].DocString != `text: '1 """'` || !reflect.DeepEqual(again[0].Tags, all[0].Tags) {
+		t.Errorf("got %+v, %v", again, err)
+	}
+}
+
+func TestAStepWithNoTypeOfItsOwnIsStillSetUp(t *testing.T) {
+	all, err := suite.Parse("f", []byte("Feature: F\nBackground:\nGiven a platform\nScenario: S\nAnd a platform\nThen it is admitted\n* it is admitted"))
+	if err != nil || strings.Count(all[0].Gherkin(), "Given") != 2 {
+		t.Errorf("got %+v, %v", all, err)
+	}
+}
+
+func TestABadFeatureNamesItsLine(t *testing.T) {
+	const start = "Feature: F\nScenario: S\n"
+	for text, want := range map[string]string{
+		start + "Given a plateau\n":                                               `f:3: undefined step "a plateau"`,
+		start + "Given a platform\nnonsense\n":                                    "f:4: not valid Gherkin",
+		start + "given a platform\nThen it is admitted":                           "f:3: this step would be taken for a description",
+		"Feature: F\nScenaro: S\nGiven a platform\nScenario: T\nGiven a platform": "f:3: this step would be taken for a description",
+		start + "When I apply " + strings.Repeat("a", 1<<16):                      "f:3: a line is longer than the limit",
+		start + "When I apply:\n":                                                 "f:3: a step has a doc string if",
+		start + "When I apply {a: [}\n":                                           "f:3: its YAML",
+		start + "Given a platform\n| a |\n":                                       "f:3: no step takes a table",
+		start:                                                                     "f:2: this scenario has no steps",
+		"# nothing\n":                                                             "f:1: there is no Feature",
+		"@defect:BUG-0\n" + start + "Given a platform":                            `f:3: unknown defect "BUG-0"`,
+		"Feature: F\nScenario Outline: S\nGiven a platform\nExamples:\n| a |\n":   "f:2: this outline has no examples",
+	} {
+		if _, err := suite.Parse("f", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestFilters(t *testing.T) {
+	all, _ := suite.Parse("f", []byte(outline))
+	for expression, want := range map[string]string{
+		"@c":                   "O (2)",
+		"b and not (@c or @d)": "O (1)",
+		"@c,@d && ~@e":         "O (2)",
+		"@c,@a && ~@c":         "O (1)",
+		"@defect:BUG-1":        `the filter "@defect:BUG-1" matches no scenario`,
+		"@a @b":                `the filter "@a @b" is not an expression`,
+	} {
+		kept, err := suite.Filter(all, expression)
+		if got := names(t, kept, err); got != want && (err == nil || !strings.HasPrefix(got, want)) {
+			t.Errorf("%s: got %s, want %s", expression, got, want)
+		}
+	}
+}
+
+func TestADefectHasVanishedOnlyIfAllItsScenariosPass(t *testing.T) {
+	scenario := func(id string, outcome reports.Outcome) reports.Case {
+		return reports.Case{Tags: []string{suite.DefectTag + id}, Outcome: outcome}
+	}
+	vanished := suite.VanishedDefects([]reports.Case{
+		scenario("gone", reports.Passed), scenario("gone", reports.Skipped),
+		scenario("partly", reports.Passed), scenario("partly", reports.Known), scenario("unseen", reports.Skipped),
+	}, []string{"gone", "partly", "unseen"})
+	if len(vanished) != 1 || vanished[0].Name != "gone still shows" || !vanished[0].Wrong() {
+		t.Errorf("got %+v", vanished)
+	}
+}
+
+func TestFieldPaths(t *testing.T) {
+	value := map[string]any{"a.io/b": []any{map[string]any{"type": "Ready", "x": 1}, map[string]any{"name": "n", "x": 2}}}
+	for text, want := range map[string]any{"v[a.io/b][Ready].x": 1, "v[a.io/b][n].x": 2, "v[a.io/b][1].x": 2, "v[a.io/b][2].x": nil, "v.no.deeper": nil} {
+		if path, err := fieldpath.Parse(text); err != nil || path.In(map[string]any{"v": value}) != want {
+			t.Errorf("%s: got %v, %v", text, path, err)
+		}
+	}
+}
+
+func FuzzFeature(f *testing.F) {
+	f.Add(outline, "@a and not @c")
+	f.Add("Feature: F\nScenario: S\nThen field \"a[b]\" of the v1 Pod labelled \"a\" in \"b\" still equals {a: $(b)}", "a,b")
+	f.Fuzz(func(t *testing.T, text, filter string) {
+		all, err := suite.Parse("f", []byte(text))
+		if err != nil && !strings.HasPrefix(err.Error(), "f:") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+		if kept, _ := suite.Filter(all, filter); len(kept) > len(all) {
+			t.Error("a filter added scenarios")
+		}
+	})
+}
+
+func TestADocStringKeepsTripleQuotesInJSON(t *testing.T) {
+	const content = `{"rule": "r\"\"\"^a*$\"\"\""}`
+	var text strings.Builder
+	text.WriteString("Feature: F\nScenario: S\nWhen I create the ConfigMap \"c\" with:\n")
+	suite.WriteDocString(&text, content)
+	parsed, err := suite.Parse("f", []byte(text.String()))
+	if err != nil || parsed[0].Steps[0].DocString != content {
+		t.Errorf("got %v, %v", parsed, err)
+	}
+}
+
+func FuzzFieldPath(f *testing.F) {
+	f.Add("metadata.labels[a.io/b].c[0]")
+	f.Fuzz(func(t *testing.T, text string) {
+		if path, err := fieldpath.Parse(text); err == nil {
+			if again, err := fieldpath.Parse(path.String()); err != nil || !reflect.DeepEqual(again, path) {
+				t.Errorf("%q is written as %q, which reads as %q, %v", text, path, []string(again), err)
+			}
+		}
+	})
+}
+
+func FuzzStep(f *testing.F) {
+	for _, group := range steps.Vocabulary() {
+		for _, step := range group.Steps {
+			f.Add(step.Example)
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := steps.Match(text, nil); err != nil && strings.HasPrefix(err.Error(), "step ") {
+			t.Errorf("two steps overlap: %v", err)
+		}
+	})
+}
