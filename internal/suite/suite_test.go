@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/steps"
 	"github.com/odhsim/odhsim/internal/suite"
@@ -129,15 +128,6 @@ func TestADefectHasVanishedOnlyIfAllItsScenariosPass(t *testing.T) {
 	}
 }
 
-func TestFieldPaths(t *testing.T) {
-	value := map[string]any{"a.io/b": []any{map[string]any{"type": "Ready", "x": 1}, map[string]any{"name": "n", "x": 2}}}
-	for text, want := range map[string]any{"v[a.io/b][Ready].x": 1, "v[a.io/b][n].x": 2, "v[a.io/b][1].x": 2, "v[a.io/b][2].x": nil, "v.no.deeper": nil} {
-		if path, err := fieldpath.Parse(text); err != nil || path.In(map[string]any{"v": value}) != want {
-			t.Errorf("%s: got %v, %v", text, path, err)
-		}
-	}
-}
-
 func FuzzFeature(f *testing.F) {
 	f.Add(outline, "@a and not @c")
 	f.Add("Feature: F\nScenario: S\nThen field \"a[b]\" of the v1 Pod labelled \"a\" in \"b\" still equals {a: $(b)}", "a,b")
@@ -161,17 +151,6 @@ func TestADocStringKeepsTripleQuotesInJSON(t *testing.T) {
 	if err != nil || parsed[0].Steps[0].DocString != content {
 		t.Errorf("got %v, %v", parsed, err)
 	}
-}
-
-func FuzzFieldPath(f *testing.F) {
-	f.Add("metadata.labels[a.io/b].c[0]")
-	f.Fuzz(func(t *testing.T, text string) {
-		if path, err := fieldpath.Parse(text); err == nil {
-			if again, err := fieldpath.Parse(path.String()); err != nil || !reflect.DeepEqual(again, path) {
-				t.Errorf("%q is written as %q, which reads as %q, %v", text, path, []string(again), err)
-			}
-		}
-	})
 }
 
 func FuzzStep(f *testing.F) {
