@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -32,8 +33,17 @@ func upCommand() *cobra.Command {
 		"pause before an unverified Module is checked again")
 	cmd.Flags().DurationVar(&cluster.options.Timers.PluginGrace, "plugin-grace", fleet.DefaultPluginGrace,
 		"how long a lost plugin's devices stay in a node's capacity")
+	stopOnEOF := cmd.Flags().Bool("stop-on-eof", false, "also stop when standard input closes, as a pipe does when its owner is killed")
 	_ = cmd.MarkFlagRequired("kubeconfig-out")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *stopOnEOF {
+			ctx, interrupt := context.WithCancelCause(cmd.Context())
+			cmd.SetContext(ctx)
+			go func() {
+				_, _ = io.Copy(io.Discard, cmd.InOrStdin())
+				interrupt(errInterrupted)
+			}()
+		}
 		options, err := cluster.resolve(cmd, cmd.ErrOrStderr())
 		if err != nil {
 			return err
