@@ -1,6 +1,9 @@
 CONTROLLER_GEN := bin/controller-gen-v0.23.0
 GOLANGCI_LINT  := bin/golangci-lint-v2.15.0
 
+# This is a module of its own, which ./... does not enter.
+CLIENT := sim/client
+
 .PHONY: build test generate verify-generated lint vet faults gate speed dist
 
 build:
@@ -8,12 +11,15 @@ build:
 
 test:
 	go test -timeout 30m ./...
+	go -C $(CLIENT) test -timeout 30m ./...
 
 vet:
 	go vet ./...
+	go -C $(CLIENT) vet ./...
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run
+	cd $(CLIENT) && "$(CURDIR)/$(GOLANGCI_LINT)" run
 
 # These three take the figures in docs/fuzz.md and docs/performance.md. ROWS picks some by a word of their names.
 faults gate speed: build
@@ -52,6 +58,7 @@ verify-generated:
 	@before="$$($(GENERATED))" && $(MAKE) generate && [ "$$before" = "$$($(GENERATED))" ] || \
 		{ echo 'generated files were out of date: commit what make generate has written'; exit 1; }
 	go mod tidy -diff
+	go -C $(CLIENT) mod tidy -diff
 
 $(CONTROLLER_GEN):
 	GOBIN="$(CURDIR)/bin" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(lastword $(subst -, ,$@))

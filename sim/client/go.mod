@@ -1,0 +1,3 @@
+module github.com/odhsim/odhsim/sim/client
+
+go 1.21
