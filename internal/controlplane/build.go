@@ -3,6 +3,7 @@ package controlplane
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -46,6 +47,9 @@ func BuildBinary(ctx context.Context) (string, error) {
 
 	binary := filepath.Join(dir, BinaryName)
 	works := exec.CommandContext(ctx, binary, "version").Run() == nil
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
 	// A published version never changes. A source folder can, so go install must look at it each time.
 	if works && version != "" {
 		return binary, nil
@@ -58,9 +62,10 @@ func BuildBinary(ctx context.Context) (string, error) {
 	if version != "" {
 		pkg = Module + "/cmd/odhsim@" + version
 	}
-	install := exec.CommandContext(ctx, "go", "install", "-buildvcs=false", pkg)
+	install := exec.CommandContext(ctx, "go", "install", pkg)
 	install.Dir = source
-	install.Env = append(os.Environ(), "GOBIN="+dir, "GOWORK=off")
+	// The caller's flags, such as -mod=vendor, are for its own module. An empty GOFLAGS would let in those of go env -w.
+	install.Env = append(install.Environ(), "GOFLAGS=-buildvcs=false", "GOWORK=off", "GOBIN="+dir)
 	output, err := install.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
@@ -70,7 +75,8 @@ func BuildBinary(ctx context.Context) (string, error) {
 
 // ownSource returns either the published version that this package was compiled from, or its folder.
 func ownSource(ctx context.Context) (dir, version string, err error) {
-	if info, ok := debug.ReadBuildInfo(); ok {
+	info, found := debug.ReadBuildInfo()
+	if found {
 		for _, module := range info.Deps {
 			if module.Path == Module && module.Replace == nil && strings.HasPrefix(module.Version, "v") {
 				return "", module.Version, nil
@@ -78,14 +84,45 @@ func ownSource(ctx context.Context) (dir, version string, err error) {
 		}
 	}
 	// Test binaries may carry no module list, but they run inside their module.
-	const format = "{{if not .Replace}}{{.Version}}{{end}}|{{.Dir}}"
-	output, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", format, Module).Output()
+	module, err := askGo(ctx, "list", "-m", "-json", Module)
 	if err != nil {
-		return "", "", fmt.Errorf("finding odhsim's source with go list, since no assets folder is named: %w", err)
+		return "", "", err
 	}
-	version, dir, _ = strings.Cut(strings.TrimSpace(string(output)), "|")
-	if version != "" {
-		dir = ""
+	if module.Replace != nil {
+		module = *module.Replace
 	}
-	return dir, version, nil
+	if module.Version == "" {
+		return module.Dir, "", nil
+	}
+	if module.Path == Module {
+		return "", module.Version, nil
+	}
+	// go install refuses a fork by its version. A caller that vendors has no folder for it until it is downloaded.
+	if module.Dir == "" {
+		module, err = askGo(ctx, "mod", "download", "-json", module.Path+"@"+module.Version)
+	}
+	return module.Dir, "", err
+}
+
+// A goModule is what the go command prints about a module.
+type goModule struct {
+	Path    string
+	Version string
+	Dir     string
+	Replace *goModule
+}
+
+func askGo(ctx context.Context, args ...string) (goModule, error) {
+	var module goModule
+	var complaint strings.Builder
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Stderr = &complaint
+	output, err := cmd.Output()
+	if err == nil {
+		err = json.Unmarshal(output, &module)
+	}
+	if err != nil {
+		return module, fmt.Errorf("finding odhsim's source with %s, since no assets folder is named: %w\n%s%s", cmd, err, output, &complaint)
+	}
+	return module, nil
 }
