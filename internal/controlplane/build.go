@@ -122,7 +122,8 @@ func askGo(ctx context.Context, args ...string) (goModule, error) {
 		err = json.Unmarshal(output, &module)
 	}
 	if err != nil {
-		return module, fmt.Errorf("finding odhsim's source with %s, since no assets folder is named: %w\n%s%s", cmd, err, output, &complaint)
+		said := string(output) + complaint.String()
+		return module, fmt.Errorf("finding odhsim's source with %s, since no assets folder is named: %w\n%s", cmd, err, said)
 	}
 	return module, nil
 }
