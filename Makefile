@@ -1,7 +1,7 @@
 CONTROLLER_GEN := bin/controller-gen-v0.23.0
 GOLANGCI_LINT  := bin/golangci-lint-v2.15.0
 
-# This is a module of its own, which ./... does not enter.
+# This is a module of its own, which ./... does not enter. Its tests build odhsim, whose changes go test's cache cannot see.
 CLIENT := sim/client
 
 .PHONY: build test generate verify-generated lint vet faults gate speed dist
@@ -11,7 +11,7 @@ build:
 
 test:
 	go test -timeout 30m ./...
-	go -C $(CLIENT) test -timeout 30m ./...
+	go -C $(CLIENT) test -count=1 -timeout 30m ./...
 
 vet:
 	go vet ./...
