@@ -2,8 +2,6 @@ package features_test
 
 import (
 	"flag"
-	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -28,7 +26,9 @@ func init() {
 
 func TestFeatures(t *testing.T) {
 	options := godogOptions
-	options.TestingT, options.Concurrency, options.DefaultContext = t, 1, t.Context()
+	options.TestingT = t
+	options.Concurrency = 1
+	options.DefaultContext = t.Context()
 	if len(options.Paths) == 0 {
 		options.Paths = []string{"."}
 	}
@@ -49,23 +49,25 @@ func TestFeatures(t *testing.T) {
 	}
 }
 
-func TestEveryRuleInScopeHasAScenario(t *testing.T) {
-	all, err := suite.Load()
+func TestEveryRuleIsDefinedAndHasAScenario(t *testing.T) {
+	rules, err := suite.Rules()
 	if err != nil {
 		t.Fatal(err)
 	}
-	lastRule := map[string]int{
-		"BOOT": 16, "ADM": 21, "DSCI": 9, "CA": 8, "MON": 11, "DSC": 15, "COMP": 13, "KSV": 4, "KUE": 8, "CONV": 14, "HWP": 11, "PFV": 40, "OLM": 18,
-	}
-	// The managed cloud service, and uninstall.
-	outOfScope := []string{"@BOOT-9", "@BOOT-10"}
-	for prefix, last := range lastRule {
-		for number := 1; number <= last; number++ {
-			tag := fmt.Sprintf("@%s-%d", prefix, number)
-			if !slices.Contains(outOfScope, tag) && !slices.ContainsFunc(all, func(s suite.Scenario) bool { return slices.Contains(s.Tags, tag) }) {
-				t.Errorf("no scenario is tagged %s", tag)
-			}
+	for _, rule := range rules {
+		if rule.Meaning == "" {
+			t.Errorf("%s, in %v, is neither defined in rules.txt nor a modelled defect", rule.Tag, rule.Files)
 		}
+		if len(rule.Files) == 0 {
+			t.Errorf("rules.txt defines %s twice, or no scenario has that tag", rule.Tag)
+		}
+	}
+}
+
+func TestNoTwoScenariosShareAName(t *testing.T) {
+	all, err := suite.Load()
+	if err != nil {
+		t.Fatal(err)
 	}
 	for _, scenario := range all {
 		if strings.Contains(scenario.Name, " #") {

@@ -11,6 +11,7 @@ import (
 	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/steps"
+	"github.com/odhsim/odhsim/internal/suite"
 )
 
 func docsCommand() *cobra.Command {
@@ -20,6 +21,7 @@ func docsCommand() *cobra.Command {
 			return reports.Save(args[0],
 				page("steps.md", func(w io.Writer) { fmt.Fprint(w, steps.Reference()) }),
 				page("defects.md", writeDefects),
+				page("rules.md", suite.WriteRules),
 				page("requirements.md", certify.WriteCatalogue),
 				page("commands.md", func(w io.Writer) { writeCommands(w, cmd.Root()) }))
 		},
