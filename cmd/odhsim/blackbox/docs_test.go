@@ -39,14 +39,16 @@ func (u *user) blocks(language string, globs ...string) []string {
 func (u *user) shell(script, suffix string) string {
 	u.t.Helper()
 	cmd := exec.Command("/bin/sh", "-ec", `odhsim() { "$0" "$@" `+suffix+"; }\n"+script, binary)
-	cmd.Dir, cmd.Env = u.dir, u.env
+	cmd.Dir = u.dir
+	cmd.Env = u.env
 	return u.finish(u.launch(cmd), 0)
 }
 
 func TestEveryDocumentedCommandAndFlagExists(t *testing.T) {
 	u := newUser(t)
 	pages := []string{"*.md", "docs/*.md", "docs/examples/*"}
-	commands := append(u.manual("(?:`|run: .*/)(odhsim [a-z][^`\n$]*)[`\n]", pages...), u.manual(`(?m)^  (odhsim [a-z].* --.*)$`, "docs/reference/commands.md")...)
+	commands := u.manual("(?:`|run: .*/)(odhsim [a-z][^`\n$]*)[`\n]", pages...)
+	commands = append(commands, u.manual(`(?m)^  (odhsim [a-z].* --.*)$`, "docs/reference/commands.md")...)
 	commands = append(commands, u.manual(`(?m)^(odhsim [a-z]+ .*--.*)$`, "docs/*.md")...)
 	u.shell(strings.Join(commands, "\n"), "--help >/dev/null")
 }
@@ -66,17 +68,26 @@ func TestASeparateModuleCanFollowTheDocs(t *testing.T) {
 	u := newUser(t)
 	own := func(name string) string { return u.manual("(?s)(.+)", name)[0] }
 	// Starting from our own requirements stands in for go mod tidy, which would need the network.
-	u.write("go.mod", strings.Replace(own("go.mod"), "module github.com/odhsim/odhsim", "module example.test/mine", 1)+
-		fmt.Sprintf("\nrequire github.com/odhsim/odhsim v0.0.0\n\nreplace github.com/odhsim/odhsim => %q\n", root))
+	goMod := strings.Replace(own("go.mod"), "module github.com/odhsim/odhsim", "module example.test/mine", 1)
+	for _, folder := range []string{"", "/sim/client"} {
+		module := "github.com/odhsim/odhsim" + folder
+		goMod += fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %s => %q\n", module, module, root+folder)
+	}
+	u.write("go.mod", goMod)
 	u.write("go.sum", own("go.sum"))
 	blocks := u.blocks("go", "docs/go.md")
-	u.Expect(blocks).To(HaveLen(2))
+	u.Expect(blocks).To(HaveLen(3))
 	for i, block := range blocks {
 		u.write(fmt.Sprintf("doc%d_test.go", i), block)
 	}
 	test := exec.Command("go", "test", "-count=1", "-vet=off", "-v", ".")
 	test.Dir = u.dir
-	// It compiles, links and starts two clusters.
+	// An odhsim on PATH would otherwise be taken in place of this checkout's.
+	test.Env = append(os.Environ(), "ODHSIM_BINARY="+binary)
+	// It compiles, links and starts three clusters.
 	u.SetDefaultEventuallyTimeout(4 * patience)
-	u.Expect(u.finish(u.launch(test), 0)).To(And(ContainSubstring("--- PASS: TestDashboard"), ContainSubstring("--- PASS: TestConformance")))
+	output := u.finish(u.launch(test), 0)
+	for _, name := range []string{"TestCluster", "TestDashboard", "TestConformance"} {
+		u.Expect(output).To(ContainSubstring("--- PASS: " + name))
+	}
 }
