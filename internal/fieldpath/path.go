@@ -17,15 +17,18 @@ var (
 	plain   = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 )
 
-// Parse reads a path. Brackets hold a key that has dots in it, or one into a list.
+// Parse reads a path. Brackets hold a key that has dots in it, or one that selects an item of a list.
 func Parse(text string) (Path, error) {
 	var path Path
-	for rest := "." + text; rest != ""; {
+	rest := "." + text
+	for rest != "" {
 		parts := segment.FindStringSubmatch(rest)
 		if parts == nil {
 			return nil, fmt.Errorf("%q is not a field path, such as spec.components.ray or status.conditions[Ready]", text)
 		}
-		path, rest = append(path, parts[1]+parts[2]), rest[len(parts[0]):]
+		// The key is in the first group if it follows a dot, and in the second if it is in brackets.
+		path = append(path, parts[1]+parts[2])
+		rest = rest[len(parts[0]):]
 	}
 	return path, nil
 }
@@ -55,7 +58,7 @@ func (p Path) In(value any) any {
 		case map[string]any:
 			value = parent[key]
 		case []any:
-			value = item(parent, key)
+			value = findItem(parent, key)
 		default:
 			return nil
 		}
@@ -63,12 +66,14 @@ func (p Path) In(value any) any {
 	return value
 }
 
-func item(list []any, key string) any {
-	if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) {
-		return list[i]
+func findItem(list []any, key string) any {
+	index, err := strconv.Atoi(key)
+	if err == nil && index >= 0 && index < len(list) {
+		return list[index]
 	}
 	for _, candidate := range list {
-		if fields, _ := candidate.(map[string]any); fields["type"] == key || fields["name"] == key {
+		fields, _ := candidate.(map[string]any)
+		if fields["type"] == key || fields["name"] == key {
 			return candidate
 		}
 	}
