@@ -25,16 +25,19 @@ const (
 // Fates lists them from best to worst.
 var Fates = []Fate{Kept, Renamed, Respelled, Lost}
 
-// FateOf compares a value as written with the same place as read. An empty value says nothing, so it cannot be lost.
+// FateOf compares a value as it was written with what was read back from the same place. An empty value is never lost.
 func FateOf(written, read any) Fate {
-	a, b := fmt.Sprint(written), fmt.Sprint(read)
-	switch {
-	case reflect.DeepEqual(written, read):
+	if reflect.DeepEqual(written, read) {
 		return Kept
-	case empty(written), a == b, sameQuantity(a, b), sameDuration(a, b), sameVersion(a, b):
+	}
+	if empty(written) || sameMeaning(fmt.Sprint(written), fmt.Sprint(read)) {
 		return Respelled
 	}
 	return Lost
+}
+
+func sameMeaning(a, b string) bool {
+	return a == b || sameQuantity(a, b) || sameDuration(a, b) || sameVersion(a, b)
 }
 
 func empty(value any) bool {

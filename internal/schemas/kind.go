@@ -104,55 +104,70 @@ func (k *Kind) HasField(field string) bool {
 
 func compile(crd *apiextensionsv1.CustomResourceDefinition, version apiextensionsv1.CustomResourceDefinitionVersion) (*Version, error) {
 	var props apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil); err != nil {
-		return nil, err
+	err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil)
+	if err != nil {
+		return nil, fmt.Errorf("converting the schema: %w", err)
 	}
 	root, err := structural.NewStructural(&props)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the schema's structure: %w", err)
 	}
 	if problems := structural.ValidateStructural(nil, root); len(problems) > 0 {
 		return nil, problems.ToAggregate()
 	}
 	validator, _, err := validation.NewSchemaValidator(&props)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("building the validator: %w", err)
 	}
 	v := &Version{
 		GVK:        schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind},
-		namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped, HasStatus: version.Subresources != nil && version.Subresources.Status != nil,
+		HasStatus:  version.Subresources != nil && version.Subresources.Status != nil,
+		namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
 	}
 	var subresource *apiextensions.CustomResourceSubresourceStatus
 	var statusValidator validation.SchemaValidator
 	if v.HasStatus {
 		subresource = &apiextensions.CustomResourceSubresourceStatus{}
-		if statusValidator, _, err = validation.NewSchemaValidator(new(props.Properties["status"])); err != nil {
-			return nil, err
+		statusValidator, _, err = validation.NewSchemaValidator(new(props.Properties["status"]))
+		if err != nil {
+			return nil, fmt.Errorf("building the validator of the status: %w", err)
 		}
 	}
-	strategy := customresource.NewStrategy(crdserverscheme.NewUnstructuredObjectTyper(), v.namespaced, v.GVK, validator, statusValidator, root, subresource, nil, nil)
-	v.create, v.update, v.status = strategy, strategy, customresource.NewStatusStrategy(strategy)
+	typer := crdserverscheme.NewUnstructuredObjectTyper()
+	strategy := customresource.NewStrategy(typer, v.namespaced, v.GVK, validator, statusValidator, root, subresource, nil, nil)
+	v.create = strategy
+	v.update = strategy
+	v.status = customresource.NewStatusStrategy(strategy)
 	v.Root = v.index(nil, nil, root)
 	return v, nil
 }
 
+// envelope lists the top-level fields that every kind has. They get no nodes.
+var envelope = []string{"apiVersion", "kind", "metadata"}
+
+// index makes the node for a schema and those below it, and adds them to the version's lists.
 func (v *Version) index(parent *Node, path fieldpath.Path, s *structural.Structural) *Node {
 	node := &Node{Structural: s, Path: path, Parent: parent}
 	if parent != nil {
 		v.Nodes = append(v.Nodes, node)
 	}
 	for _, rule := range s.XValidations {
-		v.Rules = append(v.Rules, &Rule{rule, node})
+		v.Rules = append(v.Rules, &Rule{ValidationRule: rule, Node: node})
+	}
+	addChild := func(key string, content *structural.Structural) {
+		child := v.index(node, path.Child(key), content)
+		node.Children = append(node.Children, child)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
-		if parent != nil || name != "apiVersion" && name != "kind" && name != "metadata" {
-			node.Children = append(node.Children, v.index(node, path.Child(name), new(s.Properties[name])))
+		if parent == nil && slices.Contains(envelope, name) {
+			continue
 		}
+		addChild(name, new(s.Properties[name]))
 	}
 	if s.Items != nil {
-		node.Children = append(node.Children, v.index(node, path.Child(Any), s.Items))
+		addChild(Any, s.Items)
 	} else if s.AdditionalProperties != nil && s.AdditionalProperties.Structural != nil {
-		node.Children = append(node.Children, v.index(node, path.Child(Any), s.AdditionalProperties.Structural))
+		addChild(Any, s.AdditionalProperties.Structural)
 	}
 	return node
 }
@@ -188,7 +203,8 @@ func (n *Node) Child(key string) *Node {
 // At returns the node at a path below n, or nil.
 func (n *Node) At(path fieldpath.Path) *Node {
 	for _, key := range path {
-		if n = n.Child(key); n == nil {
+		n = n.Child(key)
+		if n == nil {
 			break
 		}
 	}
@@ -203,7 +219,9 @@ func (n *Node) Under(other *Node) bool {
 // Prune returns a copy of body without the fields that the version lacks, and their paths.
 func (v *Version) Prune(body Fields) (Fields, []string) {
 	pruned := runtime.DeepCopyJSON(body)
-	return pruned, pruning.PruneWithOptions(pruned, v.Root.Structural, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	options := structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
+	unknown := pruning.PruneWithOptions(pruned, v.Root.Structural, true, options)
+	return pruned, unknown
 }
 
 // A Verdict is what an API server with no webhooks would make of an object.
@@ -222,20 +240,21 @@ func (v *Version) Admit(ctx context.Context, body, old Fields, status bool) (ver
 	verdict.Object, verdict.Unknown = v.Prune(body)
 	defaulting.PruneNonNullableNullsWithoutDefaults(verdict.Object, v.Root.Structural)
 	defaulting.Default(verdict.Object, v.Root.Structural)
-	obj := v.dress(verdict.Object)
+	obj := v.wholeObject(verdict.Object)
 	switch {
 	case old == nil:
 		v.create.PrepareForCreate(ctx, obj)
 		verdict.Errors = v.create.Validate(ctx, obj)
 	case status:
-		verdict.Errors = v.status.ValidateUpdate(ctx, obj, v.dress(old))
+		verdict.Errors = v.status.ValidateUpdate(ctx, obj, v.wholeObject(old))
 	default:
-		verdict.Errors = v.update.ValidateUpdate(ctx, obj, v.dress(old))
+		verdict.Errors = v.update.ValidateUpdate(ctx, obj, v.wholeObject(old))
 	}
 	return verdict
 }
 
-func (v *Version) dress(body Fields) *unstructured.Unstructured {
+// wholeObject adds the apiVersion, kind and metadata that a body lacks.
+func (v *Version) wholeObject(body Fields) *unstructured.Unstructured {
 	metadata := Fields{"name": v.name, "resourceVersion": "1"}
 	if v.namespaced {
 		metadata["namespace"] = "default"

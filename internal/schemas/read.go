@@ -48,6 +48,7 @@ func (f *Folder) read(file string) error {
 		return err
 	}
 	for _, other := range others {
+		// A JSON patch is a list of operations.
 		if other.Has("0", "op") {
 			f.notePatch(file)
 		}
@@ -58,7 +59,9 @@ func (f *Folder) read(file string) error {
 		}
 		if !obj.Source.Has("spec", "names") || !obj.Source.Has("spec", "group") {
 			f.notePatch(file)
-		} else if err := f.add(obj); err != nil {
+			continue
+		}
+		if err := f.add(obj); err != nil {
 			return err
 		}
 	}
@@ -87,7 +90,8 @@ func (f *Folder) add(obj manifest.Object) error {
 	}
 	if !reflect.DeepEqual(f.CRDs[index].Spec.Versions, crd.Spec.Versions) {
 		first := f.sources[crd.Name]
-		return obj.Source.Errorf(nil, "%s has other schemas at %s:%d: name a folder that holds one of them", crd.Name, first.File, first.Line())
+		const rivals = "%s has other schemas at %s:%d: name a folder that holds one of them"
+		return obj.Source.Errorf(nil, rivals, crd.Name, first.File, first.Line())
 	}
 	return nil
 }

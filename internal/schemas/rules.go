@@ -27,12 +27,22 @@ var subscript = regexp.MustCompile(`\[[^\]]*\]`)
 // RuleOf finds the rule behind one cause of a refusal, if there is one. broken means that it could not be evaluated.
 func (v *Version) RuleOf(field, detail string) (rule *Rule, broken bool) {
 	field = subscript.ReplaceAllString(field, "."+Any)
+	// A rule may put its complaint on a field below its own. Rules are listed parents first, so the deepest match wins.
 	for _, candidate := range v.Rules {
-		// The rule may put its complaint on a field below its own, and the deepest such rule is meant.
-		below := strings.HasPrefix(field, strings.Join(candidate.Node.Path, "."))
-		if below && (strings.HasSuffix(detail, candidate.Text()) || candidate.MessageExpression != "" && rule == nil && field == strings.Join(candidate.Node.Path, ".")) {
+		ownField := strings.Join(candidate.Node.Path, ".")
+		if !strings.HasPrefix(field, ownField) {
+			continue
+		}
+		sameText := strings.HasSuffix(detail, candidate.Text())
+		// A computed message cannot be recognised, so such a rule is taken only when no other has matched.
+		mayBeComputed := candidate.MessageExpression != "" && field == ownField
+		if sameText || (mayBeComputed && rule == nil) {
 			rule = candidate
 		}
 	}
-	return rule, rule != nil && (strings.Contains(detail, evaluationFailure) || strings.Contains(detail, "no such overload"))
+	if rule == nil {
+		return nil, false
+	}
+	broken = strings.Contains(detail, evaluationFailure) || strings.Contains(detail, "no such overload")
+	return rule, broken
 }

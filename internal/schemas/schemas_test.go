@@ -101,7 +101,8 @@ func TestAKubebuilderFolderGivesItsWholeCRDs(t *testing.T) {
 	g.Expect(folder.Patches).To(ConsistOf(filepath.Join(dir, "json-patch.yaml"), filepath.Join(dir, "webhook.yaml")))
 	g.Expect(Read(filepath.Join(dir, "webhook.yaml"))).Error().To(MatchError(ContainSubstring("no whole CustomResourceDefinition")))
 
-	rivals := folderWith(t, map[string]string{"a.yaml": plainWidgets, "b.yaml": strings.Replace(plainWidgets, "maximum: 9", "maximum: 8", 1)})
+	smaller := strings.Replace(plainWidgets, "maximum: 9", "maximum: 8", 1)
+	rivals := folderWith(t, map[string]string{"a.yaml": plainWidgets, "b.yaml": smaller})
 	g.Expect(Read(rivals)).Error().To(MatchError(MatchRegexp(`b\.yaml:1: .* other schemas at .*a\.yaml:1`)))
 }
 

@@ -15,7 +15,7 @@ type Place struct {
 	Value any
 }
 
-// Leaf reports whether the schema says nothing about what is inside the value, or nothing is.
+// Leaf reports whether the value has no parts, or the schema does not describe them.
 func (p Place) Leaf() bool { return len(p.Node.Children) == 0 || len(Keys(p.Value)) == 0 }
 
 // Keys returns a map's keys in order, or a list's indexes.
@@ -38,7 +38,8 @@ func (v *Version) Places(body Fields) []Place {
 	walk = func(parent Place) {
 		for _, key := range Keys(parent.Value) {
 			if node := parent.Node.Child(key); node != nil {
-				place := Place{node, parent.Path.Child(key), fieldpath.Path{key}.In(parent.Value)}
+				value := fieldpath.Path{key}.In(parent.Value)
+				place := Place{Node: node, Path: parent.Path.Child(key), Value: value}
 				places = append(places, place)
 				walk(place)
 			}
@@ -54,23 +55,37 @@ func With(value any, path fieldpath.Path, replacement any) any {
 	if len(path) == 0 {
 		return replacement
 	}
-	inner := With(path[:1].In(value), path[1:], replacement)
-	if items, ok := value.([]any); ok {
-		i, err := strconv.Atoi(path[0])
-		if items = slices.Clone(items); err != nil || i >= len(items) {
-			return items
-		} else if inner == nil {
-			return slices.Delete(items, i, i+1)
-		}
-		items[i] = inner
+	oldChild := path[:1].In(value)
+	newChild := With(oldChild, path[1:], replacement)
+	if items, isList := value.([]any); isList {
+		return withItem(items, path[0], newChild)
+	}
+	fields, _ := value.(Fields)
+	return withField(fields, path[0], newChild)
+}
+
+// withItem returns a copy of a list with one item replaced, or removed if item is nil. An index past the end changes nothing.
+func withItem(old []any, key string, item any) []any {
+	items := slices.Clone(old)
+	index, err := strconv.Atoi(key)
+	if err != nil || index >= len(items) {
 		return items
 	}
-	fields := Fields{}
-	if old, ok := value.(Fields); ok {
-		maps.Copy(fields, old)
+	if item == nil {
+		return slices.Delete(items, index, index+1)
 	}
-	if fields[path[0]] = inner; inner == nil {
-		delete(fields, path[0])
+	items[index] = item
+	return items
+}
+
+// withField returns a copy of an object with one field set, or removed if value is nil.
+func withField(old Fields, key string, value any) Fields {
+	fields := Fields{}
+	maps.Copy(fields, old)
+	if value == nil {
+		delete(fields, key)
+	} else {
+		fields[key] = value
 	}
 	return fields
 }
