@@ -15,11 +15,12 @@ func (g *Generator) NearMiss(version *schemas.Version, body fields) fields {
 		return schemas.Set(body, fieldpath.Path{"unknown"}, true)
 	}
 	place := pick(g, places)
-	return schemas.Set(body, place.Path, pick(g, misses(place)))
+	wrong := pick(g, invalidValues(place))
+	return schemas.Set(body, place.Path, wrong)
 }
 
-// misses lists values that each break one of a place's constraints.
-func misses(place schemas.Place) []any {
+// invalidValues lists values that each break one of a place's constraints.
+func invalidValues(place schemas.Place) []any {
 	limits := limitsOf(place.Node)
 	var wrong []any
 	switch value := place.Value.(type) {
@@ -61,17 +62,23 @@ func misses(place schemas.Place) []any {
 	return wrong
 }
 
-// Edit returns body with one thing set, changed or unset, in its status or else in the rest.
+// Edit returns body with one value set, changed or unset. It edits the status if status is true, and otherwise the rest.
 func (g *Generator) Edit(version *schemas.Version, body fields, status bool) fields {
-	if places := version.Places(body); len(places) > 0 && g.chance(0.4) {
+	places := version.Places(body)
+	if len(places) > 0 && g.chance(0.4) {
 		place := pick(g, places)
-		if inStatus := place.Path[0] == "status" && version.HasStatus; inStatus == status && g.chance(0.5) {
-			return schemas.Set(body, place.Path, nil)
-		} else if inStatus == status {
-			return schemas.Set(body, place.Path, g.value(place.Node, nil))
+		if inStatus(version, place.Path) == status {
+			return g.unsetOrReplace(body, place)
 		}
 	}
 	return g.Change(body, g.Focus(version, status))
+}
+
+func (g *Generator) unsetOrReplace(body fields, place schemas.Place) fields {
+	if g.chance(0.5) {
+		return schemas.Set(body, place.Path, nil)
+	}
+	return schemas.Set(body, place.Path, g.value(place.Node, nil))
 }
 
 // Change returns body with a new value at node. Lists and maps on the way there are replaced whole.
@@ -79,6 +86,7 @@ func (g *Generator) Change(body fields, node *schemas.Node) fields {
 	if node == nil || node.Parent == nil {
 		return body
 	}
+	// top is the outermost field that must be made anew: one that is missing, or a list or a map.
 	top := node
 	for above := node; above.Parent != nil; above = above.Parent {
 		if above.Name() == schemas.Any {
@@ -90,12 +98,16 @@ func (g *Generator) Change(body fields, node *schemas.Node) fields {
 	return schemas.Set(body, top.Path, g.value(top, node))
 }
 
-// Detour returns three states: one that holds a rule's node, one without that node or a parent of it, and one that
-// has the node back with another value. It is nil for a node inside a list or a map.
+// Detour returns three states, which try to get around a rule that forbids changing node. The first holds the node,
+// the second lacks it or one of its parents, and the third has it back with a new value.
+// It returns nil for a node that is in a list, a map or the status.
 func (g *Generator) Detour(version *schemas.Version, node *schemas.Node) []fields {
 	if node.Parent == nil || slices.Contains(node.Path, schemas.Any) || node.Path[0] == "status" {
 		return nil
 	}
-	first := g.Body(version, false, node)
-	return []fields{first, schemas.Set(first, node.Path[:1+g.Intn(len(node.Path))], nil), g.Change(first, node)}
+	present := g.Body(version, false, node)
+	depth := 1 + g.Intn(len(node.Path))
+	absent := schemas.Set(present, node.Path[:depth], nil)
+	changed := g.Change(present, node)
+	return []fields{present, absent, changed}
 }

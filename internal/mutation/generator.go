@@ -9,6 +9,7 @@ import (
 	gofuzz "github.com/google/gofuzz"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/schemas"
 )
 
@@ -34,37 +35,51 @@ func pick[T any](g *Generator, from []T) T { return from[g.Intn(len(from))] }
 
 func (g *Generator) chance(p float64) bool { return g.Float64() < p }
 
-// Body returns the status of an object, or else the rest of it. It keeps every constraint but perhaps the CEL rules,
-// and holds focus unless that is nil.
+// inStatus reports whether a path is written through the status subresource.
+func inStatus(version *schemas.Version, path fieldpath.Path) bool {
+	return version.HasStatus && path[0] == "status"
+}
+
+// Body returns the status of an object if status is true, and otherwise the rest of it. The result keeps the schema's
+// constraints, but may break CEL rules. It has a value at focus, unless that is nil.
 func (g *Generator) Body(version *schemas.Version, status bool, focus *schemas.Node) fields {
 	body := fields{}
 	for _, part := range version.Root.Children {
-		if (part.Name() == "status" && version.HasStatus) == status {
+		if inStatus(version, part.Path) == status {
 			body[part.Name()] = g.value(part, focus)
 		}
 	}
 	return body
 }
 
-// Focus picks a node of the status, or else of the rest. Nodes that have rules come up more often. It may be nil.
+// Focus picks a node inside the status if status is true, and otherwise outside it. Nodes that have rules come up more
+// often. It returns nil if it finds none in a few tries.
 func (g *Generator) Focus(version *schemas.Version, status bool) *schemas.Node {
+	if len(version.Nodes) == 0 {
+		return nil
+	}
 	for range 20 {
-		if len(version.Nodes) == 0 {
-			break
-		}
 		node := pick(g, version.Nodes)
 		if len(version.Rules) > 0 && g.chance(0.3) {
-			for node = pick(g, version.Rules).Node; len(node.Children) > 0 && g.chance(0.6); {
-				node = pick(g, node.Children)
-			}
+			node = g.nodeUnderRule(version)
 		}
-		if node.Parent != nil && (node.Path[0] == "status" && version.HasStatus) == status {
+		if node.Parent != nil && inStatus(version, node.Path) == status {
 			return node
 		}
 	}
 	return nil
 }
 
+// nodeUnderRule picks a node that has a rule, or one below it.
+func (g *Generator) nodeUnderRule(version *schemas.Version) *schemas.Node {
+	node := pick(g, version.Rules).Node
+	for len(node.Children) > 0 && g.chance(0.6) {
+		node = pick(g, node.Children)
+	}
+	return node
+}
+
+// value makes a value for node. If focus is below node, the value reaches down to it.
 func (g *Generator) value(node, focus *schemas.Node) any {
 	limits := limitsOf(node)
 	switch {
@@ -81,34 +96,50 @@ func (g *Generator) value(node, focus *schemas.Node) any {
 	case node.Type == "array":
 		return g.list(node, focus)
 	case node.Child(schemas.Any) != nil:
-		entries := fields{}
-		for size, tries := g.size(node, focus, limits.MinProperties, limits.MaxProperties), 0; len(entries) < size && tries < 4*size; tries++ {
-			entries[g.key(node)] = g.value(node.Children[0], focus)
-		}
-		return entries
+		return g.mapEntries(node, focus)
 	}
+	return g.object(node, focus)
+}
+
+func (g *Generator) mapEntries(node, focus *schemas.Node) fields {
+	limits := limitsOf(node)
+	size := g.size(node, focus, limits.MinProperties, limits.MaxProperties)
+	entries := fields{}
+	// A key may come up twice, so there are more tries than entries.
+	for tries := 0; len(entries) < size && tries < 4*size; tries++ {
+		key := g.key(node)
+		entries[key] = g.value(node.Children[0], focus)
+	}
+	return entries
+}
+
+func (g *Generator) object(node, focus *schemas.Node) fields {
 	object := fields{}
 	if node.XPreserveUnknownFields && g.chance(0.5) {
-		object[g.key(node)] = g.anything(2)
+		key := g.key(node)
+		object[key] = g.anything(2)
 	}
-	// Rules are about how siblings combine, so the focus gets some.
+	// Rules are often about how fields combine, so those beside the focus are set more often.
 	density := g.Density
 	if focus != nil && (focus == node || focus.Parent == node) {
 		density = max(density, 0.3)
 	}
+	required := limitsOf(node).Required
 	for _, child := range node.Children {
-		if slices.Contains(limits.Required, child.Name()) || focus.Under(child) || g.chance(density) {
+		if slices.Contains(required, child.Name()) || focus.Under(child) || g.chance(density) {
 			object[child.Name()] = g.value(child, focus)
 		}
 	}
 	return object
 }
 
-// size is small, except that it sometimes lands on either side of a number that the node's rules mention.
+// size picks the length of a list or a map. It is small, or else next to a number that the node's rules mention.
 func (g *Generator) size(node, focus *schemas.Node, least, most *int64) int {
 	size := int64(g.Intn(3))
-	if numbers := g.words.numbers[node]; len(numbers) > 0 && g.chance(0.2) {
-		size = min(pick(g, numbers), 20) + int64(g.Intn(2))
+	numbers := g.words.numbers[node]
+	if len(numbers) > 0 && g.chance(0.2) {
+		size = min(pick(g, numbers), 20)
+		size += int64(g.Intn(2))
 	}
 	if focus != node && focus.Under(node) {
 		size = max(size, 1)
@@ -127,7 +158,8 @@ func clamp[N int64 | float64](value int64, least, most *N) int64 {
 }
 
 func (g *Generator) list(node, focus *schemas.Node) []any {
-	limits, items := limitsOf(node), []any{}
+	limits := limitsOf(node)
+	items := []any{}
 	for range g.size(node, focus, limits.MinItems, limits.MaxItems) {
 		item := g.value(node.Children[0], focus)
 		if !slices.ContainsFunc(items, func(other any) bool { return collide(node, item, other) }) {
@@ -137,7 +169,7 @@ func (g *Generator) list(node, focus *schemas.Node) []any {
 	return items
 }
 
-// collide reports whether a list may not hold both items.
+// collide reports whether two items count as duplicates in a list that must have none.
 func collide(list *schemas.Node, a, b any) bool {
 	if list.XListType == nil || *list.XListType == "atomic" {
 		return false
@@ -157,8 +189,10 @@ func collide(list *schemas.Node, a, b any) bool {
 
 func (g *Generator) integer(node *schemas.Node) int64 {
 	number := pick(g, []int64{0, 1, 1, 2, 2, 3, 4, 8, 100, -1})
-	if numbers := g.words.numbers[node]; len(numbers) > 0 && g.chance(0.3) {
-		number = pick(g, numbers) + int64(g.Intn(3)-1)
+	mentioned := g.words.numbers[node]
+	if len(mentioned) > 0 && g.chance(0.3) {
+		number = pick(g, mentioned)
+		number += int64(g.Intn(3) - 1)
 	} else if g.chance(0.05) {
 		var wide int32
 		g.fuzzer.Fuzz(&wide)
@@ -176,13 +210,15 @@ func (g *Generator) integer(node *schemas.Node) int64 {
 
 // anything fills a place that the schema leaves open.
 func (g *Generator) anything(depth int) any {
-	switch choice := g.Intn(5); {
+	choice := g.Intn(5)
+	switch {
 	case choice == 0 && depth > 0:
-		return fields{pick(g, keys): g.anything(depth - 1)}
+		key := pick(g, commonKeys)
+		return fields{key: g.anything(depth - 1)}
 	case choice == 1 && depth > 0:
 		return []any{g.anything(depth - 1)}
 	case choice == 2:
 		return int64(g.Intn(100))
 	}
-	return pick(g, typed)
+	return pick(g, commonTexts)
 }

@@ -2,7 +2,6 @@ package mutation
 
 import (
 	"context"
-	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -41,14 +40,17 @@ func Updates(version *schemas.Version, states ...fields) Sequence {
 
 const triesForValid = 30
 
-// Valid returns a body, or a status, that the version accepts; failing that, the last one tried.
+// Valid returns a body, or a status, that the version accepts. If it finds none, it returns the last one that it tried.
 func (g *Generator) Valid(ctx context.Context, version *schemas.Version, status bool) (body fields) {
 	var old fields
 	if status {
+		// A status can only be written to an object that exists.
 		old = fields{}
 	}
 	for range triesForValid {
-		if body = g.Body(version, status, g.Focus(version, status)); version.Admit(ctx, body, old, status).Accepted() {
+		focus := g.Focus(version, status)
+		body = g.Body(version, status, focus)
+		if version.Admit(ctx, body, old, status).Accepted() {
 			break
 		}
 	}
@@ -59,61 +61,52 @@ func (g *Generator) Valid(ctx context.Context, version *schemas.Version, status 
 func (g *Generator) Chain(ctx context.Context, kind *schemas.Kind, edits int) Sequence {
 	version := pick(g, kind.Versions)
 	state := g.Valid(ctx, version, false)
-	sequence, earlier := Creation(version, state), []fields{state}
+	sequence := Creation(version, state)
+	history := []fields{state}
 	for tries := 0; len(sequence) <= edits && tries < triesForValid*edits; tries++ {
 		version = pick(g, kind.Versions)
 		before, _ := version.Prune(state)
 		next := g.Edit(version, before, false)
 		if g.chance(0.15) {
-			next, _ = version.Prune(pick(g, earlier))
+			// Sometimes the edit goes back to an earlier state instead.
+			next, _ = version.Prune(pick(g, history))
 		}
-		if api.JSON(next) == api.JSON(before) || !version.Admit(ctx, next, version.Admit(ctx, before, nil, false).Object, false).Accepted() {
+		if !isAcceptedChange(ctx, version, before, next) {
 			continue
 		}
-		write := Write{Verb: pick(g, []testbed.Verb{testbed.Update, testbed.Patch, testbed.Apply}), Version: version.GVK.Version, Body: next}
-		if write.Verb == testbed.Patch {
-			patch, err := jsonpatch.CreateMergePatch([]byte(api.JSON(before)), []byte(api.JSON(next)))
-			if write.Body = nil; err != nil || json.Unmarshal(patch, &write.Body) != nil {
+		verb := pick(g, []testbed.Verb{testbed.Update, testbed.Patch, testbed.Apply})
+		write := Write{Verb: verb, Version: version.GVK.Version, Body: next}
+		if verb == testbed.Patch {
+			patch, err := mergePatch(before, next)
+			if err != nil {
 				continue
 			}
+			write.Body = patch
 		}
-		sequence, state, earlier = append(sequence, write), next, append(earlier, next)
+		sequence = append(sequence, write)
+		history = append(history, next)
+		state = next
 	}
 	return sequence
 }
 
-// Shrink returns the smallest sequence that it finds to still show a fault, asking shows at most budget times.
-func Shrink(sequence Sequence, budget int, shows func(Sequence) bool) Sequence {
-	try := func(smaller Sequence) bool {
-		if budget--; budget < 0 || !shows(smaller) {
-			return false
-		}
-		sequence = smaller
-		return true
+// isAcceptedChange reports whether next differs from before, and the version accepts the update.
+func isAcceptedChange(ctx context.Context, version *schemas.Version, before, next fields) bool {
+	if api.JSON(next) == api.JSON(before) {
+		return false
 	}
-	for i := len(sequence) - 1; i > 0; i-- {
-		try(slices.Delete(slices.Clone(sequence), i, i+1))
+	stored := version.Admit(ctx, before, nil, false).Object
+	return version.Admit(ctx, next, stored, false).Accepted()
+}
+
+func mergePatch(before, after fields) (fields, error) {
+	text, err := jsonpatch.CreateMergePatch([]byte(api.JSON(before)), []byte(api.JSON(after)))
+	if err != nil {
+		return nil, err
 	}
-	for i := range sequence {
-		// Going by halves takes a large object down in few tries.
-		var drop func(parent fieldpath.Path, keys []string)
-		drop = func(parent fieldpath.Path, keys []string) {
-			smaller := slices.Clone(sequence)
-			for _, key := range slices.Backward(keys) {
-				smaller[i].Body = schemas.Set(smaller[i].Body, parent.Child(key), nil)
-			}
-			switch {
-			case len(keys) == 0 || len(parent) > 0 && try(smaller):
-			case len(keys) > 1:
-				drop(parent, keys[len(keys)/2:])
-				drop(parent, keys[:len(keys)/2])
-			default:
-				drop(parent.Child(keys[0]), schemas.Keys(parent.Child(keys[0]).In(sequence[i].Body)))
-			}
-		}
-		drop(nil, schemas.Keys(sequence[i].Body))
-	}
-	return sequence
+	var patch fields
+	err = json.Unmarshal(text, &patch)
+	return patch, err
 }
 
 // Culprit returns the deepest field that a sequence sets, which after shrinking is what the fault is about.
