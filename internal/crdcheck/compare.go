@@ -37,7 +37,8 @@ type comparison struct {
 }
 
 func (c *comparison) note(path fieldpath.Path, breaking bool, format string, args ...any) {
-	c.changes = append(c.changes, Change{c.version, path.String(), fmt.Sprintf(format, args...), breaking})
+	change := Change{Version: c.version, Field: path.String(), What: fmt.Sprintf(format, args...), Breaking: breaking}
+	c.changes = append(c.changes, change)
 }
 
 // Compare lists how served differs from published.
@@ -55,14 +56,16 @@ func Compare(published, served *apiextensionsv1.CustomResourceDefinition) []Chan
 	}
 	for _, ours := range published.Spec.Versions {
 		c.version = ours.Name
-		if version, found := theirs[ours.Name]; !found || version.Schema == nil {
+		version, found := theirs[ours.Name]
+		if !found || version.Schema == nil {
 			c.note(nil, true, "version removed")
 		} else {
 			c.compareSchemas(nil, ours.Schema.OpenAPIV3Schema, version.Schema.OpenAPIV3Schema)
 		}
 		delete(theirs, ours.Name)
 	}
-	for _, c.version = range slices.Sorted(maps.Keys(theirs)) {
+	for _, name := range slices.Sorted(maps.Keys(theirs)) {
+		c.version = name
 		c.note(nil, false, "version added")
 	}
 	return c.changes
@@ -74,14 +77,20 @@ func (c *comparison) compareSchemas(path fieldpath.Path, old, now *schema) {
 		c.note(path, !widened, "type changed from %s to %s", typeName(old), typeName(now))
 		return
 	}
-	if before, after := api.JSON(old.Default), api.JSON(now.Default); before != after {
-		c.note(path, true, "default changed from %s to %s", before, after)
+	oldDefault := api.JSON(old.Default)
+	newDefault := api.JSON(now.Default)
+	if oldDefault != newDefault {
+		c.note(path, true, "default changed from %s to %s", oldDefault, newDefault)
 	}
 	c.compareEnums(path, old.Enum, now.Enum)
 	c.compareSets(path, "required field", old.Required, now.Required, false)
 	c.compareSets(path, "rule", rules(old), rules(now), false)
 	c.compareLimits(path, old, now)
+	c.compareProperties(path, old, now)
+	c.compareElements(path, old, now)
+}
 
+func (c *comparison) compareProperties(path fieldpath.Path, old, now *schema) {
 	for _, name := range slices.Sorted(maps.Keys(old.Properties)) {
 		if property, kept := now.Properties[name]; kept {
 			c.compareSchemas(path.Child(name), new(old.Properties[name]), &property)
@@ -94,9 +103,17 @@ func (c *comparison) compareSchemas(path fieldpath.Path, old, now *schema) {
 			c.note(path.Child(name), false, "field added")
 		}
 	}
-	if before, after := inner(old), inner(now); before != nil && after != nil {
-		c.compareSchemas(path.Child("*"), before, after)
-	} else if (before != nil || keepsUnknown(old)) && !keepsUnknown(now) {
+}
+
+func (c *comparison) compareElements(path fieldpath.Path, old, now *schema) {
+	oldElement := elementSchema(old)
+	newElement := elementSchema(now)
+	if oldElement != nil && newElement != nil {
+		c.compareSchemas(path.Child("*"), oldElement, newElement)
+		return
+	}
+	keptContent := oldElement != nil || keepsUnknown(old)
+	if keptContent && !keepsUnknown(now) {
 		c.note(path, true, "its content is no longer kept")
 	}
 }
@@ -112,16 +129,18 @@ func typeName(s *schema) string {
 	return s.Type
 }
 
-func inner(s *schema) *schema {
+// elementSchema returns the schema of a list's items or a map's values, or nil.
+func elementSchema(s *schema) *schema {
 	if s.Items != nil {
 		return s.Items.Schema
-	} else if s.AdditionalProperties != nil {
+	}
+	if s.AdditionalProperties != nil {
 		return s.AdditionalProperties.Schema
 	}
 	return nil
 }
 
-// rules ignores white space, which means nothing in CEL.
+// rules returns the CEL rules of a schema with their white space evened out, so that a new layout is no change.
 func rules(s *schema) []string {
 	var all []string
 	for _, rule := range s.XValidations {
@@ -130,7 +149,7 @@ func rules(s *schema) []string {
 	return all
 }
 
-// compareSets notes what was removed and added. Either removal is what breaks, or addition is.
+// compareSets notes what was removed and added. If removalBreaks is false, it is an addition that breaks.
 func (c *comparison) compareSets(path fieldpath.Path, noun string, old, now []string, removalBreaks bool) {
 	for _, item := range old {
 		if !slices.Contains(now, item) {
@@ -170,9 +189,14 @@ func (c *comparison) compareLimits(path fieldpath.Path, old, now *schema) {
 	compareLimit(c, path, "maxItems", old.MaxItems, now.MaxItems, -1)
 }
 
-// compareLimit takes the direction in which a limit gets tighter.
+// compareLimit notes a changed limit, which breaks if it is new or tighter. tighter is 1 for a minimum and -1 for a maximum.
 func compareLimit[N int64 | float64](c *comparison, path fieldpath.Path, name string, old, now *N, tighter N) {
-	if api.JSON(old) != api.JSON(now) {
-		c.note(path, now != nil && (old == nil || (*now-*old)*tighter > 0), "%s changed from %s to %s", name, api.JSON(old), api.JSON(now))
+	before := api.JSON(old)
+	after := api.JSON(now)
+	if before == after {
+		return
 	}
+	added := old == nil
+	tightened := old != nil && now != nil && (*now-*old)*tighter > 0
+	c.note(path, added || tightened, "%s changed from %s to %s", name, before, after)
 }
