@@ -102,7 +102,8 @@ func Mapping(mapper meta.RESTMapper, kind schema.GroupKind) (*meta.RESTMapping, 
 		if known.GroupKind() != kind {
 			continue
 		}
-		if mapping, err := mapper.RESTMapping(kind, known.Version); !meta.IsNoMatchError(err) {
+		mapping, err := mapper.RESTMapping(kind, known.Version)
+		if !meta.IsNoMatchError(err) {
 			return mapping, err
 		}
 	}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -95,9 +96,24 @@ type Workload struct {
 
 // The kinds that take a hardware profile.
 var (
-	Notebook            = Workload{Kind("kubeflow.org/v1", "Notebook"), "notebooks", []string{"spec", "template", "spec"}, "containers"}
-	InferenceService    = Workload{Kind("serving.kserve.io/v1beta1", "InferenceService"), "inferenceservices", []string{"spec", "predictor"}, "model"}
-	LLMInferenceService = Workload{Kind("serving.kserve.io/v1alpha1", "LLMInferenceService"), "llminferenceservices", []string{"spec", "template"}, "containers"}
+	Notebook = Workload{
+		Kind:       Kind("kubeflow.org/v1", "Notebook"),
+		Plural:     "notebooks",
+		PodPath:    []string{"spec", "template", "spec"},
+		Containers: "containers",
+	}
+	InferenceService = Workload{
+		Kind:       Kind("serving.kserve.io/v1beta1", "InferenceService"),
+		Plural:     "inferenceservices",
+		PodPath:    []string{"spec", "predictor"},
+		Containers: "model",
+	}
+	LLMInferenceService = Workload{
+		Kind:       Kind("serving.kserve.io/v1alpha1", "LLMInferenceService"),
+		Plural:     "llminferenceservices",
+		PodPath:    []string{"spec", "template"},
+		Containers: "containers",
+	}
 
 	Workloads = []Workload{Notebook, InferenceService, LLMInferenceService}
 )
@@ -114,5 +130,5 @@ func WorkloadOf(kind schema.GroupKind) (Workload, bool) {
 
 // Path returns the path of a field of the workload's pod.
 func (w Workload) Path(field string) []string {
-	return append(append([]string{}, w.PodPath...), field)
+	return slices.Concat(w.PodPath, []string{field})
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -39,30 +40,32 @@ func StatusOf(obj *unstructured.Unstructured) common.Status {
 func Contains(have, want any) bool {
 	switch want := want.(type) {
 	case map[string]any:
-		fields, ok := have.(map[string]any)
+		fields, isObject := have.(map[string]any)
+		if !isObject {
+			return false
+		}
 		for key, value := range want {
-			ok = ok && Contains(fields[key], value)
+			if !Contains(fields[key], value) {
+				return false
+			}
 		}
-		return ok
+		return true
 	case []any:
-		items, ok := have.([]any)
-		ok = ok && len(items) == len(want)
-		for i := range want {
-			ok = ok && Contains(items[i], want[i])
-		}
-		return ok
+		items, isList := have.([]any)
+		return isList && slices.EqualFunc(items, want, Contains)
 	default:
 		return have == want
 	}
 }
 
-// Current complains if an object's status, or the condition of that type, is about an earlier generation.
+// Current returns an error if an object's status, or the condition of that type, is about an earlier generation.
 func Current(obj *unstructured.Unstructured, conditionType string) error {
 	status := StatusOf(obj)
 	observed := status.ObservedGeneration
-	// The platform's kinds say which generation a pass saw on this one condition only.
+	// The platform's kinds record the observed generation only on their ProvisioningSucceeded condition.
 	for _, carrier := range []string{conditionType, "ProvisioningSucceeded"} {
-		if condition := status.Condition(carrier); condition != nil && condition.ObservedGeneration != 0 {
+		condition := status.Condition(carrier)
+		if condition != nil && condition.ObservedGeneration != 0 {
 			observed = condition.ObservedGeneration
 		}
 	}

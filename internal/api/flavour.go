@@ -19,14 +19,26 @@ type Flavour struct {
 // The two flavours.
 var (
 	ODH = Flavour{
-		Name: "odh", Product: "Open Data Hub", Package: "opendatahub-operator", AdminGroup: "odh-admins",
-		OperatorNamespace: "openshift-operators", ApplicationsNamespace: "opendatahub", MonitoringNamespace: "opendatahub",
-		WorkbenchNamespace: "opendatahub", RegistriesNamespace: "odh-model-registries",
+		Name:                  "odh",
+		Product:               "Open Data Hub",
+		Package:               "opendatahub-operator",
+		OperatorNamespace:     "openshift-operators",
+		ApplicationsNamespace: "opendatahub",
+		MonitoringNamespace:   "opendatahub",
+		WorkbenchNamespace:    "opendatahub",
+		RegistriesNamespace:   "odh-model-registries",
+		AdminGroup:            "odh-admins",
 	}
 	RHOAI = Flavour{
-		Name: "rhoai", Product: "OpenShift AI Self-Managed", Package: "rhods-operator", AdminGroup: "rhods-admins",
-		OperatorNamespace: "redhat-ods-operator", ApplicationsNamespace: "redhat-ods-applications", MonitoringNamespace: "redhat-ods-monitoring",
-		WorkbenchNamespace: "rhods-notebooks", RegistriesNamespace: "rhoai-model-registries",
+		Name:                  "rhoai",
+		Product:               "OpenShift AI Self-Managed",
+		Package:               "rhods-operator",
+		OperatorNamespace:     "redhat-ods-operator",
+		ApplicationsNamespace: "redhat-ods-applications",
+		MonitoringNamespace:   "redhat-ods-monitoring",
+		WorkbenchNamespace:    "rhods-notebooks",
+		RegistriesNamespace:   "rhoai-model-registries",
+		AdminGroup:            "rhods-admins",
 	}
 )
 
