@@ -53,7 +53,11 @@ func (q Query) String() string {
 }
 
 func (q Query) options(resourceVersion string) *client.ListOptions {
-	options := &client.ListOptions{Namespace: q.Namespace, LabelSelector: q.Labels, Raw: &metav1.ListOptions{ResourceVersion: resourceVersion}}
+	options := &client.ListOptions{
+		Namespace:     q.Namespace,
+		LabelSelector: q.Labels,
+		Raw:           &metav1.ListOptions{ResourceVersion: resourceVersion},
+	}
 	if q.Name != "" {
 		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", q.Name)
 	}
@@ -73,7 +77,7 @@ func (q Query) List(ctx context.Context, c client.Reader) (*unstructured.Unstruc
 // A Check says what is wrong with the selected objects, or nil. They are sorted by namespace and name.
 type Check func(objects []unstructured.Unstructured) error
 
-// Gone accepts no objects.
+// Gone passes when the query selects nothing.
 func Gone(objects []unstructured.Unstructured) error {
 	if len(objects) > 0 {
 		return fmt.Errorf("%s %q still exists", objects[0].GetKind(), objects[0].GetName())
@@ -94,7 +98,7 @@ func One(check func(*unstructured.Unstructured) error) Check {
 	}
 }
 
-// Exists accepts any object.
+// Exists passes when the query selects something.
 var Exists = One(func(*unstructured.Unstructured) error { return nil })
 
 // Until returns once check passes. If ctx ends first, it returns the check's last complaint.
@@ -104,10 +108,13 @@ func Until(ctx context.Context, c client.WithWatch, query Query, check Check) er
 		complaint = check(objects)
 		return complaint == nil
 	})
-	if err != nil && (complaint == nil || ctx.Err() == nil) {
-		complaint = err
+	if err == nil {
+		return nil
 	}
-	return about(query, complaint)
+	if ctx.Err() != nil && complaint != nil {
+		return withQuery(query, complaint)
+	}
+	return withQuery(query, err)
 }
 
 // Throughout checks every state until done is closed, and returns the first complaint.
@@ -126,37 +133,47 @@ func Throughout(ctx context.Context, c client.WithWatch, query Query, check Chec
 		complaint = check(objects)
 		return complaint != nil
 	})
-	if complaint != nil || watching.Err() == nil {
-		return about(query, cmp.Or(complaint, err))
+	if complaint != nil {
+		return withQuery(query, complaint)
 	}
-	// The watch may lag, or never have begun.
+	if watching.Err() == nil {
+		return withQuery(query, err)
+	}
+	// The watch may have lagged, or never have begun, so the last state is read directly.
 	return Now(ctx, c, query, check)
 }
 
 // Now checks the present state, once.
 func Now(ctx context.Context, c client.Reader, query Query, check Check) error {
 	list, err := query.List(ctx, c)
-	if err == nil {
-		err = check(list.Items)
+	if err != nil {
+		return withQuery(query, err)
 	}
-	return about(query, err)
+	return withQuery(query, check(list.Items))
 }
 
-func about(query Query, err error) error {
+// withQuery puts the query before an error's message. It returns nil for nil.
+func withQuery(query Query, err error) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", query, err)
 	}
 	return nil
 }
 
+// A stopTest is shown each state of the selected objects, and returns true when it has seen enough.
+type stopTest func(objects []unstructured.Unstructured) bool
+
 // follow shows each state to finished until that returns true. It lists afresh whenever a watch ends or expires.
-func follow(ctx context.Context, c client.WithWatch, query Query, finished func([]unstructured.Unstructured) bool) error {
+func follow(ctx context.Context, c client.WithWatch, query Query, finished stopTest) error {
 	for {
 		list, err := query.List(ctx, c)
 		if err != nil {
 			return err
 		}
-		if finished(slices.Clone(list.Items)) || watchFrom(ctx, c, query, list, finished) {
+		if finished(slices.Clone(list.Items)) {
+			return nil
+		}
+		if watchFrom(ctx, c, query, list, finished) {
 			return nil
 		}
 		if err := Pause(ctx, relistPause); err != nil {
@@ -165,7 +182,8 @@ func follow(ctx context.Context, c client.WithWatch, query Query, finished func(
 	}
 }
 
-func watchFrom(ctx context.Context, c client.WithWatch, query Query, list *unstructured.UnstructuredList, finished func([]unstructured.Unstructured) bool) bool {
+// watchFrom shows each state after list to finished. It returns false if the watch ends before finished returns true.
+func watchFrom(ctx context.Context, c client.WithWatch, query Query, list *unstructured.UnstructuredList, finished stopTest) bool {
 	watcher, err := c.Watch(ctx, api.List(query.Kind), query.options(list.GetResourceVersion()))
 	if err != nil {
 		return false
@@ -177,19 +195,26 @@ func watchFrom(ctx context.Context, c client.WithWatch, query Query, list *unstr
 		if !isObject || event.Type == watch.Error {
 			return false
 		}
-		switch i, present := slices.BinarySearchFunc(state, *obj, byKey); {
-		case present && event.Type == watch.Deleted:
-			state = slices.Delete(state, i, i+1)
-		case present:
-			state[i] = *obj
-		case event.Type != watch.Deleted:
-			state = slices.Insert(state, i, *obj)
-		}
+		state = applyEvent(state, event.Type, *obj)
 		if finished(slices.Clone(state)) {
 			return true
 		}
 	}
 	return false
+}
+
+// applyEvent updates a sorted list of objects.
+func applyEvent(state []unstructured.Unstructured, event watch.EventType, obj unstructured.Unstructured) []unstructured.Unstructured {
+	i, present := slices.BinarySearchFunc(state, obj, byKey)
+	switch {
+	case present && event == watch.Deleted:
+		state = slices.Delete(state, i, i+1)
+	case present:
+		state[i] = obj
+	case event != watch.Deleted:
+		state = slices.Insert(state, i, obj)
+	}
+	return state
 }
 
 func byKey(a, b unstructured.Unstructured) int {

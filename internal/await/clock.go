@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Pause lets time pass, for the few things that are about time itself.
+// Pause waits for a length of time, or until ctx ends. Use it only where there is no event to watch for.
 func Pause(ctx context.Context, length time.Duration) error {
 	select {
 	case <-time.After(length):
@@ -17,5 +17,6 @@ func Pause(ctx context.Context, length time.Duration) error {
 
 // NextSecond waits until a new timestamp differs from an old one: the API tells the time in whole seconds.
 func NextSecond(ctx context.Context) error {
-	return Pause(ctx, time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
+	next := time.Now().Truncate(time.Second).Add(time.Second)
+	return Pause(ctx, time.Until(next))
 }
