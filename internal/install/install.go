@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -32,7 +31,7 @@ const (
 	discoveryTimeout = time.Minute
 )
 
-// Fixtures returns the objects in the embedded files that match pattern, after expand has been over their text.
+// Fixtures returns the objects in the embedded files that match pattern, with expand applied to their text first.
 func Fixtures(pattern string, expand func(string) string) ([]*unstructured.Unstructured, error) {
 	files, err := fs.Glob(fixtures.Files, pattern)
 	if err != nil {
@@ -58,23 +57,33 @@ func Fixtures(pattern string, expand func(string) string) ([]*unstructured.Unstr
 // Objects applies objects in order, each with its status if it has one. It leaves the arguments unchanged.
 func Objects(ctx context.Context, c client.Client, objects ...*unstructured.Unstructured) error {
 	for _, obj := range objects {
-		applied := obj.DeepCopy()
-		err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(FieldOwner), client.ForceOwnership)
-		if status, _ := obj.Object["status"].(map[string]any); err == nil && len(status) > 0 {
-			err = client.IgnoreNotFound(c.Status().Patch(ctx, applied, MergePatch(map[string]any{"status": status})))
-		}
-		if err != nil {
+		if err := applyWithStatus(ctx, c, obj); err != nil {
 			return fmt.Errorf("applying %s %q: %w", obj.GetKind(), obj.GetName(), err)
 		}
 	}
 	return nil
 }
 
+func applyWithStatus(ctx context.Context, c client.Client, obj *unstructured.Unstructured) error {
+	applied := obj.DeepCopy()
+	err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(FieldOwner), client.ForceOwnership)
+	if err != nil {
+		return err
+	}
+	status, _ := obj.Object["status"].(map[string]any)
+	if len(status) == 0 {
+		return nil
+	}
+	err = c.Status().Patch(ctx, applied, MergePatch(map[string]any{"status": status}))
+	// A kind with no status subresource answers NotFound. Its status was stored with the rest.
+	return client.IgnoreNotFound(err)
+}
+
 // MergePatch returns a JSON merge patch with the given content.
 func MergePatch(content any) client.Patch { return jsonPatch{types.MergePatchType, content} }
 
-// StatusPatch replaces the status of obj, and not that of a successor. A merge patch of a custom resource's status
-// cannot do that, since the server ignores the UID in it.
+// StatusPatch replaces the status of obj, and fails on a newer object of the same name. A merge patch of a custom
+// resource's status cannot make that check, since the server ignores the UID in it.
 func StatusPatch(obj client.Object, status any) client.Patch {
 	return jsonPatch{types.JSONPatchType, []map[string]any{
 		{"op": "test", "path": "/metadata/uid", "value": obj.GetUID()},
@@ -98,7 +107,8 @@ func CRDs(ctx context.Context, c client.Client, config *rest.Config, crds ...*ap
 		group.Go(func() error {
 			crd = crd.DeepCopy()
 			crd.ResourceVersion = ""
-			if err := c.Create(groupCtx, crd); err != nil && !apierrors.IsAlreadyExists(err) {
+			err := c.Create(groupCtx, crd)
+			if client.IgnoreAlreadyExists(err) != nil {
 				return fmt.Errorf("creating CRD %s: %w", crd.Name, err)
 			}
 			return nil
@@ -114,19 +124,17 @@ func CRDs(ctx context.Context, c client.Client, config *rest.Config, crds ...*ap
 func awaitDiscovery(ctx context.Context, config *rest.Config, crds []*apiextensionsv1.CustomResourceDefinition) error {
 	server, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
-		return err
+		return fmt.Errorf("making a discovery client: %w", err)
 	}
 	var missing string
 	err = wait.PollUntilContextTimeout(ctx, discoveryPoll, discoveryTimeout, true, func(context.Context) (bool, error) {
+		// A group that fails to answer is left out of the lists, and is asked again at the next poll.
 		_, lists, _ := server.ServerGroupsAndResources()
 		served, err := discovery.GroupVersionResources(lists)
 		for _, crd := range crds {
-			for _, version := range crd.Spec.Versions {
-				resource := schema.GroupVersionResource{Group: crd.Spec.Group, Version: version.Name, Resource: crd.Spec.Names.Plural}
-				if _, found := served[resource]; version.Served && version.Storage && !found {
-					missing = crd.Name
-					return false, err
-				}
+			if !isDiscovered(crd, served) {
+				missing = crd.Name
+				return false, err
 			}
 		}
 		return true, err
@@ -135,4 +143,16 @@ func awaitDiscovery(ctx context.Context, config *rest.Config, crds []*apiextensi
 		return fmt.Errorf("waiting for CRD %s to be served: %w", missing, err)
 	}
 	return nil
+}
+
+// isDiscovered reports whether discovery lists a CRD's stored version. If that version is not served, there is nothing to wait for.
+func isDiscovered(crd *apiextensionsv1.CustomResourceDefinition, served map[schema.GroupVersionResource]struct{}) bool {
+	for _, version := range crd.Spec.Versions {
+		if version.Served && version.Storage {
+			resource := schema.GroupVersionResource{Group: crd.Spec.Group, Version: version.Name, Resource: crd.Spec.Names.Plural}
+			_, found := served[resource]
+			return found
+		}
+	}
+	return true
 }
