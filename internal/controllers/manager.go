@@ -25,22 +25,25 @@ func Logger(w io.Writer) logr.Logger {
 }
 
 // NewManager returns a manager that opens no port and can share a process with others. Its client reads
-// typed objects from the cache and unstructured ones from the server. Its passes get the values of ctx.
+// typed objects from the cache and unstructured ones from the server. Reconcilers see the values of ctx.
 func NewManager(ctx context.Context, cfg *rest.Config, log io.Writer, byObject map[client.Object]cache.ByObject) (manager.Manager, error) {
 	return manager.New(cfg, manager.Options{
-		Scheme: api.Scheme, Logger: Logger(log), Metrics: metrics.Options{BindAddress: "0"},
+		Scheme:      api.Scheme,
+		Logger:      Logger(log),
+		Metrics:     metrics.Options{BindAddress: "0"},
 		BaseContext: func() context.Context { return context.WithoutCancel(ctx) },
 		Controller:  config.Controller{SkipNameValidation: new(true)},
-		Cache:       cache.Options{ByObject: byObject, DefaultTransform: trim},
+		Cache:       cache.Options{ByObject: byObject, DefaultTransform: dropUnreadFields},
 	})
 }
 
-// trim drops the bulk that no controller reads.
-func trim(in any) (any, error) {
-	if obj, ok := in.(*unstructured.Unstructured); ok && obj.GroupVersionKind() == api.CRD {
-		unstructured.RemoveNestedField(obj.Object, "spec", "versions")
+// dropUnreadFields keeps large fields that no controller reads out of the cache.
+func dropUnreadFields(in any) (any, error) {
+	open, isUnstructured := in.(*unstructured.Unstructured)
+	if isUnstructured && open.GroupVersionKind() == api.CRD {
+		unstructured.RemoveNestedField(open.Object, "spec", "versions")
 	}
-	if obj, ok := in.(client.Object); ok {
+	if obj, isObject := in.(client.Object); isObject {
 		obj.SetManagedFields(nil)
 	}
 	return in, nil
@@ -52,7 +55,8 @@ func Start(ctx context.Context, mgr manager.Manager, fail func(error)) (stop fun
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		if err := mgr.Start(ctx); err != nil && ctx.Err() == nil {
+		err := mgr.Start(ctx)
+		if err != nil && ctx.Err() == nil {
 			cancel(err)
 			fail(err)
 		}

@@ -14,7 +14,7 @@ const conflictPause = 20 * time.Millisecond
 
 type trackerKey struct{}
 
-// TrackPasses returns a context for NewManager, with which begin is called at the start of each pass, and end after it.
+// TrackPasses returns a context for NewManager. That manager calls begin before each pass of a reconciler, and end after it.
 func TrackPasses(ctx context.Context, begin func() (end func())) context.Context {
 	return context.WithValue(ctx, trackerKey{}, begin)
 }
@@ -27,14 +27,17 @@ func BeginPass(ctx context.Context) (end func()) {
 	return func() {}
 }
 
-// Reconciler runs pass. An object that has gone, or a cache that is behind, is nothing to log.
+// Reconciler turns pass into a reconciler. It logs no error when the object has gone, the cache is behind, or the
+// manager is stopping.
 func Reconciler(pass func(context.Context, client.ObjectKey) error) reconcile.Func {
 	return func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-		defer BeginPass(ctx)()
+		end := BeginPass(ctx)
+		defer end()
 		err := pass(ctx, request.NamespacedName)
 		if apierrors.IsConflict(err) {
 			return reconcile.Result{RequeueAfter: conflictPause}, nil
-		} else if ctx.Err() != nil {
+		}
+		if ctx.Err() != nil {
 			return reconcile.Result{}, nil // Stopping is no error.
 		}
 		return reconcile.Result{}, client.IgnoreNotFound(err)
