@@ -29,18 +29,19 @@ type Sandbox struct {
 // New returns a sandbox whose programs reach the given ports of this machine's loopback, and nothing else.
 // binary is odhsim's, and dir a private folder. It fails where the system allows no such namespace.
 func New(ctx context.Context, binary, dir string, ports ...string) (*Sandbox, error) {
-	s := &Sandbox{binary, dir, ports}
+	s := &Sandbox{binary: binary, dir: dir, ports: ports}
 	trial := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
-	if s.Enclose(trial, "trial"); trial.SysProcAttr == nil {
+	s.Enclose(trial, "trial")
+	if trial.SysProcAttr == nil {
 		return nil, errors.New("only Linux has network namespaces")
 	}
 	if output, err := trial.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w %s", err, strings.TrimSpace(string(output)))
 	}
 	for _, port := range ports {
-		listener, err := net.Listen("unix", outward(dir, port))
+		listener, err := net.Listen("unix", outwardSocket(dir, port))
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("opening the socket for port %s: %w", port, err)
 		}
 		context.AfterFunc(ctx, func() { _ = listener.Close() })
 		go relay(listener, func(net.Conn) (net.Conn, error) { return net.Dial("tcp", "127.0.0.1:"+port) })
@@ -48,50 +49,77 @@ func New(ctx context.Context, binary, dir string, ports ...string) (*Sandbox, er
 	return s, nil
 }
 
-func outward(dir, port string) string { return filepath.Join(dir, "out-"+port) }
+// outwardSocket carries the connections of enclosed programs to a port of this machine.
+func outwardSocket(dir, port string) string { return filepath.Join(dir, "out-"+port) }
 
-func (s *Sandbox) inward(name string) string {
+// inwardSocket carries connections into one namespace. The name is hashed, since the path of a socket must be short.
+func (s *Sandbox) inwardSocket(name string) string {
 	return filepath.Join(s.dir, fmt.Sprintf("in-%08x", crc32.ChecksumIEEE([]byte(name))))
 }
 
 // Enclose changes cmd to run in a new namespace, which Dial knows by name.
 func (s *Sandbox) Enclose(cmd *exec.Cmd, name string) {
-	cmd.Args = append([]string{s.binary, Command, s.inward(name), strings.Join(s.ports, ","), cmd.Path}, cmd.Args[1:]...)
-	cmd.Path, cmd.SysProcAttr = s.binary, namespaceAttributes()
+	wrapper := []string{s.binary, Command, s.inwardSocket(name), strings.Join(s.ports, ","), cmd.Path}
+	cmd.Args = append(wrapper, cmd.Args[1:]...)
+	cmd.Path = s.binary
+	cmd.SysProcAttr = namespaceAttributes()
 }
 
 // Dial connects to a port inside a namespace. If nothing listens there, the connection ends at once.
 func (s *Sandbox) Dial(ctx context.Context, name string, port int) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", s.inward(name))
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", s.inwardSocket(name))
 	if err != nil {
 		return nil, err
 	}
+	// The first two bytes tell the other end which port is meant.
 	if err := binary.Write(conn, binary.BigEndian, uint16(port)); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return conn, nil
 }
 
-// Main is the inside of the namespace, given the arguments after Command. It returns when the program does.
+// Main runs inside the namespace, and returns when the program does. Its arguments are those after Command: the inward
+// socket, the ports to carry in, and the program with its own arguments.
 func Main(args []string) error {
 	if len(args) < 3 {
 		return errors.New("this command is for odhsim's own use")
 	}
+	socket := args[0]
+	ports := strings.Split(args[1], ",")
 	if err := raiseLoopback(); err != nil {
 		return fmt.Errorf("bringing loopback up: %w", err)
 	}
-	inward := args[0]
-	for port := range strings.SplitSeq(args[1], ",") {
+	if err := relayOutward(filepath.Dir(socket), ports); err != nil {
+		return err
+	}
+	if err := relayInward(socket); err != nil {
+		return err
+	}
+	program := exec.Command(args[2], args[3:]...)
+	program.Stdout = os.Stdout
+	program.Stderr = os.Stderr
+	return program.Run()
+}
+
+// relayOutward makes each port inside the namespace lead to the same port outside.
+func relayOutward(dir string, ports []string) error {
+	for _, port := range ports {
 		listener, err := net.Listen("tcp", "127.0.0.1:"+port)
 		if err != nil {
-			return err
+			return fmt.Errorf("listening inside the sandbox: %w", err)
 		}
-		go relay(listener, func(net.Conn) (net.Conn, error) { return net.Dial("unix", outward(filepath.Dir(inward), port)) })
+		go relay(listener, func(net.Conn) (net.Conn, error) { return net.Dial("unix", outwardSocket(dir, port)) })
 	}
-	_ = os.Remove(inward)
-	listener, err := net.Listen("unix", inward)
+	return nil
+}
+
+// relayInward answers Dial, by connecting to the port that each connection names first.
+func relayInward(socket string) error {
+	// An earlier run of the same program may have left the socket behind.
+	_ = os.Remove(socket)
+	listener, err := net.Listen("unix", socket)
 	if err != nil {
-		return err
+		return fmt.Errorf("opening the socket into the sandbox: %w", err)
 	}
 	go relay(listener, func(conn net.Conn) (net.Conn, error) {
 		var port uint16
@@ -100,9 +128,7 @@ func Main(args []string) error {
 		}
 		return net.Dial("tcp", Loopback(int(port)))
 	})
-	program := exec.Command(args[2], args[3:]...)
-	program.Stdout, program.Stderr = os.Stdout, os.Stderr
-	return program.Run()
+	return nil
 }
 
 // Loopback returns the address of a local port.
