@@ -73,11 +73,12 @@ func (s *Switches) Hit(id ID, format string, args ...any) bool {
 	if !s.On(id) {
 		return false
 	}
-	hit := Hit{id, fmt.Sprintf(format, args...)}
+	hit := Hit{ID: id, Detail: fmt.Sprintf(format, args...)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !slices.Contains(s.hits, hit) {
-		s.hits = append(s.hits[max(0, len(s.hits)-hitsKept):], hit)
+		oldestKept := max(0, len(s.hits)-hitsKept)
+		s.hits = append(s.hits[oldestKept:], hit)
 		_, _ = fmt.Fprintf(s.log, "known defect %s: %s\n", id, hit.Detail)
 	}
 	return true
