@@ -41,36 +41,49 @@ type Image struct {
 
 var indexTypes = map[string]types.MediaType{"docker": types.DockerManifestList, "oci": types.OCIImageIndex}
 
+// imageOrIndex is what can be pushed under a tag.
+type imageOrIndex interface {
+	remote.Taggable
+	Digest() (v1.Hash, error)
+}
+
 // Build makes an image for a repository of this registry.
 func (r *Registry) Build(repository string, recipe Recipe) (*Image, error) {
+	content, err := recipe.build()
+	if err != nil {
+		return nil, err
+	}
+	digest, err := content.Digest()
+	if err != nil {
+		return nil, fmt.Errorf("computing the image's digest: %w", err)
+	}
+	reference, err := name.NewDigest(r.Host + "/" + repository + "@" + digest.String())
+	return &Image{Reference: reference, content: content}, err
+}
+
+func (recipe Recipe) build() (imageOrIndex, error) {
 	image := empty.Image
 	for _, files := range recipe.Layers {
 		layer, err := buildLayer(files, cmp.Or(recipe.Compression, compression.GZip))
 		if err != nil {
 			return nil, err
 		}
-		if image, err = mutate.AppendLayers(image, layer); err != nil {
-			return nil, err
+		image, err = mutate.AppendLayers(image, layer)
+		if err != nil {
+			return nil, fmt.Errorf("adding a layer: %w", err)
 		}
 	}
-	var content interface {
-		remote.Taggable
-		Digest() (v1.Hash, error)
-	} = image
-	if recipe.Index != "" {
-		mediaType, known := indexTypes[recipe.Index]
-		if !known {
-			return nil, fmt.Errorf("unknown index %q: choose docker or oci", recipe.Index)
-		}
-		platform := &v1.Platform{OS: "linux", Architecture: cmp.Or(recipe.Architecture, runtime.GOARCH)}
-		content = mutate.AppendManifests(mutate.IndexMediaType(empty.Index, mediaType), mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: platform}})
+	if recipe.Index == "" {
+		return image, nil
 	}
-	digest, err := content.Digest()
-	if err != nil {
-		return nil, err
+	mediaType, known := indexTypes[recipe.Index]
+	if !known {
+		return nil, fmt.Errorf("unknown index %q: choose docker or oci", recipe.Index)
 	}
-	reference, err := name.NewDigest(r.Host + "/" + repository + "@" + digest.String())
-	return &Image{reference, content}, err
+	platform := &v1.Platform{OS: "linux", Architecture: cmp.Or(recipe.Architecture, runtime.GOARCH)}
+	entry := mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: platform}}
+	index := mutate.IndexMediaType(empty.Index, mediaType)
+	return mutate.AppendManifests(index, entry), nil
 }
 
 func buildLayer(files []string, algorithm compression.Compression) (v1.Layer, error) {

@@ -22,14 +22,14 @@ type Registry struct {
 	Host string
 }
 
-// Start serves a registry until ctx ends, and keeps its layers in dir. It calls pushed after each manifest that it takes.
+// Start serves a registry until ctx ends, and keeps its layers in dir. It calls pushed after each upload or deletion.
 func Start(ctx context.Context, dir string, pushed func()) (*Registry, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("making the registry's folder: %w", err)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("opening the registry's port: %w", err)
 	}
 	store := ggcr.New(ggcr.Logger(log.New(io.Discard, "", 0)), ggcr.WithBlobHandler(ggcr.NewDiskBlobHandler(dir)))
 	controlplane.Serve(ctx, listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
