@@ -51,11 +51,13 @@ type anyManifest struct {
 	Manifests []v1.Descriptor `json:"manifests"`
 }
 
-func fetchManifest(ctx context.Context, reg *registry.Registry, reference name.Reference) (manifest anyManifest, err error) {
+func fetchManifest(ctx context.Context, reg *registry.Registry, reference name.Reference) (anyManifest, error) {
+	var manifest anyManifest
 	descriptor, err := remote.Get(reference, reg.Options(ctx)...)
-	if err == nil {
-		err = json.Unmarshal(descriptor.Manifest, &manifest)
+	if err != nil {
+		return manifest, err
 	}
+	err = json.Unmarshal(descriptor.Manifest, &manifest)
 	return manifest, err
 }
 
@@ -73,15 +75,15 @@ func (d *Driver) Search(ctx context.Context, reg *registry.Registry, layers []na
 	modprobe := d.Module.Spec.ModuleLoader.Container.Modprobe
 	file := path.Join(strings.TrimPrefix(modprobe.DirName, "/"), "lib/modules", d.Kernel, modprobe.ModuleName+".ko")
 	for _, layer := range layers {
-		if holds(ctx, reg, layer, file) {
+		if layerHasFile(ctx, reg, layer, file) {
 			return nil
 		}
 	}
 	return fmt.Errorf("image %s does not contain kernel module for kernel %s on any layer", d.ContainerImage, d.Kernel)
 }
 
-// holds counts a layer that cannot be read as gzip as a miss.
-func holds(ctx context.Context, reg *registry.Registry, digest name.Digest, file string) bool {
+// layerHasFile returns false for a layer that it cannot read. Like KMM, it reads only gzip.
+func layerHasFile(ctx context.Context, reg *registry.Registry, digest name.Digest, file string) bool {
 	layer, err := remote.Layer(digest, reg.Options(ctx)...)
 	if err != nil {
 		return false
@@ -95,9 +97,14 @@ func holds(ctx context.Context, reg *registry.Registry, digest name.Digest, file
 	if err != nil {
 		return false
 	}
-	for entries := tar.NewReader(archive); ; {
-		if header, err := entries.Next(); err != nil || header.Name == file {
-			return err == nil
+	entries := tar.NewReader(archive)
+	for {
+		header, err := entries.Next()
+		if err != nil {
+			return false
+		}
+		if header.Name == file {
+			return true
 		}
 	}
 }

@@ -37,12 +37,18 @@ func Resolve(module *kmm.Module, kernel string) (*Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Driver{Module: module, Kernel: kernel, ContainerImage: cmp.Or(mapping.ContainerImage, defaults.ContainerImage), ImageSource: kmm.ImageSource{
-		RegistryTLS: cmp.Or(mapping.RegistryTLS, defaults.RegistryTLS, &kmm.TLS{}),
-		Build:       mergeBuild(defaults.Build, mapping.Build),
-		Sign:        mergeSign(defaults.Sign, mapping.Sign),
-	}}
-	return d, d.substitute()
+	d := &Driver{
+		Module:         module,
+		Kernel:         kernel,
+		ContainerImage: cmp.Or(mapping.ContainerImage, defaults.ContainerImage),
+		ImageSource: kmm.ImageSource{
+			RegistryTLS: cmp.Or(mapping.RegistryTLS, defaults.RegistryTLS, &kmm.TLS{}),
+			Build:       mergeBuild(defaults.Build, mapping.Build),
+			Sign:        mergeSign(defaults.Sign, mapping.Sign),
+		},
+	}
+	err = d.expandVariables()
+	return d, err
 }
 
 func firstMatch(mappings []kmm.KernelMapping, kernel string) (*kmm.KernelMapping, error) {
@@ -50,10 +56,15 @@ func firstMatch(mappings []kmm.KernelMapping, kernel string) (*kmm.KernelMapping
 		if mapping.Literal != "" && mapping.Literal == kernel {
 			return &mappings[i], nil
 		}
-		if mapping.Regexp != "" {
-			if matched, err := regexp.MatchString(mapping.Regexp, kernel); matched || err != nil {
-				return &mappings[i], err
-			}
+		if mapping.Regexp == "" {
+			continue
+		}
+		matched, err := regexp.MatchString(mapping.Regexp, kernel)
+		if err != nil {
+			return nil, err
+		}
+		if matched {
+			return &mappings[i], nil
 		}
 	}
 	return nil, errors.New("no mapping matches the kernel")
@@ -73,11 +84,12 @@ func mergeBuild(base, over *kmm.Build) *kmm.Build {
 	return base
 }
 
-// OverrideArgs changes arguments in place by name, and appends the new names in order.
+// OverrideArgs returns a copy of args with the given values. Names that are new come last, in alphabetical order.
 func OverrideArgs(args []kmm.BuildArg, overrides map[string]string) []kmm.BuildArg {
 	args = slices.Clone(args)
 	for _, name := range slices.Sorted(maps.Keys(overrides)) {
-		if i := slices.IndexFunc(args, func(arg kmm.BuildArg) bool { return arg.Name == name }); i >= 0 {
+		i := slices.IndexFunc(args, func(arg kmm.BuildArg) bool { return arg.Name == name })
+		if i >= 0 {
 			args[i].Value = overrides[name]
 		} else {
 			args = append(args, kmm.BuildArg{Name: name, Value: overrides[name]})
@@ -91,32 +103,42 @@ func mergeSign(base, over *kmm.Sign) *kmm.Sign {
 		return cmp.Or(base, over)
 	}
 	base.UnsignedImage = cmp.Or(over.UnsignedImage, base.UnsignedImage)
-	base.KeySecret, base.CertSecret = cmp.Or(over.KeySecret, base.KeySecret), cmp.Or(over.CertSecret, base.CertSecret)
+	base.KeySecret = cmp.Or(over.KeySecret, base.KeySecret)
+	base.CertSecret = cmp.Or(over.CertSecret, base.CertSecret)
 	base.FilesToSign = append(base.FilesToSign, over.FilesToSign...)
 	return base
 }
 
-func (d *Driver) substitute() error {
+// expandVariables fills in the kernel's variables. Only the container image may also use the Module's name and namespace.
+func (d *Driver) expandVariables() error {
 	version := Normalise(d.Kernel)
 	fields := fieldSeparator.Split(version, -1)
 	if len(fields) < 3 {
-		// The real manager panics here (D1), which leaves nothing to predict.
+		// The real manager panics here (defect D1), so it has no answer to imitate.
 		return errors.New("the kernel version has fewer than three fields")
 	}
-	variables := []string{
-		"KERNEL_FULL_VERSION=" + version, "KERNEL_VERSION=" + version, "KERNEL_XYZ=" + strings.Join(fields[:3], "."),
-		"KERNEL_X=" + fields[0], "KERNEL_Y=" + fields[1], "KERNEL_Z=" + fields[2],
+	kernelVariables := []string{
+		"KERNEL_FULL_VERSION=" + version,
+		"KERNEL_VERSION=" + version,
+		"KERNEL_XYZ=" + strings.Join(fields[:3], "."),
+		"KERNEL_X=" + fields[0],
+		"KERNEL_Y=" + fields[1],
+		"KERNEL_Z=" + fields[2],
 	}
-	expand := func(text *string, more ...string) (err error) {
-		*text, err = parse.New("image", slices.Concat(variables, more), &parse.Restrictions{}).Parse(*text)
-		return err
+	moduleVariables := []string{"MOD_NAME=" + d.Module.Name, "MOD_NAMESPACE=" + d.Module.Namespace}
+
+	var problems []error
+	expand := func(text string, variables []string) string {
+		expanded, err := parse.New("image", variables, &parse.Restrictions{}).Parse(text)
+		problems = append(problems, err)
+		return expanded
 	}
-	err := expand(&d.ContainerImage, "MOD_NAME="+d.Module.Name, "MOD_NAMESPACE="+d.Module.Namespace)
+	d.ContainerImage = expand(d.ContainerImage, slices.Concat(kernelVariables, moduleVariables))
 	if d.Sign != nil {
-		err = errors.Join(err, expand(&d.Sign.UnsignedImage))
-		for i := range d.Sign.FilesToSign {
-			err = errors.Join(err, expand(&d.Sign.FilesToSign[i]))
+		d.Sign.UnsignedImage = expand(d.Sign.UnsignedImage, kernelVariables)
+		for i, file := range d.Sign.FilesToSign {
+			d.Sign.FilesToSign[i] = expand(file, kernelVariables)
 		}
 	}
-	return err
+	return errors.Join(problems...)
 }
