@@ -1,6 +1,7 @@
 package openshift
 
 import (
+	"fmt"
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -28,11 +29,11 @@ func Seed(release Release, authority *controlplane.Authority, singleNode bool) (
 	)
 	objects, err := install.Fixtures("openshift/*.yaml", variables.Replace)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading OpenShift's objects: %w", err)
 	}
 	cert, key, err := authority.Issue("*." + Domain)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("issuing the router's certificate: %w", err)
 	}
 	router := api.Object(api.Kind("v1", "Secret"), "openshift-ingress", "router-certs-default")
 	router.Object["type"] = "kubernetes.io/tls"
@@ -50,12 +51,22 @@ func Installation(flavour api.Flavour, release string, crds []*apiextensionsv1.C
 	}
 	csv := api.Object(api.ClusterServiceVersion, flavour.OperatorNamespace, flavour.Package+".v"+release)
 	csv.Object["spec"] = map[string]any{
-		"displayName": flavour.Product, "version": release, "customresourcedefinitions": map[string]any{"owned": owned},
-		"install": map[string]any{"strategy": "deployment", "spec": map[string]any{"deployments": []any{}}},
+		"displayName":               flavour.Product,
+		"version":                   release,
+		"customresourcedefinitions": map[string]any{"owned": owned},
+		"install":                   map[string]any{"strategy": "deployment", "spec": map[string]any{"deployments": []any{}}},
 	}
 	csv.Object["status"] = map[string]any{"phase": "Succeeded", "reason": "InstallSucceeded"}
 	subscription := api.Object(api.Subscription, flavour.OperatorNamespace, flavour.Package)
-	subscription.Object["spec"] = map[string]any{"name": flavour.Package, "source": "community-operators", "sourceNamespace": "openshift-marketplace"}
-	subscription.Object["status"] = map[string]any{"installedCSV": csv.GetName(), "state": "AtLatestKnown", "lastUpdated": "2026-01-01T00:00:00Z"}
+	subscription.Object["spec"] = map[string]any{
+		"name":            flavour.Package,
+		"source":          "community-operators",
+		"sourceNamespace": "openshift-marketplace",
+	}
+	subscription.Object["status"] = map[string]any{
+		"installedCSV": csv.GetName(),
+		"state":        "AtLatestKnown",
+		"lastUpdated":  "2026-01-01T00:00:00Z",
+	}
 	return []*unstructured.Unstructured{csv, subscription}
 }

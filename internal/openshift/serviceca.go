@@ -30,17 +30,19 @@ var (
 func AddServiceCA(mgr manager.Manager, bundle []byte) error {
 	encoded := base64.StdEncoding.EncodeToString(bundle)
 	for _, kind := range []schema.GroupVersionKind{MutatingWebhooks, ValidatingWebhooks, APIService, api.CRD} {
-		err := builder.ControllerManagedBy(mgr).Named("service-ca-" + strings.ToLower(kind.Kind)).For(api.Object(kind, "", "")).
-			Complete(controllers.Reconciler(func(ctx context.Context, key client.ObjectKey) error {
-				obj := api.Object(kind, "", "")
-				err := mgr.GetCache().Get(ctx, key, obj)
-				if err == nil {
-					err = injectBundle(ctx, mgr.GetClient(), obj, encoded)
-				}
+		pass := func(ctx context.Context, key client.ObjectKey) error {
+			obj := api.Object(kind, "", "")
+			if err := mgr.GetCache().Get(ctx, key, obj); err != nil {
 				return err
-			}))
+			}
+			return injectBundle(ctx, mgr.GetClient(), obj, encoded)
+		}
+		err := builder.ControllerManagedBy(mgr).
+			Named("service-ca-" + strings.ToLower(kind.Kind)).
+			For(api.Object(kind, "", "")).
+			Complete(controllers.Reconciler(pass))
 		if err != nil {
-			return err
+			return fmt.Errorf("adding the service CA's controller for %s: %w", kind.Kind, err)
 		}
 	}
 	return nil
@@ -70,7 +72,8 @@ func clientConfigs(obj *unstructured.Unstructured) map[string]map[string]any {
 	case APIService:
 		configs["/spec"], _, _ = unstructured.NestedMap(obj.Object, "spec")
 	case api.CRD:
-		configs["/spec/conversion/webhook/clientConfig"], _, _ = unstructured.NestedMap(obj.Object, "spec", "conversion", "webhook", "clientConfig")
+		config, _, _ := unstructured.NestedMap(obj.Object, "spec", "conversion", "webhook", "clientConfig")
+		configs["/spec/conversion/webhook/clientConfig"] = config
 	default:
 		webhooks, _ := obj.Object["webhooks"].([]any)
 		for i, webhook := range webhooks {

@@ -16,7 +16,7 @@ import (
 // only the apiVersion, and serves an aggregated API that has no resources.
 func StandIn() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /", review)
+	mux.HandleFunc("POST /", answerReview)
 	mux.HandleFunc("GET /apis/{group}/{version}", func(w http.ResponseWriter, r *http.Request) {
 		reply(w, metav1.APIResourceList{
 			TypeMeta:     metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"},
@@ -27,7 +27,8 @@ func StandIn() http.Handler {
 	return mux
 }
 
-func review(w http.ResponseWriter, r *http.Request) {
+// answerReview answers an AdmissionReview or a ConversionReview.
+func answerReview(w http.ResponseWriter, r *http.Request) {
 	var asked struct {
 		metav1.TypeMeta
 		Request struct {
@@ -41,7 +42,8 @@ func review(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if asked.Kind != "ConversionReview" {
-		reply(w, admissionv1.AdmissionReview{TypeMeta: asked.TypeMeta, Response: &admissionv1.AdmissionResponse{UID: asked.Request.UID, Allowed: true}})
+		allowed := &admissionv1.AdmissionResponse{UID: asked.Request.UID, Allowed: true}
+		reply(w, admissionv1.AdmissionReview{TypeMeta: asked.TypeMeta, Response: allowed})
 		return
 	}
 	response := &apiextensionsv1.ConversionResponse{UID: asked.Request.UID, Result: metav1.Status{Status: metav1.StatusSuccess}}
