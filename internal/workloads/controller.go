@@ -22,61 +22,75 @@ import (
 // StoppedAnnotation takes the pods of a workload away.
 const StoppedAnnotation = "kubeflow-resource-stopped"
 
-// A runner is how one kind of workload gets its pods.
+// A runner describes how one kind of workload gets its pods.
 type runner struct {
 	api.Workload
-	child    schema.GroupVersionKind
-	suffix   string
+	// child is the kind that runs the pods. Its name is the workload's, followed by suffix.
+	child  schema.GroupVersionKind
+	suffix string
+	// replicas is the path of the workload's number of pods, if it has one.
 	replicas []string
 }
 
 var runners = []runner{
 	{Workload: api.Notebook, child: api.Kind("apps/v1", "StatefulSet")},
-	{api.InferenceService, api.Deployment, "-predictor", []string{"spec", "predictor", "minReplicas"}},
-	{api.LLMInferenceService, api.Deployment, "-kserve", []string{"spec", "replicas"}},
+	{Workload: api.InferenceService, child: api.Deployment, suffix: "-predictor", replicas: []string{"spec", "predictor", "minReplicas"}},
+	{Workload: api.LLMInferenceService, child: api.Deployment, suffix: "-kserve", replicas: []string{"spec", "replicas"}},
 }
 
 // AddControllers adds a controller for each kind of workload.
 func AddControllers(mgr manager.Manager) error {
 	for _, r := range runners {
-		err := builder.ControllerManagedBy(mgr).Named(strings.ToLower(r.Kind.Kind)).
-			For(api.Object(r.Kind, "", "")).Owns(api.Object(r.child, "", "")).
-			Complete(controllers.Reconciler(func(ctx context.Context, key client.ObjectKey) error {
-				return r.reconcile(ctx, mgr, key)
-			}))
+		pass := func(ctx context.Context, key client.ObjectKey) error {
+			obj := api.Object(r.Kind, "", "")
+			if err := mgr.GetCache().Get(ctx, key, obj); err != nil {
+				return err
+			}
+			return r.reconcile(ctx, mgr.GetClient(), obj)
+		}
+		err := builder.ControllerManagedBy(mgr).
+			Named(strings.ToLower(r.Kind.Kind)).
+			For(api.Object(r.Kind, "", "")).
+			Owns(api.Object(r.child, "", "")).
+			Complete(controllers.Reconciler(pass))
 		if err != nil {
-			return err
+			return fmt.Errorf("adding the controller for %s: %w", r.Kind.Kind, err)
 		}
 	}
 	return nil
 }
 
-func (r runner) reconcile(ctx context.Context, mgr manager.Manager, key client.ObjectKey) error {
-	obj := api.Object(r.Kind, "", "")
-	if err := mgr.GetCache().Get(ctx, key, obj); err != nil || obj.GetDeletionTimestamp() != nil {
-		return err
+func (r runner) reconcile(ctx context.Context, c client.Client, obj *unstructured.Unstructured) error {
+	if obj.GetDeletionTimestamp() != nil {
+		return nil
 	}
 	child, err := r.childOf(obj)
 	if err != nil {
-		return r.report(ctx, mgr.GetClient(), obj, 0, "InvalidPod", err.Error())
+		return r.report(ctx, c, obj, 0, "InvalidPod", err.Error())
 	}
-	err = supplyAccount(ctx, mgr.GetClient(), obj)
-	if err == nil {
-		err = mgr.GetClient().Apply(ctx, client.ApplyConfigurationFromUnstructured(child),
-			client.FieldOwner(install.FieldOwner), client.ForceOwnership)
-	}
-	if apierrors.IsInvalid(err) {
-		return r.report(ctx, mgr.GetClient(), obj, 0, "InvalidPod", err.Error())
-	} else if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+	err = applyChild(ctx, c, obj, child)
+	switch {
+	case apierrors.IsInvalid(err):
+		return r.report(ctx, c, obj, 0, "InvalidPod", err.Error())
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	ready, _, _ := unstructured.NestedInt64(child.Object, "status", "readyReplicas")
-	if wanted := r.wantedReplicas(obj); ready == 0 || ready < wanted {
-		return r.report(ctx, mgr.GetClient(), obj, ready, "PodsNotReady", fmt.Sprintf("%d of %d pods are ready", ready, wanted))
+	wanted := r.wantedReplicas(obj)
+	if ready == 0 || ready < wanted {
+		return r.report(ctx, c, obj, ready, "PodsNotReady", fmt.Sprintf("%d of %d pods are ready", ready, wanted))
 	}
-	return r.report(ctx, mgr.GetClient(), obj, ready, "", "")
+	return r.report(ctx, c, obj, ready, "", "")
+}
+
+// applyChild applies child and what its pods need. Afterwards, child holds the server's answer.
+func applyChild(ctx context.Context, c client.Client, workload, child *unstructured.Unstructured) error {
+	if err := supplyAccount(ctx, c, workload); err != nil {
+		return err
+	}
+	return c.Apply(ctx, client.ApplyConfigurationFromUnstructured(child), client.FieldOwner(install.FieldOwner), client.ForceOwnership)
 }
 
 func (r runner) wantedReplicas(obj *unstructured.Unstructured) int64 {
@@ -94,15 +108,17 @@ func (r runner) childOf(obj *unstructured.Unstructured) (*unstructured.Unstructu
 	if err != nil {
 		return nil, err
 	}
+	typedTemplate := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec}
 	var template map[string]any
-	if err := api.Reshape(corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec}, &template); err != nil {
+	if err := api.Reshape(typedTemplate, &template); err != nil {
 		return nil, err
 	}
 	spec := map[string]any{
-		"replicas": r.wantedReplicas(obj), "template": template,
+		"replicas": r.wantedReplicas(obj),
+		"template": template,
 		"selector": map[string]any{"matchLabels": map[string]any{NameLabel: obj.GetName(), KindLabel: obj.GetKind()}},
 	}
-	// Either way, a pod that cannot be placed does not hold up its successor.
+	// Both settings keep a pod that cannot be scheduled from holding up the one that replaces it.
 	if r.child == api.Deployment {
 		spec["strategy"] = map[string]any{"type": "Recreate"}
 	} else {
@@ -122,7 +138,8 @@ func (r runner) report(ctx context.Context, c client.Client, obj *unstructured.U
 	}
 	status := map[string]any{"conditions": []any{condition}}
 	if r.Kind == api.Notebook.Kind {
-		status["readyReplicas"], status["containerState"] = ready, map[string]any{}
+		status["readyReplicas"] = ready
+		status["containerState"] = map[string]any{}
 	}
 	if api.Contains(obj.Object["status"], status) {
 		return nil

@@ -47,8 +47,9 @@ func Pod(obj *unstructured.Unstructured) (*corev1.Pod, error) {
 	}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			GenerateName: obj.GetName() + "-", Namespace: obj.GetNamespace(),
-			Labels: map[string]string{NameLabel: obj.GetName(), KindLabel: obj.GetKind()},
+			GenerateName: obj.GetName() + "-",
+			Namespace:    obj.GetNamespace(),
+			Labels:       map[string]string{NameLabel: obj.GetName(), KindLabel: obj.GetKind()},
 		},
 		Spec: spec,
 	}, nil
