@@ -11,46 +11,57 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// admit hands a new pod its devices, or says why the node cannot. That only happens to a pod that bypassed the
-// scheduler or raced a fault.
+// deviceCounts holds a number of units for each device resource, such as nvidia.com/gpu.
+type deviceCounts = map[corev1.ResourceName]int64
+
+// admit hands a new pod its devices, or says why the node cannot. A refusal only happens to a pod that bypassed the
+// scheduler, or that was scheduled just before a fault.
 func (k *kubelet) admit(ctx context.Context, pod *corev1.Pod) error {
 	if pod.Status.StartTime != nil || pod.DeletionTimestamp != nil {
 		return nil
 	}
-	k.fleet.mu.Lock()
-	live := k.fleet.nodes[pod.Spec.NodeName]
-	var healthy map[corev1.ResourceName]int64
-	if live != nil {
-		healthy = live.healthy(live.health)
+	live := k.fleet.node(pod.Spec.NodeName)
+	if live == nil {
+		return nil
 	}
+	k.fleet.mu.Lock()
+	healthy := live.healthy(live.health)
 	k.fleet.mu.Unlock()
 
-	wanted := map[corev1.ResourceName]int64{}
+	wanted, err := devicesWanted(pod, healthy, live.oneAtMost)
+	if err != nil || len(wanted) == 0 {
+		return err
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	err = k.grant(pod, wanted, healthy)
+	if err == nil {
+		return nil
+	}
+	// The devices of pods that have ended are taken back only now, when the node seems full.
+	k.reclaim(ctx, pod.Spec.NodeName)
+	return k.grant(pod, wanted, healthy)
+}
+
+// devicesWanted adds up what a pod's containers ask for of the devices that a node offers.
+func devicesWanted(pod *corev1.Pod, offered deviceCounts, oneAtMost bool) (deviceCounts, error) {
+	wanted := deviceCounts{}
 	for _, container := range pod.Spec.Containers {
-		for name := range healthy {
+		for name := range offered {
 			limit := container.Resources.Limits[name]
-			if live.oneAtMost && limit.Value() > 1 {
-				return fmt.Errorf("invalid request: maximum request size for shared resources is 1; found %d", limit.Value())
+			if oneAtMost && limit.Value() > 1 {
+				return nil, fmt.Errorf("invalid request: maximum request size for shared resources is 1; found %d", limit.Value())
 			}
 			if !limit.IsZero() {
 				wanted[name] += limit.Value()
 			}
 		}
 	}
-	if len(wanted) == 0 {
-		return nil
-	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	// Grants are not followed as pods end; they are put right only when the node seems full.
-	if k.grant(pod, wanted, healthy) == nil {
-		return nil
-	}
-	k.reclaim(ctx, pod.Spec.NodeName)
-	return k.grant(pod, wanted, healthy)
+	return wanted, nil
 }
 
-func (k *kubelet) grant(pod *corev1.Pod, wanted, healthy map[corev1.ResourceName]int64) error {
+// grant records that a pod holds devices, if enough are free. The caller holds k.mu.
+func (k *kubelet) grant(pod *corev1.Pod, wanted, healthy deviceCounts) error {
 	node := pod.Spec.NodeName
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		available := healthy[name]
@@ -63,24 +74,27 @@ func (k *kubelet) grant(pod *corev1.Pod, wanted, healthy map[corev1.ResourceName
 			return fmt.Errorf("no healthy devices present; cannot allocate unhealthy devices %s", name)
 		}
 		if available < wanted[name] {
-			return fmt.Errorf("requested number of devices unavailable for %s. Requested: %d, Available: %d", name, wanted[name], max(0, available))
+			const tooFew = "requested number of devices unavailable for %s. Requested: %d, Available: %d"
+			return fmt.Errorf(tooFew, name, wanted[name], max(0, available))
 		}
 	}
 	if k.granted[node] == nil {
-		k.granted[node] = map[types.UID]map[corev1.ResourceName]int64{}
+		k.granted[node] = map[types.UID]deviceCounts{}
 	}
 	k.granted[node][pod.UID] = wanted
 	return nil
 }
 
+// reclaim takes back the devices of a node's pods that have ended or gone. The caller holds k.mu.
 func (k *kubelet) reclaim(ctx context.Context, node string) {
 	var pods corev1.PodList
-	if k.fleet.Client.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node}) != nil {
+	err := k.fleet.Client.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node})
+	if err != nil {
 		return
 	}
-	maps.DeleteFunc(k.granted[node], func(uid types.UID, _ map[corev1.ResourceName]int64) bool {
-		return !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
-			return pod.UID == uid && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
-		})
-	})
+	running := map[types.UID]bool{}
+	for _, pod := range pods.Items {
+		running[pod.UID] = pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+	}
+	maps.DeleteFunc(k.granted[node], func(uid types.UID, _ deviceCounts) bool { return !running[uid] })
 }

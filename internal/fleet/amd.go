@@ -22,6 +22,7 @@ type partitions struct {
 	Styles map[string]int64 `yaml:"styles"`
 }
 
+// describeAMD adds what AMD's device plugin and node labeller would report.
 func (a accelerators) describeAMD(h *hardware) *fault {
 	styles := map[string]int64{wholeGPU: a.Count}
 	if a.Partitions != nil {
@@ -30,31 +31,42 @@ func (a accelerators) describeAMD(h *hardware) *fault {
 		}
 		styles = a.Partitions.Styles
 	}
-	h.labels[nfdPrefix+"amd-gpu"], h.labels[nfdPrefix+"amd-gpu-"+strings.ToLower(a.Model)] = "true", "true"
-	for fact, whole := range h.model.facts {
-		devicesByValue := map[string]int64{}
-		for style, gpus := range styles {
-			split := max(1, h.model.partitions[style])
-			devicesByValue[factOfPartition(fact, whole, split)] += gpus * split
-		}
-		for value, devices := range devicesByValue {
-			if value == "" {
-				continue
-			}
-			h.labels["beta."+amdPrefix+fact+"."+value] = fmt.Sprint(devices)
-			if len(devicesByValue) == 1 {
-				h.labels[amdPrefix+fact], h.labels["beta."+amdPrefix+fact] = value, value
-			} else {
-				h.labels[amdPrefix+fact+"."+value] = fmt.Sprint(devices)
-			}
-		}
+	h.labels[nfdPrefix+"amd-gpu"] = "true"
+	h.labels[nfdPrefix+"amd-gpu-"+strings.ToLower(a.Model)] = "true"
+	for fact := range h.model.facts {
+		h.labelAMDFact(fact, styles)
 	}
-	partitionable := strconv.FormatBool(h.model.partitions != nil)
-	h.labels[amdPrefix+"compute-partitioning-supported"], h.labels[amdPrefix+"memory-partitioning-supported"] = partitionable, partitionable
-	if names := slices.Collect(maps.Keys(styles)); len(names) == 1 && h.model.partitions != nil {
-		h.labels[amdPrefix+"compute-memory-partition"] = names[0]
+	partitionable := h.model.partitions != nil
+	h.labels[amdPrefix+"compute-partitioning-supported"] = strconv.FormatBool(partitionable)
+	h.labels[amdPrefix+"memory-partitioning-supported"] = strconv.FormatBool(partitionable)
+	styleNames := slices.Collect(maps.Keys(styles))
+	if partitionable && len(styleNames) == 1 {
+		h.labels[amdPrefix+"compute-memory-partition"] = styleNames[0]
 	}
 	return nil
+}
+
+// labelAMDFact labels a fact with its value if all devices agree, and otherwise with the number of devices that have each value.
+func (h *hardware) labelAMDFact(fact string, styles map[string]int64) {
+	devicesByValue := map[string]int64{}
+	for style, gpus := range styles {
+		split := max(1, h.model.partitions[style])
+		value := factOfPartition(fact, h.model.facts[fact], split)
+		devicesByValue[value] += gpus * split
+	}
+	label := amdPrefix + fact
+	for value, devices := range devicesByValue {
+		if value == "" {
+			continue
+		}
+		h.labels["beta."+label+"."+value] = fmt.Sprint(devices)
+		if len(devicesByValue) == 1 {
+			h.labels[label] = value
+			h.labels["beta."+label] = value
+		} else {
+			h.labels[label+"."+value] = fmt.Sprint(devices)
+		}
+	}
 }
 
 // factOfPartition returns a fact for one of split equal parts of a GPU, or "" where it is not confirmed.
@@ -69,26 +81,31 @@ func factOfPartition(fact, whole string, split int64) string {
 	return whole
 }
 
+// apply replaces the node's total of whole GPUs with their partitions.
 func (p partitions) apply(h *hardware, total int64) *fault {
 	strategy := cmp.Or(p.Strategy, "single")
 	if fault := checkStrategy("partitions", strategy); fault != nil {
 		return fault
 	}
 	if strategy == "single" && len(p.Styles) > 1 {
-		return faultAt("partitions styles", "the plugin refuses differing styles under the single strategy: choose one style, or strategy mixed")
+		return faultAt("partitions styles",
+			"the plugin refuses differing styles under the single strategy: choose one style, or strategy mixed")
 	}
 	clear(h.devices)
 	var covered int64
 	for _, style := range slices.Sorted(maps.Keys(p.Styles)) {
-		split, gpus := h.model.partitions[style], p.Styles[style]
+		split := h.model.partitions[style]
+		gpus := p.Styles[style]
 		if split == 0 || gpus < 1 || gpus > total {
-			return faultAt("partitions styles "+style, "%d GPUs in style %q is not possible: choose from 1 to %d, in %s", gpus, style, total, choices(h.model.partitions))
+			return faultAt("partitions styles "+style, "%d GPUs in style %q is not possible: choose from 1 to %d, in %s",
+				gpus, style, total, choices(h.model.partitions))
 		}
 		name := amd.resource
 		if strategy == "mixed" {
 			name = corev1.ResourceName("amd.com/" + style)
 		}
-		h.devices[name], covered = gpus*split, covered+gpus
+		h.devices[name] = gpus * split
+		covered += gpus
 	}
 	if covered != total {
 		return faultAt("partitions styles", "the styles cover %d GPUs, but the node has %d", covered, total)

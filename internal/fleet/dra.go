@@ -46,8 +46,9 @@ func (f *Fleet) publishSlice(ctx context.Context, m machine, node *corev1.Node, 
 		return nil
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("publishing the devices of node %s: %w", node.Name, err)
 	}
+	// A server that has no device taints drops them without an error.
 	if wantsTaint && !slices.ContainsFunc(slice.Spec.Devices, tainted) {
 		f.Warn(fmt.Sprintf("the lost GPU of node %s can still be claimed: device taints need OpenShift 5.0 (Kubernetes 1.36)", node.Name))
 	}
@@ -105,7 +106,8 @@ func (m machine) device(minor int64) resourcev1.Device {
 		"cudaDriverVersion": {VersionValue: new(nvidiaSoftware["cuda.runtime-version.full"] + ".0")},
 	}
 	if major := facts["compute.major"]; major != "" {
-		device.Attributes["cudaComputeCapability"] = resourcev1.DeviceAttribute{VersionValue: new(major + "." + facts["compute.minor"] + ".0")}
+		capability := major + "." + facts["compute.minor"] + ".0"
+		device.Attributes["cudaComputeCapability"] = resourcev1.DeviceAttribute{VersionValue: &capability}
 	}
 	if memory := facts["memory"]; memory != "" {
 		device.Capacity = map[resourcev1.QualifiedName]resourcev1.DeviceCapacity{"memory": {Value: resource.MustParse(memory + "Mi")}}
@@ -113,7 +115,7 @@ func (m machine) device(minor int64) resourcev1.Device {
 	return device
 }
 
-// productName puts back the spaces that the label lacks. The hyphens after an SXM4 model's number are its own.
+// productName turns the hyphens of the product label back into spaces. An SXM4 model's real name has only the first space.
 func (m model) productName() string {
 	product := m.facts["product"]
 	if strings.Contains(product, "SXM4") {

@@ -14,18 +14,20 @@ import (
 	"github.com/odhsim/odhsim/internal/install"
 )
 
-// each runs change on the node of that name, or on every node of the pool of that name.
-func (f *Fleet) each(nodeOrPool string, change func(*liveNode) error) error {
+// changeNodes runs change on the node of that name, or on every node of the pool of that name.
+func (f *Fleet) changeNodes(nodeOrPool string, change func(*liveNode) error) error {
 	f.changing.Lock()
 	defer f.changing.Unlock()
 	f.disturbed.Store(true)
 	found := false
 	for _, name := range slices.Sorted(maps.Keys(f.nodes)) {
-		if live := f.nodes[name]; name == nodeOrPool || live.node.Labels[PoolLabel] == nodeOrPool {
-			found = true
-			if err := change(live); err != nil {
-				return err
-			}
+		live := f.nodes[name]
+		if name != nodeOrPool && live.node.Labels[PoolLabel] != nodeOrPool {
+			continue
+		}
+		found = true
+		if err := change(live); err != nil {
+			return err
 		}
 	}
 	if !found {
@@ -36,7 +38,7 @@ func (f *Fleet) each(nodeOrPool string, change func(*liveNode) error) error {
 
 // FailDevice makes one more accelerator unhealthy. Pods that use it keep running.
 func (f *Fleet) FailDevice(ctx context.Context, nodeOrPool string) error {
-	return f.each(nodeOrPool, func(live *liveNode) error {
+	return f.changeNodes(nodeOrPool, func(live *liveNode) error {
 		if len(live.devices) == 0 && live.draDevices == 0 {
 			return fmt.Errorf("node %s has no accelerator", live.node.Name)
 		}
@@ -46,25 +48,29 @@ func (f *Fleet) FailDevice(ctx context.Context, nodeOrPool string) error {
 
 // LosePlugin disconnects the device plugin.
 func (f *Fleet) LosePlugin(ctx context.Context, nodeOrPool string) error {
-	return f.each(nodeOrPool, func(live *liveNode) error {
+	return f.changeNodes(nodeOrPool, func(live *liveNode) error {
 		return f.update(ctx, live, func(h *health) { h.pluginLost = true })
 	})
 }
 
 // RestartPlugin brings the device plugin back, with every device healthy.
 func (f *Fleet) RestartPlugin(ctx context.Context, nodeOrPool string) error {
-	return f.each(nodeOrPool, func(live *liveNode) error {
-		return f.update(ctx, live, func(h *health) { h.pluginLost, h.unhealthy = false, 0 })
+	return f.changeNodes(nodeOrPool, func(live *liveNode) error {
+		return f.update(ctx, live, func(h *health) {
+			h.pluginLost = false
+			h.unhealthy = 0
+		})
 	})
 }
 
 // SetKernel boots another kernel. Accelerators that need a Module work only if it has a driver for that kernel.
 func (f *Fleet) SetKernel(ctx context.Context, nodeOrPool, kernel string) error {
 	hasDriver := f.driverLookup(ctx)
-	return f.each(nodeOrPool, func(live *liveNode) error {
-		booted := *live
-		booted.kernel = kernel
-		return f.update(ctx, live, func(h *health) { h.kernel, h.noDriver = kernel, !hasDriver(&booted) })
+	return f.changeNodes(nodeOrPool, func(live *liveNode) error {
+		return f.update(ctx, live, func(h *health) {
+			h.kernel = kernel
+			h.noDriver = !hasDriver(live.module, kernel)
+		})
 	})
 }
 
@@ -74,7 +80,8 @@ func (f *Fleet) CheckDrivers(ctx context.Context) error {
 	defer f.changing.Unlock()
 	hasDriver := f.driverLookup(ctx)
 	for _, live := range f.nodes {
-		if err := f.update(ctx, live, func(h *health) { h.noDriver = !hasDriver(live) }); client.IgnoreNotFound(err) != nil {
+		err := f.update(ctx, live, func(h *health) { h.noDriver = !hasDriver(live.module, live.kernel) })
+		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
@@ -83,10 +90,10 @@ func (f *Fleet) CheckDrivers(ctx context.Context) error {
 
 // Drain cordons a node and deletes its pods, apart from those of DaemonSets.
 func (f *Fleet) Drain(ctx context.Context, nodeOrPool string) error {
-	return f.each(nodeOrPool, func(live *liveNode) error {
+	return f.changeNodes(nodeOrPool, func(live *liveNode) error {
 		cordon := install.MergePatch(map[string]any{"spec": map[string]any{"unschedulable": true}})
 		if err := f.Client.Patch(ctx, live.node.DeepCopy(), cordon); err != nil {
-			return err
+			return fmt.Errorf("cordoning node %s: %w", live.node.Name, err)
 		}
 		return f.deletePods(ctx, live.node.Name, func(pod *corev1.Pod) bool {
 			owner := metav1.GetControllerOf(pod)
@@ -97,14 +104,17 @@ func (f *Fleet) Drain(ctx context.Context, nodeOrPool string) error {
 
 // Remove takes a node away, with its pods.
 func (f *Fleet) Remove(ctx context.Context, nodeOrPool string) error {
-	return f.each(nodeOrPool, func(live *liveNode) error { return f.remove(ctx, live.node.Name) })
+	return f.changeNodes(nodeOrPool, func(live *liveNode) error { return f.remove(ctx, live.node.Name) })
 }
 
-// update changes a node's health and reports the difference. The caller holds f.changing.
+// update changes a node's health, and patches the Node with the difference. The caller holds f.changing.
 func (f *Fleet) update(ctx context.Context, live *liveNode, change func(*health)) error {
-	before, after := live.health, live.health
+	before := live.health
+	after := before
 	change(&after)
-	after.forgotten = after.forgotten && after.pluginDown()
+	if !after.pluginDown() {
+		after.graceExpired = false
+	}
 	if after == before {
 		return nil
 	}
@@ -114,16 +124,18 @@ func (f *Fleet) update(ctx context.Context, live *liveNode, change func(*health)
 	if after.pluginDown() != before.pluginDown() {
 		f.resetGrace(live)
 	}
-	difference, node := client.MergeFrom(live.render(before)), live.render(after)
+	difference := client.MergeFrom(live.render(before))
+	node := live.render(after)
 	if err := f.Client.Patch(ctx, node.DeepCopy(), difference); err != nil {
-		return err
+		return fmt.Errorf("updating the labels of node %s: %w", node.Name, err)
 	}
 	if err := f.Client.Status().Patch(ctx, node, difference); err != nil {
-		return err
+		return fmt.Errorf("updating the status of node %s: %w", node.Name, err)
 	}
 	return f.publishSlice(ctx, live.machine, node, after)
 }
 
+// resetGrace stops the node's grace period, and starts a new one if its plugin is down.
 func (f *Fleet) resetGrace(live *liveNode) {
 	if live.grace != nil {
 		live.grace.Stop()
@@ -136,7 +148,7 @@ func (f *Fleet) resetGrace(live *liveNode) {
 		defer f.changing.Unlock()
 		if f.nodes[live.node.Name] == live {
 			// This fails only if the node or the cluster has gone.
-			_ = f.update(f.lifetime, live, func(h *health) { h.forgotten = true })
+			_ = f.update(f.lifetime, live, func(h *health) { h.graceExpired = true })
 		}
 	})
 }

@@ -81,7 +81,8 @@ func Load(name string) (Plan, error) {
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return Plan{}, fmt.Errorf("no fleet %q: name a file, or one of %s", name, strings.Join(Presets(), ", "))
-	} else if err != nil {
+	}
+	if err != nil {
 		return Plan{}, err
 	}
 	return Parse(name, data)
@@ -111,7 +112,8 @@ func Parse(name string, data []byte) (Plan, error) {
 			fault = faultAt("name", "there is already a pool named %q", p.Name)
 		}
 		if fault != nil {
-			return Plan{}, document.Errorf(append([]string{"pools", strconv.Itoa(i)}, fault.path...), "%s", fault.message)
+			path := append([]string{"pools", strconv.Itoa(i)}, fault.path...)
+			return Plan{}, document.Errorf(path, "%s", fault.message)
 		}
 		plan.machines = append(plan.machines, machines...)
 	}
@@ -126,21 +128,48 @@ type fault struct {
 
 // faultAt takes a path whose segments are separated by spaces, since keys hold dots and slashes.
 func faultAt(path, format string, args ...any) *fault {
-	return &fault{strings.Fields(path), fmt.Sprintf(format, args...)}
+	return &fault{path: strings.Fields(path), message: fmt.Sprintf(format, args...)}
 }
 
 func choices[V any](table map[string]V) string {
 	return strings.Join(slices.Sorted(maps.Keys(table)), ", ")
 }
 
+// machines returns the pool's nodes. room is how many more the fleet may have.
 func (p pool) machines(room int) ([]machine, *fault) {
-	count := *cmp.Or(p.Count, new(1))
+	count := 1
+	if p.Count != nil {
+		count = *p.Count
+	}
 	if count < 0 || count > room {
 		return nil, faultAt("count", "a count of %d is not possible: choose from 0 to %d", count, room)
 	}
-	if fault := p.checkNames(); fault != nil {
+	for _, check := range []func() *fault{p.checkName, p.checkLabels, p.checkTaints, p.checkModule} {
+		if fault := check(); fault != nil {
+			return nil, fault
+		}
+	}
+	capacity, fault := p.capacity()
+	if fault != nil {
 		return nil, fault
 	}
+	var fitted hardware
+	if p.Accelerators != nil {
+		fitted, fault = p.Accelerators.hardware()
+		if fault != nil {
+			fault.path = append([]string{"accelerators"}, fault.path...)
+			return nil, fault
+		}
+	}
+	machines := make([]machine, count)
+	for i := range machines {
+		machines[i] = machine{node: p.node(i, capacity, fitted), hardware: fitted, module: p.Module}
+	}
+	return machines, nil
+}
+
+// capacity returns the resources of each node, apart from its accelerators.
+func (p pool) capacity() (corev1.ResourceList, *fault) {
 	capacity := corev1.ResourceList{corev1.ResourcePods: resource.MustParse("250")}
 	sizes := []struct {
 		field    string
@@ -158,75 +187,102 @@ func (p pool) machines(room int) ([]machine, *fault) {
 		}
 		capacity[size.resource] = quantity
 	}
-	var fitted hardware
-	if p.Accelerators != nil {
-		var fault *fault
-		if fitted, fault = p.Accelerators.hardware(); fault != nil {
-			fault.path = append([]string{"accelerators"}, fault.path...)
-			return nil, fault
-		}
-	}
-	machines := make([]machine, count)
-	for i := range machines {
-		machines[i] = machine{node: p.node(i, capacity, fitted), hardware: fitted, module: p.Module}
-	}
-	return machines, nil
+	return capacity, nil
 }
 
-func (p pool) checkNames() *fault {
-	if problems := validation.IsDNS1123Label(p.Name + "-0000"); len(problems) > 0 || strings.HasSuffix(p.Name, "-") {
+func (p pool) checkName() *fault {
+	longestNodeName := p.Name + "-0000"
+	problems := validation.IsDNS1123Label(longestNodeName)
+	if len(problems) > 0 || strings.HasSuffix(p.Name, "-") {
 		return faultAt("name", "pool name %q must be at most 58 lower-case letters, digits and hyphens", p.Name)
 	}
+	return nil
+}
+
+func labelProblems(key, value string) []string {
+	return append(validation.IsQualifiedName(key), validation.IsValidLabelValue(value)...)
+}
+
+func (p pool) checkLabels() *fault {
 	for _, key := range slices.Sorted(maps.Keys(p.Labels)) {
-		if problems := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(p.Labels[key])...); len(problems) > 0 {
+		problems := labelProblems(key, p.Labels[key])
+		if len(problems) > 0 {
 			return faultAt("labels "+key, "label %q: %s", key, problems[0])
 		}
 	}
+	return nil
+}
+
+func (p pool) checkTaints() *fault {
 	effects := []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
 	for i, t := range p.Taints {
-		if problems := append(validation.IsQualifiedName(t.Key), validation.IsValidLabelValue(t.Value)...); len(problems) > 0 {
-			return faultAt(fmt.Sprint("taints ", i), "taint %q: %s", t.Key, problems[0])
+		path := fmt.Sprint("taints ", i)
+		problems := labelProblems(t.Key, t.Value)
+		if len(problems) > 0 {
+			return faultAt(path, "taint %q: %s", t.Key, problems[0])
 		}
 		if !slices.Contains(effects, t.Effect) {
-			return faultAt(fmt.Sprint("taints ", i, " effect"), "unknown effect %q: choose from %v", t.Effect, effects)
+			return faultAt(path+" effect", "unknown effect %q: choose from %v", t.Effect, effects)
 		}
 	}
-	if namespace, name, _ := strings.Cut(p.Module, "/"); p.Module != "" && (namespace == "" || name == "" || p.Accelerators == nil) {
+	return nil
+}
+
+func (p pool) checkModule() *fault {
+	if p.Module == "" {
+		return nil
+	}
+	namespace, name, _ := strings.Cut(p.Module, "/")
+	if namespace == "" || name == "" || p.Accelerators == nil {
 		return faultAt("module", "module %q must be namespace/name, in a pool that has accelerators", p.Module)
 	}
-	if problems := validation.IsQualifiedName(driverLabel(p.Module)); p.Module != "" && len(problems) > 0 {
+	problems := validation.IsQualifiedName(driverLabel(p.Module))
+	if len(problems) > 0 {
 		return faultAt("module", "module %q: %s", p.Module, problems[0])
 	}
 	return nil
 }
 
-// fromNodes keeps what the scheduler and the operators read of real nodes.
+// fromNodes makes a plan from the output of kubectl get nodes.
 func fromNodes(name string, objects []manifest.Object) (Plan, error) {
 	plan := Plan{Name: name}
 	seen := map[string]bool{}
 	for _, obj := range objects {
-		var real corev1.Node
 		if obj.GroupVersionKind() != api.Node {
 			return plan, obj.Source.Errorf(nil, "a fleet is made of Nodes, not of a %s", obj.GetKind())
 		}
-		if err := api.Reshape(obj, &real); err != nil {
+		var node corev1.Node
+		if err := api.Reshape(obj, &node); err != nil {
 			return plan, obj.Source.Errorf(nil, "%v", err)
 		}
-		if len(real.Status.Allocatable) == 0 || seen[real.Name] || plan.Size() == MaxNodes {
-			return plan, obj.Source.Errorf(nil, "node %q needs a status.allocatable and a name of its own, among at most %d nodes", real.Name, MaxNodes)
+		if len(node.Status.Allocatable) == 0 || seen[node.Name] || plan.Size() == MaxNodes {
+			const unusable = "node %q needs a status.allocatable and a name of its own, among at most %d nodes"
+			return plan, obj.Source.Errorf(nil, unusable, node.Name, MaxNodes)
 		}
-		seen[real.Name] = true
-		m := machine{hardware: hardware{devices: map[corev1.ResourceName]int64{}}}
-		m.node.Name, m.node.Labels = real.Name, real.Labels
-		m.node.Spec = corev1.NodeSpec{Taints: real.Spec.Taints, Unschedulable: real.Spec.Unschedulable}
-		m.node.Status = corev1.NodeStatus{Capacity: real.Status.Allocatable.DeepCopy(), Allocatable: real.Status.Allocatable, NodeInfo: real.Status.NodeInfo}
-		maps.Copy(m.node.Status.Capacity, real.Status.Capacity)
-		for device, healthy := range real.Status.Allocatable {
-			if strings.Contains(string(device), "/") {
-				m.devices[device] = healthy.Value()
-			}
-		}
-		plan.machines = append(plan.machines, m)
+		seen[node.Name] = true
+		plan.machines = append(plan.machines, machineLike(node))
 	}
 	return plan, nil
+}
+
+// machineLike keeps what the scheduler and the operators read of a real node.
+func machineLike(node corev1.Node) machine {
+	var m machine
+	m.node.Name = node.Name
+	m.node.Labels = node.Labels
+	m.node.Spec = corev1.NodeSpec{Taints: node.Spec.Taints, Unschedulable: node.Spec.Unschedulable}
+	m.node.Status = corev1.NodeStatus{
+		Capacity:    node.Status.Allocatable.DeepCopy(),
+		Allocatable: node.Status.Allocatable,
+		NodeInfo:    node.Status.NodeInfo,
+	}
+	maps.Copy(m.node.Status.Capacity, node.Status.Capacity)
+	m.devices = deviceCounts{}
+	for name, quantity := range node.Status.Allocatable {
+		// The resources of device plugins have a vendor's prefix, and Kubernetes' own have none.
+		if strings.Contains(string(name), "/") {
+			m.devices[name] = quantity.Value()
+		}
+	}
+	return m
 }

@@ -67,35 +67,38 @@ func Start(ctx context.Context, options Options) (*Fleet, error) {
 // Disturbed reports whether the fleet has been changed through this package since the last Reset.
 func (f *Fleet) Disturbed() bool { return f.disturbed.Load() }
 
-// Reset is Use, for the plan that counts as undisturbed.
+// Reset does what Use does, and then marks the fleet as undisturbed.
 func (f *Fleet) Reset(ctx context.Context, plan Plan) error {
 	defer f.disturbed.Store(false)
 	return f.Use(ctx, plan)
 }
 
-// Use makes the cluster's nodes those of plan, in perfect health. Nodes that already are so stay.
+// Use makes the cluster's nodes those of plan, in perfect health. It keeps the nodes that are already right.
 func (f *Fleet) Use(ctx context.Context, plan Plan) error {
 	f.changing.Lock()
 	defer f.changing.Unlock()
 	f.kubelet.forgetFates()
 	var present corev1.NodeList
 	if err := f.Client.List(ctx, &present); err != nil {
-		return err
+		return fmt.Errorf("listing nodes: %w", err)
 	}
 	missing := f.machinesOf(plan)
 	for _, node := range present.Items {
 		live := f.node(node.Name)
+		untouched := live != nil && live.created == node.ResourceVersion
 		i := slices.IndexFunc(missing, func(m machine) bool { return m.node.Name == node.Name })
-		if i >= 0 && live != nil && live.created == node.ResourceVersion && live.sameAs(missing[i]) {
+		if untouched && i >= 0 && live.sameAs(missing[i]) {
 			missing = slices.Delete(missing, i, i+1)
-		} else if err := f.remove(ctx, node.Name); err != nil {
+			continue
+		}
+		if err := f.remove(ctx, node.Name); err != nil {
 			return err
 		}
 	}
 	return f.add(ctx, missing)
 }
 
-// Add adds the nodes of plan to those there are.
+// Add adds the nodes of plan to the fleet.
 func (f *Fleet) Add(ctx context.Context, plan Plan) error {
 	f.changing.Lock()
 	defer f.changing.Unlock()
@@ -105,7 +108,7 @@ func (f *Fleet) Add(ctx context.Context, plan Plan) error {
 func (f *Fleet) machinesOf(plan Plan) []machine {
 	machines := make([]machine, len(plan.machines))
 	for i, m := range plan.machines {
-		machines[i] = m.running(f.System)
+		machines[i] = m.withSoftware(f.System)
 	}
 	return machines
 }
@@ -117,8 +120,9 @@ func (f *Fleet) add(ctx context.Context, machines []machine) error {
 	hasDriver := f.driverLookup(ctx)
 	for _, m := range machines {
 		live := &liveNode{machine: m, health: m.pristine()}
-		live.noDriver = !hasDriver(live)
-		live.forgotten = live.noDriver
+		live.noDriver = !hasDriver(live.module, live.kernel)
+		// A plugin that never started has never put its devices in the capacity.
+		live.graceExpired = live.noDriver
 		group.Go(func() error {
 			node := m.render(live.health)
 			if err := f.Client.Create(ctx, node); err != nil {
@@ -149,11 +153,11 @@ func (f *Fleet) remove(ctx context.Context, name string) error {
 	node := &corev1.Node{}
 	node.Name = name
 	if err := client.IgnoreNotFound(f.Client.Delete(ctx, node)); err != nil {
-		return err
+		return fmt.Errorf("deleting node %s: %w", name, err)
 	}
 	if live != nil && live.draDevices > 0 {
 		if err := client.IgnoreNotFound(f.Client.Delete(ctx, live.emptySlice())); err != nil {
-			return err
+			return fmt.Errorf("deleting the ResourceSlice of node %s: %w", name, err)
 		}
 	}
 	return f.deletePods(ctx, name, func(*corev1.Pod) bool { return true })
@@ -162,26 +166,34 @@ func (f *Fleet) remove(ctx context.Context, name string) error {
 func (f *Fleet) deletePods(ctx context.Context, node string, chosen func(*corev1.Pod) bool) error {
 	var pods corev1.PodList
 	if err := f.Client.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node}); err != nil {
-		return err
+		return fmt.Errorf("listing the pods of node %s: %w", node, err)
 	}
 	for _, pod := range pods.Items {
-		if chosen(&pod) {
-			if err := client.IgnoreNotFound(f.Client.Delete(ctx, &pod, client.GracePeriodSeconds(0))); err != nil {
-				return err
-			}
+		if !chosen(&pod) {
+			continue
+		}
+		err := f.Client.Delete(ctx, &pod, client.GracePeriodSeconds(0))
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting pod %s of node %s: %w", pod.Name, node, err)
 		}
 	}
 	return nil
 }
 
-// driverLookup asks about each Module and kernel once.
-func (f *Fleet) driverLookup(ctx context.Context) func(*liveNode) bool {
-	answers := map[[2]string]bool{}
-	return func(live *liveNode) bool {
-		key := [2]string{live.module, live.kernel}
-		if _, asked := answers[key]; !asked {
-			answers[key] = live.module == "" || f.HasDriver(ctx, live.module, live.kernel)
+// driverLookup returns a HasDriver that remembers its answers. A node that names no Module always has its driver.
+func (f *Fleet) driverLookup(ctx context.Context) func(module, kernel string) bool {
+	type question struct{ module, kernel string }
+	answers := map[question]bool{}
+	return func(module, kernel string) bool {
+		if module == "" {
+			return true
 		}
-		return answers[key]
+		key := question{module: module, kernel: kernel}
+		answer, asked := answers[key]
+		if !asked {
+			answer = f.HasDriver(ctx, module, kernel)
+			answers[key] = answer
+		}
+		return answer
 	}
 }

@@ -54,38 +54,45 @@ type kubelet struct {
 	mu         sync.Mutex
 	imageFates map[string]Fate
 	// granted holds, per node, the devices of each admitted pod.
-	granted map[string]map[types.UID]map[corev1.ResourceName]int64
+	granted map[string]map[types.UID]deviceCounts
 	lastIP  uint32
 }
 
 func newKubelet(f *Fleet) *kubelet {
-	return &kubelet{fleet: f, imageFates: map[string]Fate{}, granted: map[string]map[types.UID]map[corev1.ResourceName]int64{}}
+	return &kubelet{fleet: f, imageFates: map[string]Fate{}, granted: map[string]map[types.UID]deviceCounts{}}
 }
 
-func podStage(name, condition string, steps ...stage.StageStep) *stage.Stage {
+// podStage tells kwok to patch the status of each pod that meets a jq condition, with what the named function returns.
+func podStage(name, condition, function string) *stage.Stage {
 	selector := &stage.SelectorJQ{Key: "select(" + condition + ") | true", Operator: stage.SelectorOpExists}
-	return &stage.Stage{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: stage.StageSpec{
-		ResourceRef: stage.StageResourceRef{APIGroup: "v1", Kind: "Pod"},
-		Selector:    &stage.StageSelector{MatchExpressions: []stage.MatchExpression{{JQ: selector}}},
-		Steps:       steps,
-	}}
+	patch := &stage.StagePatch{
+		Subresource: "status",
+		Template:    "{{ " + function + " . }}",
+		Type:        new(stage.StagePatchTypeMergePatch),
+	}
+	return &stage.Stage{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: stage.StageSpec{
+			ResourceRef: stage.StageResourceRef{APIGroup: "v1", Kind: "Pod"},
+			Selector:    &stage.StageSelector{MatchExpressions: []stage.MatchExpression{{JQ: selector}}},
+			Steps:       []stage.StageStep{{Patch: patch}},
+		},
+	}
 }
 
 func stages() []*stage.Stage {
 	const (
 		deleted = `.metadata.deletionTimestamp != null`
 		alive   = `(.status.phase != "Succeeded" and .status.phase != "Failed")`
-		settled = `(any(.status.conditions[]?; .type == "Ready" and .status == "True") and .metadata.annotations["` + FateAnnotation + `"] == null)`
+		ready   = `any(.status.conditions[]?; .type == "Ready" and .status == "True")`
+		settled = `(` + ready + ` and .metadata.annotations["` + FateAnnotation + `"] == null)`
 		// Whoever holds a finalizer gets to see the pod end, as with a real kubelet.
 		watched = `(.metadata.finalizers != null and ` + alive + `)`
 	)
-	call := func(function string) stage.StageStep {
-		return stage.StageStep{Patch: &stage.StagePatch{Subresource: "status", Template: "{{ " + function + " . }}", Type: new(stage.StagePatchTypeMergePatch)}}
-	}
 	return []*stage.Stage{
-		podStage("run", "("+deleted+" | not) and "+alive+" and ("+settled+" | not)", call("Report")),
-		podStage("terminate", deleted+" and "+watched, call("Report")),
-		podStage("remove", deleted+" and ("+watched+" | not)", call("Remove")),
+		podStage("run", "("+deleted+" | not) and "+alive+" and ("+settled+" | not)", "Report"),
+		podStage("terminate", deleted+" and "+watched, "Report"),
+		podStage("remove", deleted+" and ("+watched+" | not)", "Remove"),
 	}
 }
 
@@ -96,51 +103,64 @@ func (k *kubelet) start(ctx context.Context) error {
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return retriable{next} })
 	clientset, err := kubernetes.NewForConfig(config)
 	if err != nil {
-		return err
+		return fmt.Errorf("making the kubelet's client: %w", err)
 	}
 	k.api = clientset
-	lifecycle, err := lifecycle.NewLifecycle(stages())
+	podLifecycle, err := lifecycle.NewLifecycle(stages())
 	if err != nil {
-		return err
+		return fmt.Errorf("compiling the stages of a pod: %w", err)
 	}
 	pods, err := kwok.NewPodController(kwok.PodControllerConfig{
-		TypedClient: clientset, Lifecycle: resources.NewStaticGetter(lifecycle), PlayStageParallelism: parallelPods,
-		NodeGetFunc: func(string) (*kwok.NodeInfo, bool) { return &kwok.NodeInfo{}, true },
+		TypedClient:          clientset,
+		Lifecycle:            resources.NewStaticGetter(podLifecycle),
+		PlayStageParallelism: parallelPods,
+		NodeGetFunc:          func(string) (*kwok.NodeInfo, bool) { return &kwok.NodeInfo{}, true },
 		FuncMap: map[string]any{
 			"Report": func(pod map[string]any) (string, error) { return k.report(ctx, pod) },
 			"Remove": func(pod map[string]any) (string, error) { return k.remove(ctx, pod) },
 		},
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("making the pod controller: %w", err)
 	}
 	events := make(chan informer.Event[*corev1.Pod], parallelPods)
 	watcher := informer.NewInformer[*corev1.Pod, *corev1.PodList](clientset.CoreV1().Pods(corev1.NamespaceAll))
 	if err := watcher.Watch(ctx, informer.Option{FieldSelector: "spec.nodeName!="}, events); err != nil {
-		return err
+		return fmt.Errorf("watching pods: %w", err)
 	}
 	return pods.Start(ctx, events)
 }
 
-// retriable turns a failure into the kind that kwok tries again. After any other, it would leave the pod as it is for good.
+// retriable reports a failed write as ServiceUnavailable, which kwok tries again. After other errors, kwok would never
+// update the pod.
 type retriable struct{ http.RoundTripper }
 
 func (r retriable) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := r.RoundTripper.RoundTrip(request)
-	if request.Method == http.MethodGet || err == nil && response.StatusCode != http.StatusInternalServerError {
+	if request.Method == http.MethodGet {
 		return response, err
-	} else if err == nil {
+	}
+	if err == nil {
+		if response.StatusCode != http.StatusInternalServerError {
+			return response, nil
+		}
 		_ = response.Body.Close()
 	}
 	return nil, apierrors.NewServiceUnavailable("the write failed")
 }
 
-// remove stands in for kwok's own step, which goes by name alone and so could take a pod's successor. Its patch is empty.
+// emptyPatch is what a stage returns when it has nothing to change.
+const emptyPatch = "{}"
+
+// remove deletes a pod by its UID. kwok's own step goes by name alone, and so could delete a newer pod of that name.
 func (k *kubelet) remove(ctx context.Context, fields map[string]any) (string, error) {
 	pod := unstructured.Unstructured{Object: fields}
-	return "{}", k.api.CoreV1().Pods(pod.GetNamespace()).Delete(ctx, pod.GetName(), metav1.DeleteOptions{
-		GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.GetUID())),
-	})
+	options := metav1.DeleteOptions{
+		GracePeriodSeconds: new(int64(0)),
+		Preconditions:      metav1.NewUIDPreconditions(string(pod.GetUID())),
+	}
+	err := k.api.CoreV1().Pods(pod.GetNamespace()).Delete(ctx, pod.GetName(), options)
+	return emptyPatch, err
 }
 
 // report returns the patch that brings a pod's status up to date.
@@ -149,26 +169,45 @@ func (k *kubelet) report(ctx context.Context, fields map[string]any) (string, er
 	if err := api.Reshape(fields, &pod); err != nil {
 		return "", err
 	}
-	scheduled := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled })
-	if pod.Status.StartTime == nil && pod.DeletionTimestamp == nil && k.fleet.node(pod.Spec.NodeName) == nil &&
-		apierrors.IsNotFound(k.fleet.Client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &corev1.Node{})) {
-		if !scheduled {
-			// It names a node that there is not, so it waits for the pod garbage collector.
-			return "{}", nil
+	isNew := pod.Status.StartTime == nil && pod.DeletionTimestamp == nil
+	if isNew && k.nodeIsMissing(ctx, pod.Spec.NodeName) {
+		scheduled := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled })
+		if scheduled {
+			// The scheduler bound it just as its node was removed.
+			return k.remove(ctx, fields)
 		}
-		// It was bound as its node went.
-		return k.remove(ctx, fields)
-	}
-	status := pod.Status.DeepCopy()
-	if rejection := k.admit(ctx, &pod); rejection != nil {
-		status.Phase, status.Reason = corev1.PodFailed, "UnexpectedAdmissionError"
-		status.Message = fmt.Sprintf("Pod was rejected: Allocate failed due to %v, which is unexpected", rejection)
-	} else if fate := k.fateOf(&pod); fate != fateShown(&pod) {
-		status = statusFor(&pod, fate, k.nextIP)
+		// Its author named a node that does not exist, so it waits for the pod garbage collector.
+		return emptyPatch, nil
 	}
 	// The UID keeps the patch off a new pod of the same name.
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"uid": pod.UID}, "status": status})
+	metadata := map[string]any{"uid": pod.UID}
+	patch, err := json.Marshal(map[string]any{"metadata": metadata, "status": k.nextStatus(ctx, &pod)})
 	return string(patch), err
+}
+
+// nodeIsMissing asks the API server as well as the fleet, since users may create Nodes of their own.
+func (k *kubelet) nodeIsMissing(ctx context.Context, name string) bool {
+	if k.fleet.node(name) != nil {
+		return false
+	}
+	err := k.fleet.Client.Get(ctx, client.ObjectKey{Name: name}, &corev1.Node{})
+	return apierrors.IsNotFound(err)
+}
+
+func (k *kubelet) nextStatus(ctx context.Context, pod *corev1.Pod) *corev1.PodStatus {
+	rejection := k.admit(ctx, pod)
+	if rejection != nil {
+		status := pod.Status.DeepCopy()
+		status.Phase = corev1.PodFailed
+		status.Reason = "UnexpectedAdmissionError"
+		status.Message = fmt.Sprintf("Pod was rejected: Allocate failed due to %v, which is unexpected", rejection)
+		return status
+	}
+	fate := k.fateOf(pod)
+	if fate == fateShown(pod) {
+		return &pod.Status
+	}
+	return statusFor(pod, fate, k.nextIP)
 }
 
 func (k *kubelet) fateOf(pod *corev1.Pod) Fate {
@@ -191,11 +230,15 @@ func (k *kubelet) fateOf(pod *corev1.Pod) Fate {
 	return Run
 }
 
+// nextIP hands out the addresses of 10.128.0.0/10 in turn.
 func (k *kubelet) nextIP() string {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.lastIP++
-	return fmt.Sprintf("10.%d.%d.%d", 128+k.lastIP>>16&63, k.lastIP>>8&255, k.lastIP&255)
+	second := 128 + (k.lastIP>>16)%64
+	third := (k.lastIP >> 8) % 256
+	fourth := k.lastIP % 256
+	return fmt.Sprintf("10.%d.%d.%d", second, third, fourth)
 }
 
 func (k *kubelet) forgetFates() {
@@ -212,7 +255,7 @@ func (f *Fleet) SetImageFate(ctx context.Context, image string, fate Fate) error
 	f.kubelet.mu.Unlock()
 	var pods corev1.PodList
 	if err := f.Client.List(ctx, &pods); err != nil {
-		return err
+		return fmt.Errorf("listing pods: %w", err)
 	}
 	for _, pod := range pods.Items {
 		if slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Image == image }) {
@@ -226,5 +269,6 @@ func (f *Fleet) SetImageFate(ctx context.Context, image string, fate Fate) error
 
 // SetPodFate decides what becomes of one pod.
 func (f *Fleet) SetPodFate(ctx context.Context, pod client.Object, fate Fate) error {
-	return f.Client.Patch(ctx, pod, install.MergePatch(map[string]any{"metadata": map[string]any{"annotations": map[string]any{FateAnnotation: fate}}}))
+	metadata := map[string]any{"annotations": map[string]any{FateAnnotation: fate}}
+	return f.Client.Patch(ctx, pod, install.MergePatch(map[string]any{"metadata": metadata}))
 }

@@ -10,13 +10,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/odhsim/odhsim/internal/driver"
 )
 
 // PoolLabel names a node's pool.
 const PoolLabel = "odhsim.io/pool"
+
+const kernelLabel = nfdPrefix + "kernel-version.full"
 
 // A machine is a node as it is when all is well.
 type machine struct {
@@ -26,13 +28,16 @@ type machine struct {
 	module string
 }
 
-// health is what has gone wrong with a machine since.
+// health is the state of a running machine that faults can change.
 type health struct {
-	kernel    string
+	kernel string
+	// unhealthy is the number of devices that have failed.
 	unhealthy int64
-	// pluginLost stops the devices from being allocated, and forgotten then takes them out of the capacity.
-	pluginLost, forgotten bool
-	noDriver              bool
+	// pluginLost and noDriver each stop the devices from being allocated.
+	pluginLost bool
+	noDriver   bool
+	// graceExpired takes the devices out of the capacity too.
+	graceExpired bool
 }
 
 func (h health) pluginDown() bool { return h.pluginLost || h.noDriver }
@@ -41,8 +46,12 @@ func (p pool) node(index int, capacity corev1.ResourceList, fitted hardware) cor
 	node := corev1.Node{}
 	node.Name = fmt.Sprintf("%s-%d", p.Name, index)
 	node.Labels = map[string]string{
-		PoolLabel: p.Name, corev1.LabelHostname: node.Name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
-		"node-role.kubernetes.io/worker": "", nfdPrefix + "kernel-version.full": "",
+		PoolLabel:                        p.Name,
+		corev1.LabelHostname:             node.Name,
+		corev1.LabelOSStable:             "linux",
+		corev1.LabelArchStable:           "amd64",
+		"node-role.kubernetes.io/worker": "",
+		kernelLabel:                      "", // render fills this in.
 	}
 	maps.Copy(node.Labels, fitted.labels)
 	maps.Copy(node.Labels, p.Labels)
@@ -51,15 +60,15 @@ func (p pool) node(index int, capacity corev1.ResourceList, fitted hardware) cor
 	}
 	node.Status.Capacity = capacity.DeepCopy()
 	for name, count := range fitted.devices {
-		node.Status.Capacity[name] = whole(count)
+		node.Status.Capacity[name] = quantityOf(count)
 	}
 	node.Status.Allocatable = node.Status.Capacity
 	node.Status.NodeInfo.KernelVersion = p.Kernel
 	return node
 }
 
-// running returns the machine with system's software, except where its plan names its own.
-func (m machine) running(system corev1.NodeSystemInfo) machine {
+// withSoftware returns the machine with system's software, except where its plan names its own.
+func (m machine) withSoftware(system corev1.NodeSystemInfo) machine {
 	info := &m.node.Status.NodeInfo
 	info.OperatingSystem = cmp.Or(info.OperatingSystem, system.OperatingSystem)
 	info.Architecture = cmp.Or(info.Architecture, system.Architecture)
@@ -70,19 +79,22 @@ func (m machine) running(system corev1.NodeSystemInfo) machine {
 	return m
 }
 
-func whole(count int64) resource.Quantity { return *resource.NewQuantity(count, resource.DecimalSI) }
+func quantityOf(count int64) resource.Quantity {
+	return *resource.NewQuantity(count, resource.DecimalSI)
+}
 
 func driverLabel(module string) string {
 	return "kmm.node.kubernetes.io/" + strings.Replace(module, "/", ".", 1) + ".ready"
 }
 
 // healthy returns how many units of each device the kubelet can hand out. Failures take devices in order of name.
-func (m machine) healthy(h health) map[corev1.ResourceName]int64 {
-	counts := map[corev1.ResourceName]int64{}
+func (m machine) healthy(h health) deviceCounts {
+	counts := deviceCounts{}
 	lost := h.unhealthy * max(1, m.perDevice)
 	for _, name := range slices.Sorted(maps.Keys(m.devices)) {
 		taken := min(lost, m.devices[name])
-		counts[name], lost = m.devices[name]-taken, lost-taken
+		lost -= taken
+		counts[name] = m.devices[name] - taken
 		if h.pluginDown() {
 			counts[name] = 0
 		}
@@ -96,14 +108,15 @@ func (m machine) render(h health) *corev1.Node {
 	node.Status.NodeInfo.KernelVersion = h.kernel
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady"}}
 	for name, count := range m.healthy(h) {
-		node.Status.Allocatable[name] = whole(count)
-		if h.forgotten {
-			node.Status.Capacity[name] = whole(0)
+		node.Status.Allocatable[name] = quantityOf(count)
+		if h.graceExpired {
+			node.Status.Capacity[name] = quantityOf(0)
 		}
 	}
-	if _, labelled := node.Labels[nfdPrefix+"kernel-version.full"]; labelled {
+	if _, labelled := node.Labels[kernelLabel]; labelled {
 		full := driver.Normalise(h.kernel)
-		metav1.SetMetaDataLabel(&node.ObjectMeta, nfdPrefix+"kernel-version.full", strings.Trim(full[:min(len(full), 63)], "._-"))
+		shortened := full[:min(len(full), validation.LabelValueMaxLength)]
+		node.Labels[kernelLabel] = strings.Trim(shortened, "._-")
 	}
 	if m.module != "" && !h.noDriver {
 		node.Labels[driverLabel(m.module)] = ""
@@ -118,7 +131,7 @@ func (m machine) render(h health) *corev1.Node {
 
 func (m machine) pristine() health { return health{kernel: m.node.Status.NodeInfo.KernelVersion} }
 
-// sameAs reports whether the node is a healthy m.
+// sameAs reports whether the node was made from m and has no fault.
 func (n *liveNode) sameAs(m machine) bool {
 	return n.health == m.pristine() && reflect.DeepEqual(n.machine, m)
 }

@@ -54,7 +54,8 @@ var models = map[string]model{
 		"device-id": "740f", "cu-count": "104", "simd-count": "416",
 	}},
 	"MI300X": {vendor: amd, partitions: map[string]int64{"spx_nps1": 1, "cpx_nps1": 8, "cpx_nps4": 8}, facts: map[string]string{
-		"device-id": "74a1", "product-name": "AMD_Instinct_MI300X_OAM", "family": "AI", "vram": "192G", "cu-count": "304", "simd-count": "1216",
+		"device-id": "74a1", "product-name": "AMD_Instinct_MI300X_OAM", "family": "AI", "vram": "192G",
+		"cu-count": "304", "simd-count": "1216",
 	}},
 	"Gaudi": {vendor: intel},
 }
@@ -78,7 +79,7 @@ type hardware struct {
 	model  model
 	labels map[string]string
 	// devices is what the device plugin advertises while all is well.
-	devices map[corev1.ResourceName]int64
+	devices deviceCounts
 	// perDevice is how many advertised units one device stands for, when that is not 1.
 	perDevice int64
 	// oneAtMost refuses containers that ask for more than one shared unit.
@@ -91,27 +92,17 @@ func (a accelerators) hardware() (hardware, *fault) {
 	var h hardware
 	for name, candidate := range models {
 		if strings.EqualFold(name, a.Model) {
-			a.Model, h.model = name, candidate
+			a.Model = name
+			h.model = candidate
 		}
 	}
-	maker := h.model.vendor
-	switch {
-	case maker == vendor{}:
-		return h, faultAt("model", "unknown model %q: choose from %s", a.Model, choices(models))
-	case a.Count < 1 || a.Count > maxAccelerators:
-		return h, faultAt("count", "a count of %d is not possible: choose from 1 to %d", a.Count, maxAccelerators)
-	case a.MIG != nil && h.model.migMemory == nil:
-		return h, faultAt("mig", "%s has no MIG: choose from %s", a.Model, modelsWhere(func(m model) bool { return m.migMemory != nil }))
-	case a.Partitions != nil && h.model.partitions == nil:
-		return h, faultAt("partitions", "%s has no partitions: choose from %s", a.Model, modelsWhere(func(m model) bool { return m.partitions != nil }))
-	case a.TimeSlicing != nil && maker != nvidia:
-		return h, faultAt("timeSlicing", "%s has no time-slicing: choose from %s", a.Model, modelsWhere(func(m model) bool { return m.vendor == nvidia }))
-	case a.DRA && (maker.draDriver == "" || a.MIG != nil || a.TimeSlicing != nil || a.Partitions != nil):
-		return h, faultAt("dra", "DRA is simulated only for whole NVIDIA and AMD GPUs, without mig, timeSlicing or partitions")
+	fault := a.check(h.model)
+	if fault != nil {
+		return h, fault
 	}
+	maker := h.model.vendor
 	h.labels = map[string]string{nfdPrefix + "pci-" + maker.pciID + ".present": "true"}
-	h.devices = map[corev1.ResourceName]int64{maker.resource: a.Count}
-	var fault *fault
+	h.devices = deviceCounts{maker.resource: a.Count}
 	switch maker {
 	case nvidia:
 		fault = a.describeNVIDIA(&h)
@@ -119,9 +110,35 @@ func (a accelerators) hardware() (hardware, *fault) {
 		fault = a.describeAMD(&h)
 	}
 	if a.DRA {
-		h.devices, h.draDevices = nil, a.Count
+		// A DRA driver takes the place of the device plugin.
+		h.devices = nil
+		h.draDevices = a.Count
 	}
 	return h, fault
+}
+
+func hasMIG(m model) bool         { return m.migMemory != nil }
+func hasPartitions(m model) bool  { return m.partitions != nil }
+func hasTimeSlicing(m model) bool { return m.vendor == nvidia }
+
+// check refuses what the model cannot do.
+func (a accelerators) check(m model) *fault {
+	divided := a.MIG != nil || a.TimeSlicing != nil || a.Partitions != nil
+	switch {
+	case m.vendor == vendor{}:
+		return faultAt("model", "unknown model %q: choose from %s", a.Model, choices(models))
+	case a.Count < 1 || a.Count > maxAccelerators:
+		return faultAt("count", "a count of %d is not possible: choose from 1 to %d", a.Count, maxAccelerators)
+	case a.MIG != nil && !hasMIG(m):
+		return faultAt("mig", "%s has no MIG: choose from %s", a.Model, modelsWhere(hasMIG))
+	case a.Partitions != nil && !hasPartitions(m):
+		return faultAt("partitions", "%s has no partitions: choose from %s", a.Model, modelsWhere(hasPartitions))
+	case a.TimeSlicing != nil && !hasTimeSlicing(m):
+		return faultAt("timeSlicing", "%s has no time-slicing: choose from %s", a.Model, modelsWhere(hasTimeSlicing))
+	case a.DRA && (m.vendor.draDriver == "" || divided):
+		return faultAt("dra", "DRA is simulated only for whole NVIDIA and AMD GPUs, without mig, timeSlicing or partitions")
+	}
+	return nil
 }
 
 func modelsWhere(test func(model) bool) string {

@@ -41,36 +41,43 @@ func fateShown(pod *corev1.Pod) Fate {
 	return ""
 }
 
+// statusFor returns the pod's status once it has met a fate. It calls nextIP if the pod is only now starting.
 func statusFor(pod *corev1.Pod, fate Fate, nextIP func() string) *corev1.PodStatus {
-	now, o := metav1.Now(), outcomes[fate]
+	now := metav1.Now()
 	status := pod.Status.DeepCopy()
-	status.Phase = o.phase
+	status.Phase = outcomes[fate].phase
 	if status.StartTime == nil {
-		status.StartTime, status.PodIP = &now, nextIP()
+		status.StartTime = &now
+		status.PodIP = nextIP()
 		status.PodIPs = []corev1.PodIP{{IP: status.PodIP}}
 	}
 	ready := corev1.ConditionFalse
 	if fate == Run {
 		ready = corev1.ConditionTrue
 	}
-	for _, condition := range []corev1.PodCondition{
-		{Type: corev1.PodInitialized, Status: corev1.ConditionTrue}, {Type: corev1.ContainersReady, Status: ready}, {Type: corev1.PodReady, Status: ready},
-	} {
-		condition.LastTransitionTime = now
-		status.Conditions = append(slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == condition.Type }), condition)
-	}
-	status.ContainerStatuses, status.InitContainerStatuses = nil, nil
+	setCondition(status, corev1.PodInitialized, corev1.ConditionTrue, now)
+	setCondition(status, corev1.ContainersReady, ready, now)
+	setCondition(status, corev1.PodReady, ready, now)
+
+	status.ContainerStatuses = nil
 	for _, container := range pod.Spec.Containers {
 		shown := containerStatus(container, fate, now)
 		if fate == misspelt {
-			shown.State.Waiting.Message = Fate(pod.Annotations[FateAnnotation]).Check().Error()
+			asked := Fate(pod.Annotations[FateAnnotation])
+			shown.State.Waiting.Message = asked.Check().Error()
 		}
 		status.ContainerStatuses = append(status.ContainerStatuses, shown)
 	}
+	status.InitContainerStatuses = nil
 	for _, container := range pod.Spec.InitContainers {
 		status.InitContainerStatuses = append(status.InitContainerStatuses, containerStatus(container, Succeed, now))
 	}
 	return status
+}
+
+func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, value corev1.ConditionStatus, now metav1.Time) {
+	others := slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind })
+	status.Conditions = append(others, corev1.PodCondition{Type: kind, Status: value, LastTransitionTime: now})
 }
 
 func containerStatus(container corev1.Container, fate Fate, now metav1.Time) corev1.ContainerStatus {
@@ -82,7 +89,10 @@ func containerStatus(container corev1.Container, fate Fate, now metav1.Time) cor
 	case Succeed, Fail:
 		status.State.Terminated = &corev1.ContainerStateTerminated{Reason: o.reason, ExitCode: o.exitCode, StartedAt: now, FinishedAt: now}
 	case Crash, FailToPull, misspelt:
-		status.State.Waiting, status.RestartCount = &corev1.ContainerStateWaiting{Reason: o.reason}, o.exitCode
+		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: o.reason}
+	}
+	if fate == Crash {
+		status.RestartCount = 1
 	}
 	return status
 }
