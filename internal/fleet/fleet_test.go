@@ -9,7 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 )
@@ -24,9 +26,13 @@ const (
 func fleetOf(t *testing.T, keys string) *Fleet {
 	t.Helper()
 	nodeName := func(obj client.Object) []string { return []string{obj.(*corev1.Pod).Spec.NodeName} }
+	// The fake client goes through its whole scheme on each write, so a small one keeps the tests quick.
+	scheme := runtime.NewScheme()
+	utilruntime.Must(corev1.AddToScheme(scheme))
+	utilruntime.Must(resourcev1.AddToScheme(scheme))
 	f := &Fleet{lifetime: t.Context(), nodes: map[string]*liveNode{}}
 	f.Options = Options{
-		Client:      fake.NewClientBuilder().WithIndex(&corev1.Pod{}, "spec.nodeName", nodeName).Build(),
+		Client:      fake.NewClientBuilder().WithScheme(scheme).WithIndex(&corev1.Pod{}, "spec.nodeName", nodeName).Build(),
 		HasDriver:   func(_ context.Context, _, kernel string) bool { return kernel == driverKernel },
 		PluginGrace: func() time.Duration { return time.Hour },
 		System:      corev1.NodeSystemInfo{KernelVersion: driverKernel},
