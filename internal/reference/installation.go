@@ -1,8 +1,9 @@
 package reference
 
 import (
+	"fmt"
 	"io/fs"
-	"slices"
+	"path"
 	"strconv"
 	"strings"
 
@@ -14,21 +15,22 @@ import (
 	"github.com/odhsim/odhsim/internal/install"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/reference/component"
-	"github.com/odhsim/odhsim/internal/reference/conversion"
+	"github.com/odhsim/odhsim/internal/reference/webhook"
 	"github.com/odhsim/odhsim/internal/target"
 )
 
 // Installation returns what a cluster needs before the reference can run one project on it.
 func Installation(project api.Project, flavour api.Flavour) (target.Installation, error) {
 	installation := target.Installation{Name: "reference-" + string(project), Namespace: flavour.OperatorNamespace}
-	for _, kind := range conversion.Kinds {
+	for _, kind := range webhook.ConvertedKinds {
 		if api.ProjectOf(kind.Group) == project {
 			installation.Converts = append(installation.Converts, api.CRDName(kind))
 		}
 	}
-	objects, err := install.Fixtures("reference/"+string(project)+"-*.yaml", strings.NewReplacer().Replace)
+	unchanged := func(text string) string { return text }
+	objects, err := install.Fixtures("reference/"+string(project)+"-*.yaml", unchanged)
 	if err != nil {
-		return installation, err
+		return installation, fmt.Errorf("reading the reference's roles and webhooks: %w", err)
 	}
 	for _, obj := range objects {
 		if obj.GetKind() == "ClusterRole" {
@@ -45,34 +47,53 @@ func Installation(project api.Project, flavour api.Flavour) (target.Installation
 func CRDs(project api.Project, flavour api.Flavour) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	files, err := fs.Glob(fixtures.Files, "crds/*.yaml")
 	if err != nil {
-		return nil, err
-	}
-	files = slices.DeleteFunc(files, func(file string) bool {
-		group, _, _ := strings.Cut(strings.TrimPrefix(file, "crds/"), "_")
-		return api.ProjectOf(group) != project
-	})
-	defaults := map[string]string{
-		"applicationsNamespace": flavour.ApplicationsNamespace, "namespace": flavour.MonitoringNamespace,
-		"workbenchNamespace": flavour.WorkbenchNamespace, "registriesNamespace": flavour.RegistriesNamespace,
+		return nil, fmt.Errorf("listing the reference's CRDs: %w", err)
 	}
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	for _, file := range files {
-		crd := &apiextensionsv1.CustomResourceDefinition{}
-		data, err := fixtures.Files.ReadFile(file)
-		if err == nil {
-			err = yaml.Unmarshal(data, crd)
+		group, _, _ := strings.Cut(path.Base(file), "_")
+		if api.ProjectOf(group) != project {
+			continue
 		}
+		crd, err := readCRD(file)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("reading the reference's %s: %w", file, err)
 		}
-		openshift.WalkSchemas(crd, func(field string, schema *apiextensionsv1.JSONSchemaProps) {
-			if defaults[field] != "" && schema.Default != nil && string(schema.Default.Raw) != `"istio-system"` {
-				schema.Default.Raw = []byte(strconv.Quote(defaults[field]))
-			}
-		})
-		if crds = append(crds, crd); crd.Spec.Names.Kind == api.DataScienceCluster.Kind {
+		setNamespaceDefaults(crd, flavour)
+		crds = append(crds, crd)
+		if crd.Spec.Names.Kind == api.DataScienceCluster.Kind {
 			crds = append(crds, component.CRDs(crd)...)
 		}
 	}
 	return crds, nil
+}
+
+func readCRD(file string) (*apiextensionsv1.CustomResourceDefinition, error) {
+	data, err := fixtures.Files.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	err = yaml.Unmarshal(data, crd)
+	return crd, err
+}
+
+// setNamespaceDefaults makes the fields that default to one of the platform's namespaces default to the flavour's.
+func setNamespaceDefaults(crd *apiextensionsv1.CustomResourceDefinition, flavour api.Flavour) {
+	defaults := map[string]string{
+		"applicationsNamespace": flavour.ApplicationsNamespace,
+		"namespace":             flavour.MonitoringNamespace,
+		"workbenchNamespace":    flavour.WorkbenchNamespace,
+		"registriesNamespace":   flavour.RegistriesNamespace,
+	}
+	openshift.WalkSchemas(crd, func(field string, schema *apiextensionsv1.JSONSchemaProps) {
+		if defaults[field] == "" || schema.Default == nil {
+			return
+		}
+		// The service mesh also has a field called namespace, which is the same in every flavour.
+		if string(schema.Default.Raw) == `"istio-system"` {
+			return
+		}
+		schema.Default.Raw = []byte(strconv.Quote(defaults[field]))
+	})
 }

@@ -19,19 +19,13 @@ import (
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/controllers"
 	"github.com/odhsim/odhsim/internal/defects"
-	"github.com/odhsim/odhsim/internal/reference/admission"
-	"github.com/odhsim/odhsim/internal/reference/auth"
-	"github.com/odhsim/odhsim/internal/reference/cabundle"
 	"github.com/odhsim/odhsim/internal/reference/component"
-	"github.com/odhsim/odhsim/internal/reference/conversion"
-	"github.com/odhsim/odhsim/internal/reference/dsc"
-	"github.com/odhsim/odhsim/internal/reference/dsci"
 	"github.com/odhsim/odhsim/internal/reference/engine"
-	"github.com/odhsim/odhsim/internal/reference/gateway"
-	"github.com/odhsim/odhsim/internal/reference/injection"
 	"github.com/odhsim/odhsim/internal/reference/monitoring"
 	"github.com/odhsim/odhsim/internal/reference/olm"
+	"github.com/odhsim/odhsim/internal/reference/platform"
 	"github.com/odhsim/odhsim/internal/reference/preflight"
+	"github.com/odhsim/odhsim/internal/reference/webhook"
 	"github.com/odhsim/odhsim/internal/registry"
 )
 
@@ -52,15 +46,15 @@ type Options struct {
 
 // New returns one project's controllers, not yet started, and its webhooks.
 func New(ctx context.Context, project api.Project, options Options) (manager.Manager, http.Handler, error) {
-	// The real operators' binaries are called so, and the server names their field manager after that.
+	// The real operators' binaries are called "manager", and the server names their field manager after the user agent.
 	options.Config = rest.CopyConfig(options.Config)
 	options.Config.UserAgent = "manager"
 	mgr, err := controllers.NewManager(ctx, options.Config, options.Log, cacheFilters(project))
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("creating the manager of the %s reference: %w", project, err)
 	}
 	webhooks := http.NewServeMux()
-	webhooks.Handle("/convert", conversion.Handler(options.Defects))
+	webhooks.Handle("/convert", webhook.Conversion(options.Defects))
 	switch project {
 	case api.ProjectODH:
 		err = addODH(ctx, mgr, webhooks, options)
@@ -91,9 +85,8 @@ func addODH(ctx context.Context, mgr manager.Manager, webhooks *http.ServeMux, o
 	if err != nil {
 		return err
 	}
-	admission.Register(webhooks, env)
-	injection.Register(webhooks, env)
-	for _, add := range []func(*engine.Env) error{dsci.Add, dsc.Add, component.Add, cabundle.Add, auth.Add, gateway.Add, monitoring.Add} {
+	webhook.Register(webhooks, env)
+	for _, add := range []func(*engine.Env) error{platform.Add, component.Add, monitoring.Add} {
 		if err := add(env); err != nil {
 			return err
 		}

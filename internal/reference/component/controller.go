@@ -3,6 +3,7 @@ package component
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,32 +25,36 @@ type pass struct {
 // Add adds a controller for each component kind.
 func Add(env *engine.Env) error {
 	for _, component := range api.Components {
-		b := behaviours[component.Kind]
-		if b.dependents == nil {
-			b.dependents = []string{engine.DeploymentsAvailable}
-		}
-		err := env.Add(&engine.Controller{
-			Kind: component.GVK(), Dependents: b.dependents, Run: b.run,
-			Owns:    append([]schema.GroupVersionKind{api.Deployment}, b.owns...),
-			Watches: append([]engine.Watch{{Kind: api.DSCInitialization, When: engine.Edited}}, b.watches...),
-		})
-		if err != nil {
+		if err := env.Add(newController(component)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b behaviour) run(ctx context.Context, common *engine.Pass) (err error) {
-	p := &pass{Pass: common, behaviour: b}
-	if p.namespace, err = p.ApplicationsNamespace(ctx); err != nil {
+func newController(component api.Component) *engine.Controller {
+	b := behaviours[component.Kind]
+	if b.dependents == nil {
+		b.dependents = []string{engine.DeploymentsAvailable}
+	}
+	return &engine.Controller{
+		Kind:       component.GVK(),
+		Dependents: b.dependents,
+		Owns:       append([]schema.GroupVersionKind{api.Deployment}, b.owns...),
+		Watches:    append([]engine.Watch{{Kind: api.DSCInitialization, Changes: engine.Edited}}, b.watches...),
+		Run:        b.run,
+	}
+}
+
+func (b behaviour) run(ctx context.Context, common *engine.Pass) error {
+	namespace, err := common.ApplicationsNamespace(ctx)
+	if err != nil {
 		return err
 	}
-	for _, steps := range [][]step{b.before, {deploy}, b.after} {
-		for _, step := range steps {
-			if err := step(ctx, p); err != nil {
-				return err
-			}
+	p := &pass{Pass: common, behaviour: b, namespace: namespace}
+	for _, step := range slices.Concat(b.before, []step{deploy}, b.after) {
+		if err := step(ctx, p); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -59,11 +64,12 @@ func deploy(ctx context.Context, p *pass) error {
 	if p.releases != nil {
 		p.Status["releases"] = p.releases
 	}
-	if p.Blind(p.namespace) {
-		return engine.Unmetf("unable to get: %s because of unknown namespace for the cache", p.namespace)
+	if p.OutsideCache(p.namespace) {
+		return engine.TerminalErrorf("unable to get: %s because of unknown namespace for the cache", p.namespace)
 	}
 	for _, name := range p.deployments {
-		if err := p.render(ctx, engine.StandIn(p.namespace, name, p.labels(), p.podAnnotations)); err != nil {
+		deployment := engine.StandInDeployment(p.namespace, name, p.labels(), p.podAnnotations)
+		if err := p.applyOperand(ctx, deployment); err != nil {
 			return err
 		}
 	}
@@ -78,15 +84,15 @@ func (b behaviour) labels() map[string]string {
 	return labels
 }
 
-// render applies an object as if it came from the component's manifests.
-func (p *pass) render(ctx context.Context, obj *unstructured.Unstructured) error {
-	return p.Apply(ctx, engine.Label(obj, p.labels()))
+// applyOperand applies an object as if it came from the component's manifests.
+func (p *pass) applyOperand(ctx context.Context, obj *unstructured.Unstructured) error {
+	return p.Apply(ctx, engine.AddLabels(obj, p.labels()))
 }
 
 func (p *pass) configMap(name string, data map[string]string) *unstructured.Unstructured {
 	return engine.Object(api.ConfigMap, p.namespace, name, engine.Fields{"data": data})
 }
 
-func (p *pass) spec(path ...string) string {
+func (p *pass) specText(path ...string) string {
 	return api.Text(p.Object, append([]string{"spec"}, path...)...)
 }

@@ -17,25 +17,38 @@ func CRDs(dsc *apiextensionsv1.CustomResourceDefinition) []*apiextensionsv1.Cust
 	stanzas := stored.Schema.OpenAPIV3Schema.Properties["spec"].Properties["components"].Properties
 	var all []*apiextensionsv1.CustomResourceDefinition
 	for _, component := range api.Components {
-		open := apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
-		spec := open
-		spec.Properties = maps.Clone(stanzas[component.Key].Properties)
-		if component.Kind != "Kueue" {
-			delete(spec.Properties, "managementState")
+		kind := openshift.API{
+			APIVersion: api.ComponentGroup.String(),
+			Kind:       component.Kind,
+			Plural:     component.Plural,
+			Scope:      apiextensionsv1.ClusterScoped,
 		}
-		spelled := component.ObjectName()
-		if component.Kind == "FeastOperator" {
-			spelled = "'" + spelled + "'"
-		}
-		crd := openshift.API{APIVersion: api.ComponentGroup.String(), Kind: component.Kind, Plural: component.Plural, Scope: apiextensionsv1.ClusterScoped}.CRD()
+		crd := kind.CRD()
 		crd.Spec.Versions[0].AdditionalPrinterColumns = stored.AdditionalPrinterColumns
-		crd.Spec.Versions[0].Schema.OpenAPIV3Schema = &apiextensionsv1.JSONSchemaProps{
-			Type: "object", Properties: map[string]apiextensionsv1.JSONSchemaProps{"spec": spec, "status": open},
-			XValidations: apiextensionsv1.ValidationRules{{
-				Rule: fmt.Sprintf("self.metadata.name == '%s'", component.ObjectName()), Message: component.Kind + " name must be " + spelled,
-			}},
-		}
+		crd.Spec.Versions[0].Schema.OpenAPIV3Schema = schemaOf(component, stanzas[component.Key])
 		all = append(all, crd)
 	}
 	return all
+}
+
+func schemaOf(component api.Component, stanza apiextensionsv1.JSONSchemaProps) *apiextensionsv1.JSONSchemaProps {
+	open := apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
+	spec := open
+	spec.Properties = maps.Clone(stanza.Properties)
+	if component.Kind != "Kueue" {
+		delete(spec.Properties, "managementState")
+	}
+	nameInMessage := component.ObjectName()
+	if component.Kind == "FeastOperator" {
+		// The real CRD of this one kind quotes the name.
+		nameInMessage = "'" + nameInMessage + "'"
+	}
+	return &apiextensionsv1.JSONSchemaProps{
+		Type:       "object",
+		Properties: map[string]apiextensionsv1.JSONSchemaProps{"spec": spec, "status": open},
+		XValidations: apiextensionsv1.ValidationRules{{
+			Rule:    fmt.Sprintf("self.metadata.name == '%s'", component.ObjectName()),
+			Message: component.Kind + " name must be " + nameInMessage,
+		}},
+	}
 }

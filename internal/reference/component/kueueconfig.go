@@ -47,40 +47,60 @@ func kueueConfig(ctx context.Context, p *pass) (*unstructured.Unstructured, erro
 	}
 	frameworks := []string{"Deployment", "Pod", "PyTorchJob", "RayCluster", "RayJob", "StatefulSet"}
 	version, err := p.OperatorVersion(ctx, "kueue-operator")
+	if err != nil {
+		return nil, err
+	}
 	if semver.Compare(version, "v1.2.0") >= 0 {
 		frameworks = append(frameworks, "TrainJob")
 	}
 	config := legacy.policies()
 	config["integrations"] = legacy.integrations(frameworks)
-	return engine.Object(kind("Kueue"), "", "cluster", engine.Fields{"spec": engine.Fields{"managementState": common.Managed, "config": config}}), err
+	spec := engine.Fields{"managementState": common.Managed, "config": config}
+	return engine.Object(kind("Kueue"), "", "cluster", engine.Fields{"spec": spec}), nil
 }
 
 func (l legacyKueueConfig) integrations(builtIn []string) map[string][]string {
-	lists := map[string][]string{"frameworks": builtIn}
-	for list, names := range map[string][]string{"frameworks": l.Integrations.Frameworks, "externalFrameworks": l.Integrations.ExternalFrameworks} {
-		for _, name := range names {
-			if renamed, known := frameworkNames[name]; known {
-				lists[list] = append(lists[list], renamed)
-			}
+	all := map[string][]string{
+		"frameworks":         slices.Concat(builtIn, renameFrameworks(l.Integrations.Frameworks)),
+		"externalFrameworks": renameFrameworks(l.Integrations.ExternalFrameworks),
+		"labelKeys":          l.Integrations.LabelKeys,
+	}
+	lists := map[string][]string{}
+	for list, names := range all {
+		if len(names) > 0 {
+			slices.Sort(names)
+			lists[list] = slices.Compact(names)
 		}
-	}
-	if len(l.Integrations.LabelKeys) > 0 {
-		lists["labelKeys"] = l.Integrations.LabelKeys
-	}
-	for list, names := range lists {
-		slices.Sort(names)
-		lists[list] = slices.Compact(names)
 	}
 	return lists
 }
 
+// renameFrameworks returns the Kueue operator's names for the frameworks that it knows, and drops the others.
+func renameFrameworks(legacyNames []string) []string {
+	var names []string
+	for _, legacyName := range legacyNames {
+		if name, known := frameworkNames[legacyName]; known {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func (l legacyKueueConfig) policies() engine.Fields {
 	config := engine.Fields{}
-	if manage := l.ManageJobsWithoutQueueName; manage != nil {
-		config["workloadManagement"] = engine.Fields{"labelPolicy": map[bool]string{true: "None", false: "QueueName"}[*manage]}
+	if l.ManageJobsWithoutQueueName != nil {
+		labelPolicy := "QueueName"
+		if *l.ManageJobsWithoutQueueName {
+			labelPolicy = "None"
+		}
+		config["workloadManagement"] = engine.Fields{"labelPolicy": labelPolicy}
 	}
-	if wait := l.WaitForPodsReady; wait.Enable {
-		byWorkload := engine.Fields{"admission": map[bool]string{true: "Sequential", false: "Parallel"}[wait.BlockAdmission]}
+	wait := l.WaitForPodsReady
+	if wait.Enable {
+		byWorkload := engine.Fields{"admission": "Parallel"}
+		if wait.BlockAdmission {
+			byWorkload["admission"] = "Sequential"
+		}
 		if wait.Timeout != "" {
 			byWorkload["timeout"] = wait.Timeout
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -24,18 +23,31 @@ const argoAvailable = "ArgoWorkflowAvailable"
 // applyNamespace makes the namespace that a field of the spec names, and repeats the name in the status.
 func applyNamespace(field string, labels map[string]string) step {
 	return func(ctx context.Context, p *pass) error {
-		name := p.spec(field)
+		name := p.specText(field)
 		p.Status[field] = name
-		return p.Apply(ctx, engine.Label(api.Object(api.Namespace, "", cmp.Or(name, p.namespace)), labels))
+		namespace := api.Object(api.Namespace, "", cmp.Or(name, p.namespace))
+		return p.Apply(ctx, engine.AddLabels(namespace, labels))
 	}
 }
 
+// reportDashboardURL puts the host of the dashboard's Route in the status, if there is just one and it is admitted.
 func reportDashboardURL(ctx context.Context, p *pass) error {
 	routes := api.List(kind("Route"))
 	if err := p.Cache.List(ctx, routes, client.InNamespace(p.namespace), client.MatchingLabels{api.PartOfLabel: "dashboard"}); err != nil {
 		return err
 	}
 	delete(p.Status, "url")
+	if len(routes.Items) != 1 {
+		return nil
+	}
+	host, admitted := admittedHost(&routes.Items[0])
+	if admitted {
+		p.Status["url"] = host
+	}
+	return nil
+}
+
+func admittedHost(obj *unstructured.Unstructured) (host string, admitted bool) {
 	var route struct {
 		Status struct {
 			Ingress []struct {
@@ -44,43 +56,31 @@ func reportDashboardURL(ctx context.Context, p *pass) error {
 			} `json:"ingress"`
 		} `json:"status"`
 	}
-	if len(routes.Items) == 1 && api.Reshape(&routes.Items[0], &route) == nil && len(route.Status.Ingress) == 1 {
-		if admitted := route.Status.Ingress[0].Condition("Admitted"); admitted != nil && admitted.Status == metav1.ConditionTrue {
-			p.Status["url"] = route.Status.Ingress[0].Host
-		}
+	err := api.Reshape(obj, &route)
+	if err != nil || len(route.Status.Ingress) != 1 {
+		return "", false
 	}
-	return nil
+	ingress := route.Status.Ingress[0]
+	condition := ingress.Condition("Admitted")
+	return ingress.Host, condition != nil && condition.Status == metav1.ConditionTrue
 }
 
 func configureTrustyAI(ctx context.Context, p *pass) error {
 	data := map[string]string{}
 	for _, option := range []string{"permitCodeExecution", "permitOnline"} {
-		data["eval.lmeval."+option] = strconv.FormatBool(p.spec("eval", "lmeval", option) == "allow")
+		data["eval.lmeval."+option] = strconv.FormatBool(p.specText("eval", "lmeval", option) == "allow")
 	}
 	return p.Apply(ctx, p.configMap("trustyai-dsc-config", data))
 }
 
 func configureArgo(ctx context.Context, p *pass) error {
-	state := cmp.Or(p.spec("argoWorkflowsControllers", "managementState"), string(common.Managed))
+	state := cmp.Or(p.specText("argoWorkflowsControllers", "managementState"), string(common.Managed))
 	crd, err := engine.Find(ctx, p.Client, api.CRD, "", openshift.ArgoWorkflow.CRDName())
 	if err != nil {
 		return err
 	}
-	refuse := func(reason string, message engine.Unmet) error {
-		p.False(argoAvailable, reason, string(message))
-		return message
-	}
-	const notManaged = "Argo Workflows controllers are not managed by this operator"
-	switch managed := state == string(common.Managed); {
-	case !managed && crd == nil:
-		return refuse("DataSciencePipelinesArgoWorkflowsCRDMissing", notManaged+", but the CRD is missing")
-	case !managed:
-		p.Set(common.Condition{Type: argoAvailable, Status: metav1.ConditionTrue, Reason: "DataSciencePipelinesArgoWorkflowsNotManaged", Message: notManaged})
-	case crd != nil && crd.GetLabels()["app.opendatahub.io/"+p.label] != "true":
-		return refuse("DataSciencePipelinesDoesntOwnArgoCRD", "Failed upgrade: workflows.argoproj.io CRD already exists but not deployed by this operator "+
-			"remove existing Argo workflows or set `spec.components.aipipelines.managementState` to Removed to proceed")
-	default:
-		p.True(argoAvailable)
+	if err := checkArgoCRD(p, crd, state == string(common.Managed)); err != nil {
+		return err
 	}
 	if crd == nil {
 		workflows := &unstructured.Unstructured{}
@@ -88,48 +88,99 @@ func configureArgo(ctx context.Context, p *pass) error {
 			return err
 		}
 		delete(workflows.Object, "status")
-		if err := p.render(ctx, workflows); err != nil {
+		if err := p.applyOperand(ctx, workflows); err != nil {
 			return err
 		}
 	}
-	return p.render(ctx, p.configMap("data-science-pipelines-operator-dspo-parameters", map[string]string{
+	return p.applyOperand(ctx, p.configMap("data-science-pipelines-operator-dspo-parameters", map[string]string{
 		"ARGOWORKFLOWSCONTROLLERS": fmt.Sprintf(`{"managementState":%q}`, state),
 	}))
 }
 
+// checkArgoCRD sets the condition about Argo. Its CRD must be ours or absent if we manage Argo, and present if we do not.
+func checkArgoCRD(p *pass, crd *unstructured.Unstructured, managed bool) error {
+	const notManaged = "Argo Workflows controllers are not managed by this operator"
+	const foreign = "Failed upgrade: workflows.argoproj.io CRD already exists but not deployed by this operator " +
+		"remove existing Argo workflows or set `spec.components.aipipelines.managementState` to Removed to proceed"
+	refuse := func(reason, message string) error {
+		p.SetFalse(argoAvailable, reason, message)
+		return engine.TerminalError(message)
+	}
+	switch {
+	case !managed && crd == nil:
+		return refuse("DataSciencePipelinesArgoWorkflowsCRDMissing", notManaged+", but the CRD is missing")
+	case !managed:
+		p.Set(common.Condition{
+			Type:    argoAvailable,
+			Status:  metav1.ConditionTrue,
+			Reason:  "DataSciencePipelinesArgoWorkflowsNotManaged",
+			Message: notManaged,
+		})
+	case crd != nil && crd.GetLabels()["app.opendatahub.io/"+p.label] != "true":
+		return refuse("DataSciencePipelinesDoesntOwnArgoCRD", foreign)
+	default:
+		p.SetTrue(argoAvailable)
+	}
+	return nil
+}
+
 func configureKserve(ctx context.Context, p *pass) error {
-	service := fmt.Sprintf("{\n \"serviceClusterIPNone\": %t\n}", p.spec("rawDeploymentServiceConfig") != "Headed")
-	p.podAnnotations = map[string]string{"app.opendatahub.io/KserveConfigHash": fmt.Sprintf("%x", sha256.Sum256([]byte(service)))}
-	return p.render(ctx, p.configMap("inferenceservice-config", map[string]string{"service": service, "ingress": "{\n \"disableIngressCreation\": true\n}"}))
+	headless := p.specText("rawDeploymentServiceConfig") != "Headed"
+	service := fmt.Sprintf("{\n \"serviceClusterIPNone\": %t\n}", headless)
+	// The hash makes the pods restart when the setting changes.
+	hash := fmt.Sprintf("%x", sha256.Sum256([]byte(service)))
+	p.podAnnotations = map[string]string{"app.opendatahub.io/KserveConfigHash": hash}
+	return p.applyOperand(ctx, p.configMap("inferenceservice-config", map[string]string{
+		"service": service,
+		"ingress": "{\n \"disableIngressCreation\": true\n}",
+	}))
+}
+
+// llmDependencies are the operators that LLMInferenceService can use. Each condition also needs those of the rows above it.
+var llmDependencies = []struct{ condition, subscription, product, warning string }{
+	{
+		condition:    "KserveLLMInferenceServiceDependencies",
+		subscription: "rhcl-operator",
+		product:      "Red Hat Connectivity Link",
+		warning:      "Warning: %s is not installed, LLMInferenceService cannot be used",
+	},
+	{
+		condition:    "KserveLLMInferenceServiceWideEPDependencies",
+		subscription: "leader-worker-set",
+		product:      "LeaderWorkerSet",
+		warning:      "Warning: %s not installed, Wide Expert Parallelism with LLMInferenceService cannot be used",
+	},
 }
 
 func configureModelController(ctx context.Context, p *pass) error {
 	state := func(path ...string) string {
-		return strings.ToLower(cmp.Or(p.spec(append(path, "managementState")...), string(common.Removed)))
+		return strings.ToLower(cmp.Or(p.specText(append(path, "managementState")...), string(common.Removed)))
 	}
-	return p.render(ctx, p.configMap("odh-model-controller-parameters", map[string]string{
+	return p.applyOperand(ctx, p.configMap("odh-model-controller-parameters", map[string]string{
 		"kserve-state": state("kserve"), "nim-state": state("kserve", "nim"), "modelregistry-state": state("modelRegistry"),
 	}))
 }
 
-func adviseOnLLMs(ctx context.Context, p *pass) error {
+func reportLLMDependencies(ctx context.Context, p *pass) error {
 	subscriptions := api.List(api.Subscription)
 	if err := p.Cache.List(ctx, subscriptions); err != nil {
 		return err
 	}
-	var missing []string
-	advise := func(condition, subscription, product, format string) {
-		if !slices.ContainsFunc(subscriptions.Items, func(s unstructured.Unstructured) bool { return s.GetName() == subscription }) {
-			missing = append(missing, product)
-		}
-		p.True(condition)
-		if len(missing) > 0 {
-			p.Inform(condition, "Subscription not found", fmt.Sprintf(format, strings.Join(missing, " and ")))
-		}
+	subscribed := map[string]bool{}
+	for _, subscription := range subscriptions.Items {
+		subscribed[subscription.GetName()] = true
 	}
-	advise("KserveLLMInferenceServiceDependencies", "rhcl-operator", "Red Hat Connectivity Link",
-		"Warning: %s is not installed, LLMInferenceService cannot be used")
-	advise("KserveLLMInferenceServiceWideEPDependencies", "leader-worker-set", "LeaderWorkerSet",
-		"Warning: %s not installed, Wide Expert Parallelism with LLMInferenceService cannot be used")
+	var missing []string
+	for _, need := range llmDependencies {
+		if !subscribed[need.subscription] {
+			missing = append(missing, need.product)
+		}
+		if len(missing) == 0 {
+			p.SetTrue(need.condition)
+			continue
+		}
+		message := fmt.Sprintf(need.warning, strings.Join(missing, " and "))
+		p.SetFalseAsInfo(need.condition, "Subscription not found", message)
+	}
 	return nil
 }

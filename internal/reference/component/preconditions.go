@@ -20,7 +20,7 @@ const dependenciesAvailable = "DependenciesAvailable"
 
 var withDependencies = []string{engine.DeploymentsAvailable, dependenciesAvailable}
 
-func requireAPI(kind string, complaint engine.Unmet) step {
+func requireAPI(kind string, complaint engine.TerminalError) step {
 	return func(ctx context.Context, p *pass) error {
 		served, err := p.Serves(ctx, openshift.MustAPI(kind))
 		if served || err != nil {
@@ -30,60 +30,71 @@ func requireAPI(kind string, complaint engine.Unmet) step {
 	}
 }
 
-// optional lists the objects of a kind that may not be served.
-func (p *pass) optional(ctx context.Context, of openshift.API) ([]unstructured.Unstructured, error) {
-	if served, err := p.Serves(ctx, of); !served {
+// listIfServed lists the objects of a kind that may not be served.
+func (p *pass) listIfServed(ctx context.Context, of openshift.API) ([]unstructured.Unstructured, error) {
+	served, err := p.Serves(ctx, of)
+	if !served {
 		return nil, err
 	}
 	list := api.List(of.GVK())
-	err := engine.IgnoreAbsent(p.Client.List(ctx, list))
+	err = engine.IgnoreAbsent(p.Client.List(ctx, list))
 	return list.Items, err
 }
 
 func requireJobSetOperator(ctx context.Context, p *pass) error {
-	if version, err := p.OperatorVersion(ctx, "jobset-operator"); err != nil {
-		return err
-	} else if version == "" {
-		return engine.Unmet("JobSet operator not installed, please install it first")
-	}
-	configs, err := p.optional(ctx, openshift.MustAPI("JobSetOperator"))
+	version, err := p.OperatorVersion(ctx, "jobset-operator")
 	if err != nil {
 		return err
 	}
-	for _, config := range configs {
-		if config.GetName() != "cluster" {
-			return engine.Unmetf("JobSetOperator CR found with name '%s' (expected 'cluster'), please ensure the CR is named 'cluster'", config.GetName())
-		}
+	if version == "" {
+		return engine.TerminalError("JobSet operator not installed, please install it first")
+	}
+	configs, err := p.listIfServed(ctx, openshift.MustAPI("JobSetOperator"))
+	if err != nil {
+		return err
 	}
 	if len(configs) == 0 {
-		return engine.Unmet("JobSetOperator CR with name 'cluster' not found, please create it first")
+		return engine.TerminalError("JobSetOperator CR with name 'cluster' not found, please create it first")
+	}
+	for _, config := range configs {
+		if config.GetName() != "cluster" {
+			return engine.TerminalErrorf(
+				"JobSetOperator CR found with name '%s' (expected 'cluster'), please ensure the CR is named 'cluster'", config.GetName())
+		}
 	}
 	return nil
 }
 
-// refuseCodeFlare's failure is retried, since a kind that may not be served cannot be watched.
+// refuseCodeFlare fails while a CodeFlare is left over. The failure is retried, since a kind that may not be served cannot be watched.
 func refuseCodeFlare(ctx context.Context, p *pass) error {
-	leftovers, err := p.optional(ctx, openshift.CodeFlare)
+	leftovers, err := p.listIfServed(ctx, openshift.CodeFlare)
 	if len(leftovers) == 0 {
 		return err
 	}
-	return errors.New("Failed upgrade: CodeFlare component is present in the cluster. It must be uninstalled to proceed with Ray component upgrade.\n" +
-		"To uninstall it, you should delete all RayClusters resources from the cluster, delete the CodeFlare component resource and recreate the RayClusters.")
+	return errors.New("Failed upgrade: CodeFlare component is present in the cluster. " +
+		"It must be uninstalled to proceed with Ray component upgrade.\n" +
+		"To uninstall it, you should delete all RayClusters resources from the cluster, " +
+		"delete the CodeFlare component resource and recreate the RayClusters.")
 }
 
 func requireGateway(ctx context.Context, p *pass) error {
-	namespace, name := p.spec("gatewayRef", "namespace"), p.spec("gatewayRef", "name")
+	namespace := p.specText("gatewayRef", "namespace")
+	name := p.specText("gatewayRef", "name")
 	gateway, err := engine.Find(ctx, p.Cache, kind("Gateway"), namespace, name)
 	if gateway != nil || err != nil {
 		return err
 	}
-	return engine.Unmetf("gateway %s/%s not found: the specified Gateway must exist before enabling ModelsAsService", namespace, name)
+	return engine.TerminalErrorf(
+		"gateway %s/%s not found: the specified Gateway must exist before enabling ModelsAsService", namespace, name)
 }
 
 func requireDomain(ctx context.Context, p *pass) error {
-	config, err := p.Only(ctx, api.GatewayConfig)
-	if err != nil || config != nil && api.Text(config, "status", "domain") != "" {
+	config, err := p.Singleton(ctx, api.GatewayConfig)
+	if err != nil {
 		return err
+	}
+	if config != nil && api.Text(config, "status", "domain") != "" {
+		return nil
 	}
 	if _, err := p.ClusterDomain(ctx); err != nil {
 		return fmt.Errorf("failed to set variable for url, section-title etc: error getting gateway domain: %w", err)
@@ -100,13 +111,23 @@ type dependency struct {
 }
 
 var (
-	leaderWorkerSet = dependency{"LeaderWorkerSetOperator", common.SeverityInfo, []string{"TargetConfigControllerDegraded=True"}}
-	jobSetOperator  = dependency{"JobSetOperator", "", []string{"TargetConfigControllerDegraded=True", "JobSetOperatorStaticResourcesDegraded=True"}}
-	kueueOperator   = dependency{"Kueue", "", []string{"CertManagerAvailable=False"}}
+	leaderWorkerSet = dependency{
+		kind:     "LeaderWorkerSetOperator",
+		severity: common.SeverityInfo,
+		trouble:  []string{"TargetConfigControllerDegraded=True"},
+	}
+	jobSetOperator = dependency{
+		kind:    "JobSetOperator",
+		trouble: []string{"TargetConfigControllerDegraded=True", "JobSetOperatorStaticResourcesDegraded=True"},
+	}
+	kueueOperator = dependency{
+		kind:    "Kueue",
+		trouble: []string{"CertManagerAvailable=False"},
+	}
 )
 
 func (d dependency) check(ctx context.Context, p *pass) error {
-	objects, err := p.optional(ctx, openshift.MustAPI(d.kind))
+	objects, err := p.listIfServed(ctx, openshift.MustAPI(d.kind))
 	if err != nil {
 		return err
 	}
@@ -127,7 +148,7 @@ func (d dependency) check(ctx context.Context, p *pass) error {
 			items = append(items, item)
 		}
 	}
-	p.True(dependenciesAvailable)
+	p.SetTrue(dependenciesAvailable)
 	if len(items) > 0 {
 		p.Set(common.Condition{
 			Type: dependenciesAvailable, Status: metav1.ConditionFalse, Severity: d.severity,

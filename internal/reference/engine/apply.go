@@ -47,18 +47,19 @@ func Object(kind schema.GroupVersionKind, namespace, name string, content Fields
 	return obj
 }
 
-// Label adds labels to an object.
-func Label(obj *unstructured.Unstructured, more map[string]string) *unstructured.Unstructured {
+// AddLabels adds labels to an object.
+func AddLabels(obj *unstructured.Unstructured, more map[string]string) *unstructured.Unstructured {
 	obj.SetLabels(labels.Merge(obj.GetLabels(), more))
 	return obj
 }
 
+// stamp marks an object with the owner, generation and release that it was made for.
 func (p *Pass) stamp(obj *unstructured.Unstructured) {
 	if obj.GroupVersionKind() == api.CRD {
-		Label(obj, map[string]string{api.PartOfLabel: "platform"})
+		AddLabels(obj, map[string]string{api.PartOfLabel: "platform"})
 		return
 	}
-	Label(obj, map[string]string{api.PartOfLabel: p.controller.name()})
+	AddLabels(obj, map[string]string{api.PartOfLabel: p.controller.name()})
 	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), map[string]string{
 		stampPrefix + "instance.generation": strconv.FormatInt(p.Object.GetGeneration(), 10),
 		stampPrefix + "instance.name":       p.Object.GetName(),
@@ -68,24 +69,31 @@ func (p *Pass) stamp(obj *unstructured.Unstructured) {
 	}))
 }
 
-// live reads an object from the cache if a watch will correct a stale answer, and from the server otherwise.
-func (p *Pass) live(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	kind, reader := obj.GroupVersionKind(), client.Reader(p.Client)
-	if slices.Contains(p.controller.Owns, kind) || slices.ContainsFunc(p.controller.Watches, func(w Watch) bool { return w.Kind == kind }) {
+// findLive reads an object from the cache if a watch will correct a stale answer, and from the server otherwise.
+func (p *Pass) findLive(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	kind := obj.GroupVersionKind()
+	owned := slices.Contains(p.controller.Owns, kind)
+	watched := slices.ContainsFunc(p.controller.Watches, func(w Watch) bool { return w.Kind == kind })
+	var reader client.Reader = p.Client
+	if owned || watched {
 		reader = p.Cache
 	}
 	return Find(ctx, reader, kind, obj.GetNamespace(), obj.GetName())
 }
 
-// CreateOnly creates the objects that are missing, with no owner, and never changes one.
-func (p *Pass) CreateOnly(ctx context.Context, objects ...*unstructured.Unstructured) error {
+// CreateMissing creates the objects that are missing, with no owner, and never changes one.
+func (p *Pass) CreateMissing(ctx context.Context, objects ...*unstructured.Unstructured) error {
 	for _, obj := range objects {
-		live, err := p.live(ctx, obj)
-		if live == nil && err == nil {
-			p.stamp(obj)
-			err = client.IgnoreAlreadyExists(p.Client.Create(ctx, obj))
-		}
+		live, err := p.findLive(ctx, obj)
 		if err != nil {
+			return deployFailure(obj, err)
+		}
+		if live != nil {
+			continue
+		}
+		p.stamp(obj)
+		err = p.Client.Create(ctx, obj)
+		if client.IgnoreAlreadyExists(err) != nil {
 			return deployFailure(obj, err)
 		}
 	}
@@ -108,12 +116,13 @@ func deployFailure(obj *unstructured.Unstructured, err error) error {
 
 func (p *Pass) apply(ctx context.Context, obj *unstructured.Unstructured) error {
 	p.applied[idOf(obj)] = true
-	live, err := p.live(ctx, obj)
+	live, err := p.findLive(ctx, obj)
 	if err != nil {
 		return err
 	}
 	p.stamp(obj)
-	if kind := obj.GroupVersionKind(); kind != api.Namespace && kind != api.CRD {
+	kind := obj.GroupVersionKind()
+	if kind != api.Namespace && kind != api.CRD {
 		obj.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(p.Object, p.controller.Kind)})
 	}
 	if live != nil {
@@ -126,16 +135,17 @@ func (p *Pass) apply(ctx context.Context, obj *unstructured.Unstructured) error 
 		if api.Contains(live.Object, obj.Object) {
 			return nil
 		}
-		p.NoteTakeover(obj, live)
+		p.RecordNamespaceTakeover(obj, live)
 		if obj.GroupVersionKind() == api.Deployment {
+			// The sizing was copied from live, so the write must fail if that has changed since.
 			obj.SetResourceVersion(live.GetResourceVersion())
 		}
 	}
 	return p.ForceApply(ctx, obj, p.controller.name())
 }
 
-// NoteTakeover records when wanted is about to mark a namespace that already exists as generated.
-func (e *Env) NoteTakeover(wanted, live *unstructured.Unstructured) {
+// RecordNamespaceTakeover records when wanted is about to mark a namespace that already exists as generated.
+func (e *Env) RecordNamespaceTakeover(wanted, live *unstructured.Unstructured) {
 	if wanted.GetLabels()[api.GeneratedNamespaceLabel] == "true" && live.GetLabels()[api.GeneratedNamespaceLabel] != "true" {
 		e.Defects.Hit(defects.ExistingNamespaceTaken, "namespace %q already existed", live.GetName())
 	}
@@ -146,9 +156,12 @@ func (e *Env) ForceApply(ctx context.Context, obj *unstructured.Unstructured, fi
 	return e.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(obj), client.FieldOwner(fieldManager), client.ForceOwnership)
 }
 
+// disown takes the pass's kind out of an object's owners, so that the object outlives it.
 func (p *Pass) disown(ctx context.Context, live *unstructured.Unstructured) error {
 	owners := live.GetOwnerReferences()
-	others := slices.DeleteFunc(slices.Clone(owners), func(owner metav1.OwnerReference) bool { return owner.Kind == p.controller.Kind.Kind })
+	others := slices.DeleteFunc(slices.Clone(owners), func(owner metav1.OwnerReference) bool {
+		return owner.Kind == p.controller.Kind.Kind
+	})
 	if len(others) == len(owners) {
 		return nil
 	}
@@ -157,44 +170,50 @@ func (p *Pass) disown(ctx context.Context, live *unstructured.Unstructured) erro
 
 // keepSizing carries a live Deployment's replicas and resources over to the wanted one.
 func keepSizing(wanted, live *unstructured.Unstructured) {
-	if replicas, set, _ := unstructured.NestedInt64(live.Object, "spec", "replicas"); set {
+	replicas, set, _ := unstructured.NestedInt64(live.Object, "spec", "replicas")
+	if set {
 		_ = unstructured.SetNestedField(wanted.Object, replicas, "spec", "replicas")
 	}
-	containers := func(deployment *unstructured.Unstructured) map[any]Fields {
-		byName := map[any]Fields{}
-		list, _, _ := unstructured.NestedFieldNoCopy(deployment.Object, "spec", "template", "spec", "containers")
-		items, _ := list.([]any)
-		for _, item := range items {
-			container, _ := item.(Fields)
-			byName[container["name"]] = container
-		}
-		return byName
-	}
-	running := containers(live)
-	for name, container := range containers(wanted) {
-		if resources := running[name]["resources"]; resources != nil {
+	running := containersByName(live)
+	for name, container := range containersByName(wanted) {
+		resources := running[name]["resources"]
+		if resources != nil {
 			container["resources"] = resources
 		}
 	}
 }
 
-// Collect deletes the objects of the given kinds that the pass's kind owns and that this pass did not apply.
-func (p *Pass) Collect(ctx context.Context, kinds ...schema.GroupVersionKind) error {
+// containersByName returns a Deployment's containers, to be changed in place.
+func containersByName(deployment *unstructured.Unstructured) map[string]Fields {
+	byName := map[string]Fields{}
+	list, _, _ := unstructured.NestedFieldNoCopy(deployment.Object, "spec", "template", "spec", "containers")
+	items, _ := list.([]any)
+	for _, item := range items {
+		container, _ := item.(Fields)
+		name, _ := container["name"].(string)
+		byName[name] = container
+	}
+	return byName
+}
+
+// DeleteUnapplied deletes the objects of the given kinds that the pass's kind owns and that this pass did not apply.
+func (p *Pass) DeleteUnapplied(ctx context.Context, kinds ...schema.GroupVersionKind) error {
 	for _, kind := range kinds {
-		reader, list := client.Reader(p.Client), api.List(kind)
+		var reader client.Reader = p.Client
 		if slices.Contains(p.controller.Owns, kind) {
 			reader = p.Cache
 		}
-		if err := IgnoreAbsent(reader.List(ctx, list, client.MatchingLabels{api.PartOfLabel: p.controller.name()})); err != nil {
+		list := api.List(kind)
+		err := reader.List(ctx, list, client.MatchingLabels{api.PartOfLabel: p.controller.name()})
+		if IgnoreAbsent(err) != nil {
 			return err
 		}
 		for _, obj := range list.Items {
-			owner := metav1.GetControllerOf(&obj)
-			if p.applied[idOf(&obj)] || p.stampedNow(&obj) || owner == nil || owner.Kind != p.controller.Kind.Kind ||
-				obj.GetDeletionTimestamp() != nil || obj.GetAnnotations()[ManagedAnnotation] == "false" {
+			if !p.isLeftover(&obj) {
 				continue
 			}
-			if err := client.IgnoreNotFound(p.Client.Delete(ctx, &obj, client.PropagationPolicy(metav1.DeletePropagationForeground))); err != nil {
+			err := p.Client.Delete(ctx, &obj, client.PropagationPolicy(metav1.DeletePropagationForeground))
+			if client.IgnoreNotFound(err) != nil {
 				return err
 			}
 		}
@@ -202,10 +221,22 @@ func (p *Pass) Collect(ctx context.Context, kinds ...schema.GroupVersionKind) er
 	return nil
 }
 
-// Keep spares an object from collection, although this pass does not apply it.
+// isLeftover reports whether an object is ours to delete, and only an earlier generation of its owner wanted it.
+func (p *Pass) isLeftover(obj *unstructured.Unstructured) bool {
+	if p.applied[idOf(obj)] || p.stampedForThisGeneration(obj) {
+		return false
+	}
+	owner := metav1.GetControllerOf(obj)
+	if owner == nil || owner.Kind != p.controller.Kind.Kind {
+		return false
+	}
+	return obj.GetDeletionTimestamp() == nil && obj.GetAnnotations()[ManagedAnnotation] != "false"
+}
+
+// Keep spares an object from DeleteUnapplied, although this pass does not apply it.
 func (p *Pass) Keep(obj *unstructured.Unstructured) { p.applied[idOf(obj)] = true }
 
-func (p *Pass) stampedNow(obj *unstructured.Unstructured) bool {
+func (p *Pass) stampedForThisGeneration(obj *unstructured.Unstructured) bool {
 	stamps := obj.GetAnnotations()
 	return stamps[stampPrefix+"instance.uid"] == string(p.Object.GetUID()) &&
 		stamps[stampPrefix+"instance.generation"] == strconv.FormatInt(p.Object.GetGeneration(), 10)

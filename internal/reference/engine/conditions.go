@@ -33,43 +33,73 @@ type Pass struct {
 
 // Set records a condition, as the most recent.
 func (p *Pass) Set(condition common.Condition) {
-	p.conditions = append(slices.DeleteFunc(p.conditions, func(c common.Condition) bool { return c.Type == condition.Type }), condition)
+	others := slices.DeleteFunc(p.conditions, func(c common.Condition) bool { return c.Type == condition.Type })
+	p.conditions = append(others, condition)
 }
 
-// True records a true condition that has no reason.
-func (p *Pass) True(conditionType string) {
+// SetTrue records a true condition that has no reason.
+func (p *Pass) SetTrue(conditionType string) {
 	p.Set(common.Condition{Type: conditionType, Status: metav1.ConditionTrue})
 }
 
-// False records a false condition.
-func (p *Pass) False(conditionType, reason, message string) {
+// SetFalse records a false condition.
+func (p *Pass) SetFalse(conditionType, reason, message string) {
 	p.Set(common.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, Message: message})
 }
 
-// Inform records a false condition that has no say in Ready.
-func (p *Pass) Inform(conditionType, reason, message string) {
-	p.Set(common.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, Message: message, Severity: common.SeverityInfo})
+// SetFalseAsInfo records a false condition that has no say in Ready.
+func (p *Pass) SetFalseAsInfo(conditionType, reason, message string) {
+	p.Set(common.Condition{
+		Type:     conditionType,
+		Status:   metav1.ConditionFalse,
+		Reason:   reason,
+		Message:  message,
+		Severity: common.SeverityInfo,
+	})
+}
+
+// HasTrueCondition reports whether an object's status has a condition, and it is true.
+func HasTrueCondition(obj *unstructured.Unstructured, conditionType string) bool {
+	condition := api.StatusOf(obj).Condition(conditionType)
+	return condition != nil && condition.Status == metav1.ConditionTrue
 }
 
 // finish returns the status that the pass ends with.
 func (p *Pass) finish(failure error) map[string]any {
 	outcome := common.Condition{Type: provisioned, Status: metav1.ConditionTrue, ObservedGeneration: p.Object.GetGeneration()}
 	if failure != nil {
-		outcome.Status, outcome.Reason, outcome.Message = metav1.ConditionFalse, "Error", failure.Error()
+		outcome.Status = metav1.ConditionFalse
+		outcome.Reason = "Error"
+		outcome.Message = failure.Error()
 	}
 	p.Set(outcome)
 	leading := append([]string{Ready, provisioned}, p.controller.Dependents...)
 	ready := p.readiness(leading)
 	p.Set(ready)
-	rank := func(c common.Condition) int { return slices.Index(append(slices.Clip(leading), c.Type), c.Type) }
-	slices.SortFunc(p.conditions, func(a, b common.Condition) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Type, b.Type)) })
-	p.stampTimes()
+	p.sortConditions(leading)
+	p.setTransitionTimes()
 
-	p.Status["conditions"], p.Status["phase"] = p.conditions, "Not Ready"
+	p.Status["conditions"] = p.conditions
+	p.Status["phase"] = "Not Ready"
 	if ready.Status == metav1.ConditionTrue {
-		p.Status["phase"], p.Status["observedGeneration"] = "Ready", p.Object.GetGeneration()
+		p.Status["phase"] = "Ready"
+		p.Status["observedGeneration"] = p.Object.GetGeneration()
 	}
 	return p.Status
+}
+
+// sortConditions puts the leading types first, in the order given, and the rest after them by name.
+func (p *Pass) sortConditions(leading []string) {
+	rank := func(c common.Condition) int {
+		index := slices.Index(leading, c.Type)
+		if index < 0 {
+			return len(leading)
+		}
+		return index
+	}
+	slices.SortFunc(p.conditions, func(a, b common.Condition) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Type, b.Type))
+	})
 }
 
 // readiness copies the most recent false dependent, or failing that an unknown one.
@@ -84,15 +114,20 @@ func (p *Pass) readiness(dependents []string) common.Condition {
 	return common.Condition{Type: Ready, Status: metav1.ConditionTrue}
 }
 
-func (p *Pass) stampTimes() {
-	now, before := metav1.Now().Rfc3339Copy(), api.StatusOf(p.Object)
+// setTransitionTimes gives each condition the present time. One whose status has not changed should keep its old time.
+func (p *Pass) setTransitionTimes() {
+	now := metav1.Now().Rfc3339Copy()
+	before := api.StatusOf(p.Object)
 	for i := range p.conditions {
-		c := &p.conditions[i]
-		c.LastTransitionTime = now
-		old := before.Condition(c.Type)
-		if old != nil && old.Status == c.Status && !old.LastTransitionTime.Equal(&now) &&
-			!p.Defects.Hit(defects.TransitionTimeMoves, "a condition of the %s got a new time and no new status", p.Object.GetKind()) {
-			c.LastTransitionTime = old.LastTransitionTime
+		condition := &p.conditions[i]
+		condition.LastTransitionTime = now
+		old := before.Condition(condition.Type)
+		if old == nil || old.Status != condition.Status || old.LastTransitionTime.Equal(&now) {
+			continue
 		}
+		if p.Defects.Hit(defects.TransitionTimeMoves, "a condition of the %s got a new time and no new status", p.Object.GetKind()) {
+			continue
+		}
+		condition.LastTransitionTime = old.LastTransitionTime
 	}
 }

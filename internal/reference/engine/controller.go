@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -27,13 +28,18 @@ import (
 // A Watch starts a pass when an object of Kind changes.
 type Watch struct {
 	Kind schema.GroupVersionKind
-	// Only, if set, picks the objects that matter; When, the changes.
-	Only func(client.Object) bool
-	When predicate.Predicate
+	// Objects, if set, picks the objects that matter.
+	Objects func(client.Object) bool
+	// Changes, if set, picks the changes that matter.
+	Changes predicate.Predicate
 }
 
 // Edited is true of changes to an object's spec, labels or annotations.
-var Edited = predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}, predicate.AnnotationChangedPredicate{})
+var Edited = predicate.Or[client.Object](
+	predicate.GenerationChangedPredicate{},
+	predicate.LabelChangedPredicate{},
+	predicate.AnnotationChangedPredicate{},
+)
 
 // Named picks objects by name.
 func Named(names ...string) func(client.Object) bool {
@@ -50,26 +56,38 @@ func (e *Env) AddSingleton(name string, watches []Watch, run func(context.Contex
 	b := builder.ControllerManagedBy(e.Manager).Named(name)
 	for _, watch := range watches {
 		var options []builder.WatchesOption
-		if watch.When != nil {
-			options = append(options, builder.WithPredicates(watch.When))
+		if watch.Changes != nil {
+			options = append(options, builder.WithPredicates(watch.Changes))
 		}
-		b.Watches(api.Object(watch.Kind, "", ""), handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
-			if watch.Only != nil && !watch.Only(obj) {
-				return nil
-			}
-			return []reconcile.Request{{}}
-		}), options...)
+		b.Watches(api.Object(watch.Kind, "", ""), handler.EnqueueRequestsFromMapFunc(watch.requests), options...)
 	}
-	return b.Complete(controllers.Reconciler(func(ctx context.Context, _ client.ObjectKey) error {
-		err := run(ctx)
-		if unmet := Unmet(""); errors.As(err, &unmet) {
-			return nil
-		} else if apierrors.IsNotFound(err) {
-			// Something that the pass needs is missing, such as a namespace, so it must be retried.
-			return errors.New(err.Error())
-		}
-		return err
+	err := b.Complete(controllers.Reconciler(func(ctx context.Context, _ client.ObjectKey) error {
+		return errorToRetry(run(ctx))
 	}))
+	if err != nil {
+		return fmt.Errorf("adding the %s controller: %w", name, err)
+	}
+	return nil
+}
+
+func (w Watch) requests(_ context.Context, changed client.Object) []reconcile.Request {
+	if w.Objects != nil && !w.Objects(changed) {
+		return nil
+	}
+	return []reconcile.Request{{}}
+}
+
+// errorToRetry returns the error that makes the queue run a failed pass again, or nil if another pass would not help.
+func errorToRetry(err error) error {
+	var terminal TerminalError
+	if errors.As(err, &terminal) {
+		return nil
+	}
+	if apierrors.IsNotFound(err) {
+		// Something that the pass needs is missing, such as a namespace. The queue drops a NotFound, so only its text is kept.
+		return errors.New(err.Error())
+	}
+	return err
 }
 
 // A Controller reconciles a singleton whose status follows the platform's common model.
@@ -89,48 +107,63 @@ type Controller struct {
 
 // Add adds a controller to the manager.
 func (e *Env) Add(c *Controller) error {
-	watches := append([]Watch{{Kind: c.Kind, When: Edited}}, c.Watches...)
+	watches := append([]Watch{{Kind: c.Kind, Changes: Edited}}, c.Watches...)
 	for _, kind := range c.Owns {
-		watches = append(watches, Watch{Kind: kind, Only: Labelled(api.PartOfLabel, c.name())})
+		watches = append(watches, Watch{Kind: kind, Objects: Labelled(api.PartOfLabel, c.name())})
 	}
-	return e.AddSingleton(c.name(), watches, func(ctx context.Context) error { return c.reconcile(ctx, e) })
+	return e.AddSingleton(c.name(), watches, func(ctx context.Context) error { return c.Reconcile(ctx, e) })
 }
 
 func (c *Controller) name() string { return strings.ToLower(c.Kind.Kind) }
 
-func (c *Controller) reconcile(ctx context.Context, e *Env) error {
-	obj, err := e.Only(ctx, c.Kind)
-	if obj == nil || obj.GetDeletionTimestamp() != nil {
+// Reconcile runs one pass over the controller's object, if there is one, and writes its status.
+func (c *Controller) Reconcile(ctx context.Context, e *Env) error {
+	cached, err := e.Singleton(ctx, c.Kind)
+	if err != nil {
 		return err
 	}
-	if c.written != nil && c.written.GetUID() == obj.GetUID() {
-		if order, _ := resourceversion.CompareResourceVersion(c.written.GetResourceVersion(), obj.GetResourceVersion()); order > 0 {
-			obj = c.written
-		}
+	if cached == nil || cached.GetDeletionTimestamp() != nil {
+		return nil
 	}
+	obj := c.newest(cached)
 	before, _ := obj.Object["status"].(map[string]any)
 	p := &Pass{Env: e, Object: obj, Status: map[string]any{}, controller: c, applied: map[objectID]bool{}}
 	maps.Copy(p.Status, before)
 
 	failure := c.Run(ctx, p)
 	if failure == nil {
-		failure = p.Collect(ctx, c.Owns...)
+		failure = p.DeleteUnapplied(ctx, c.Owns...)
 	}
 	if apierrors.IsConflict(failure) || ctx.Err() != nil {
-		// The cache was behind, which says nothing about the object.
+		// A stale cache or a shutdown says nothing about the object, so its status stays.
 		return failure
 	}
 	if failure != nil {
 		e.Warn(obj, "ProvisioningError", failure.Error())
 	}
 	var after map[string]any
-	if err := api.Reshape(p.finish(failure), &after); err != nil || equality.Semantic.DeepEqual(before, after) {
+	if err := api.Reshape(p.finish(failure), &after); err != nil {
 		return errors.Join(err, failure)
+	}
+	if equality.Semantic.DeepEqual(before, after) {
+		return failure
 	}
 	if err := c.writeStatus(ctx, e, obj.DeepCopy(), after); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	return failure
+}
+
+// newest returns the object as we last wrote it if the cache has yet to see that write, and the cached one otherwise.
+func (c *Controller) newest(cached *unstructured.Unstructured) *unstructured.Unstructured {
+	if c.written == nil || c.written.GetUID() != cached.GetUID() {
+		return cached
+	}
+	order, _ := resourceversion.CompareResourceVersion(c.written.GetResourceVersion(), cached.GetResourceVersion())
+	if order > 0 {
+		return c.written
+	}
+	return cached
 }
 
 func (c *Controller) writeStatus(ctx context.Context, e *Env, obj *unstructured.Unstructured, status map[string]any) error {
@@ -146,6 +179,10 @@ const longestNote = 1024
 
 // Warn emits a warning event about an object.
 func (e *Env) Warn(obj client.Object, reason, message string) {
-	message = strings.ToValidUTF8(message[:min(len(message), longestNote)], "")
-	e.Manager.GetEventRecorder("opendatahub-operator").Eventf(obj, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", message)
+	if len(message) > longestNote {
+		message = message[:longestNote]
+	}
+	// The cut may have split a character.
+	message = strings.ToValidUTF8(message, "")
+	e.Events.Eventf(obj, nil, corev1.EventTypeWarning, reason, "Reconcile", "%s", message)
 }

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -29,9 +31,13 @@ import (
 // Env is the operator's surroundings, and what it learns of them when it starts.
 type Env struct {
 	Manager manager.Manager
-	// Client writes, and reads unstructured objects from the server. Cache reads them from informers.
-	Client  client.Client
-	Cache   client.Reader
+	// Client writes, and reads unstructured objects from the server.
+	Client client.Client
+	// Cache reads from informers, so its answers may be a moment old.
+	Cache client.Reader
+	// Server reads typed objects too from the server.
+	Server  client.Reader
+	Events  events.EventRecorder
 	Flavour api.Flavour
 	Release common.Release
 	Defects *defects.Switches
@@ -39,68 +45,104 @@ type Env struct {
 	cachedNamespaces []string
 }
 
-// NewEnv reads the release and the application namespace, as the operator does once at start.
+// NewEnv returns the surroundings of an operator that runs in mgr.
 func NewEnv(ctx context.Context, mgr manager.Manager, flavour api.Flavour, switches *defects.Switches) (*Env, error) {
-	e := &Env{Manager: mgr, Client: mgr.GetClient(), Cache: mgr.GetCache(), Flavour: flavour, Defects: switches}
-	applications, err := e.LabelledApplicationsNamespace(ctx)
-	if err != nil {
+	e := &Env{
+		Manager: mgr,
+		Client:  mgr.GetClient(),
+		Cache:   mgr.GetCache(),
+		Server:  mgr.GetAPIReader(),
+		Events:  mgr.GetEventRecorder("opendatahub-operator"),
+		Flavour: flavour,
+		Defects: switches,
+	}
+	if err := e.ReadInstallation(ctx); err != nil {
 		return nil, err
 	}
-	if applications == "" {
-		applications = flavour.ApplicationsNamespace
+	return e, nil
+}
+
+// ReadInstallation reads the release and the application namespace, as the operator does once at start.
+func (e *Env) ReadInstallation(ctx context.Context) error {
+	applications, err := e.LabelledApplicationsNamespace(ctx)
+	if err != nil {
+		return err
 	}
-	e.cachedNamespaces = []string{applications, flavour.OperatorNamespace, api.RHOAI.MonitoringNamespace, openshift.OperatorsNamespace, IngressNamespace}
-	e.Release.Name = flavour.Product
-	e.Release.Version, err = e.installedVersion(ctx)
-	return e, err
+	e.cachedNamespaces = []string{
+		cmp.Or(applications, e.Flavour.ApplicationsNamespace),
+		e.Flavour.OperatorNamespace,
+		api.RHOAI.MonitoringNamespace,
+		openshift.OperatorsNamespace,
+		IngressNamespace,
+	}
+	installed, err := e.installedVersion(ctx)
+	if err != nil {
+		return fmt.Errorf("reading the installed version: %w", err)
+	}
+	e.Release = common.Release{Name: e.Flavour.Product, Version: version.OperatorVersion{Version: installed}}
+	return nil
 }
 
 // IngressNamespace holds the gateways.
 const IngressNamespace = "openshift-ingress"
 
-func (e *Env) installedVersion(ctx context.Context) (version.OperatorVersion, error) {
+// installedVersion returns the version of the ClusterServiceVersion that owns the DataScienceCluster, or 0.0.0.
+func (e *Env) installedVersion(ctx context.Context) (semver.Version, error) {
 	csvs := api.List(api.ClusterServiceVersion)
-	err := e.Client.List(ctx, csvs, client.InNamespace(e.Flavour.OperatorNamespace))
+	if err := e.Client.List(ctx, csvs, client.InNamespace(e.Flavour.OperatorNamespace)); err != nil {
+		return semver.Version{}, err
+	}
 	for _, csv := range csvs.Items {
 		owned, _, _ := unstructured.NestedSlice(csv.Object, "spec", "customresourcedefinitions", "owned")
-		if slices.ContainsFunc(owned, func(crd any) bool { return api.Contains(crd, map[string]any{"kind": api.DataScienceCluster.Kind}) }) {
-			parsed, err := semver.Parse(api.Text(&csv, "spec", "version"))
-			return version.OperatorVersion{Version: parsed}, err
+		for _, crd := range owned {
+			if api.Contains(crd, Fields{"kind": api.DataScienceCluster.Kind}) {
+				return semver.Parse(api.Text(&csv, "spec", "version"))
+			}
 		}
 	}
-	return version.OperatorVersion{}, err
+	return semver.Version{}, nil
 }
 
 // LabelledApplicationsNamespace returns the namespace that is labelled as the applications', or "".
 func (e *Env) LabelledApplicationsNamespace(ctx context.Context) (string, error) {
 	var labelled corev1.NamespaceList
-	if err := e.Manager.GetAPIReader().List(ctx, &labelled, client.MatchingLabels{api.ApplicationNamespaceLabel: "true"}); err != nil || len(labelled.Items) == 0 {
+	if err := e.Server.List(ctx, &labelled, client.MatchingLabels{api.ApplicationNamespaceLabel: "true"}); err != nil {
 		return "", err
 	}
-	if len(labelled.Items) > 1 {
+	switch len(labelled.Items) {
+	case 0:
+		return "", nil
+	case 1:
+		return labelled.Items[0].Name, nil
+	default:
 		return "", errors.New("only support max. one namespace with label: " + api.ApplicationNamespaceLabel + "=true")
 	}
-	return labelled.Items[0].Name, nil
 }
 
-// Blind reports whether the real operator's cache would lack a namespace.
-func (e *Env) Blind(namespace string) bool {
-	return !slices.Contains(e.cachedNamespaces, namespace) &&
-		e.Defects.Hit(defects.NamespaceOutsideCache, "namespace %q was not labelled %s=true when the operator started", namespace, api.ApplicationNamespaceLabel)
+// OutsideCache reports whether the real operator's cache would lack a namespace.
+func (e *Env) OutsideCache(namespace string) bool {
+	if slices.Contains(e.cachedNamespaces, namespace) {
+		return false
+	}
+	return e.Defects.Hit(defects.NamespaceOutsideCache,
+		"namespace %q was not labelled %s=true when the operator started", namespace, api.ApplicationNamespaceLabel)
 }
 
-// Only returns the one cached object of a kind, or nil.
-func (e *Env) Only(ctx context.Context, kind schema.GroupVersionKind) (*unstructured.Unstructured, error) {
+// Singleton returns the one cached object of a kind, or nil.
+func (e *Env) Singleton(ctx context.Context, kind schema.GroupVersionKind) (*unstructured.Unstructured, error) {
 	list := api.List(kind)
-	if err := e.Cache.List(ctx, list); err != nil || len(list.Items) == 0 {
+	if err := e.Cache.List(ctx, list); err != nil {
 		return nil, err
+	}
+	if len(list.Items) == 0 {
+		return nil, nil
 	}
 	return &list.Items[0], nil
 }
 
 // DSCI returns the DSCInitialization, or nil if there is none that the operator can read.
 func (e *Env) DSCI(ctx context.Context) (*dsciv2.DSCInitialization, error) {
-	obj, err := e.Only(ctx, api.DSCInitialization)
+	obj, err := e.Singleton(ctx, api.DSCInitialization)
 	if obj == nil {
 		return nil, err
 	}
@@ -112,8 +154,8 @@ func (e *Env) DSCI(ctx context.Context) (*dsciv2.DSCInitialization, error) {
 	return dsci, nil
 }
 
-// ErrNoDSCI reads as the API's own error would.
-var ErrNoDSCI = Unmet(`dscinitializations.dscinitialization.opendatahub.io "" not found`)
+// ErrNoDSCI says that there is no DSCInitialization, in the words of the API's own error.
+var ErrNoDSCI = TerminalError(`dscinitializations.dscinitialization.opendatahub.io "" not found`)
 
 // ApplicationsNamespace returns the namespace that components run in.
 func (e *Env) ApplicationsNamespace(ctx context.Context) (string, error) {
@@ -125,7 +167,9 @@ func (e *Env) ApplicationsNamespace(ctx context.Context) (string, error) {
 }
 
 // Find reads one object from reader. It is nil if the object, or its kind, does not exist.
-func Find(ctx context.Context, reader client.Reader, kind schema.GroupVersionKind, namespace, name string) (*unstructured.Unstructured, error) {
+func Find(
+	ctx context.Context, reader client.Reader, kind schema.GroupVersionKind, namespace, name string,
+) (*unstructured.Unstructured, error) {
 	obj := api.Object(kind, namespace, name)
 	if err := reader.Get(ctx, client.ObjectKeyFromObject(obj), obj); err != nil {
 		return nil, IgnoreAbsent(err)
@@ -159,9 +203,11 @@ func (e *Env) Serves(ctx context.Context, kind openshift.API) (bool, error) {
 	if crd == nil {
 		return false, err
 	}
+	if crd.GetDeletionTimestamp() != nil {
+		return false, nil
+	}
 	stored, _, _ := unstructured.NestedStringSlice(crd.Object, "status", "storedVersions")
-	established := api.StatusOf(crd).Condition("Established")
-	return crd.GetDeletionTimestamp() == nil && slices.Contains(stored, kind.GVK().Version) && established != nil && established.Status == "True", nil
+	return slices.Contains(stored, kind.GVK().Version) && HasTrueCondition(crd, "Established"), nil
 }
 
 // ClusterDomain returns the domain of the cluster's routes.
@@ -187,21 +233,23 @@ func (e *Env) DefaultReplicas(ctx context.Context) int32 {
 	return 2
 }
 
-// Unmet is a failure that only a change in the cluster can end, so it is reported and not retried.
-type Unmet string
+// A TerminalError is a failure that only a change in the cluster can end, so it is reported and not retried.
+type TerminalError string
 
-func (u Unmet) Error() string { return string(u) }
+func (u TerminalError) Error() string { return string(u) }
 
-// Unmetf formats an Unmet.
-func Unmetf(format string, args ...any) Unmet { return Unmet(fmt.Sprintf(format, args...)) }
+// TerminalErrorf formats a TerminalError.
+func TerminalErrorf(format string, args ...any) TerminalError {
+	return TerminalError(fmt.Sprintf(format, args...))
+}
 
-// UnmetList joins several failures as the operator does.
-func UnmetList(items []string) Unmet {
+// JoinFailures joins several failures as the operator does.
+func JoinFailures(items []string) TerminalError {
 	noun := "errors"
 	if len(items) == 1 {
 		noun = "error"
 	}
-	return Unmetf("%d %s occurred:\n\t* %s\n\n", len(items), noun, strings.Join(items, "\n\t* "))
+	return TerminalErrorf("%d %s occurred:\n\t* %s\n\n", len(items), noun, strings.Join(items, "\n\t* "))
 }
 
 // KueueLabels put a namespace under Kueue: the current label, and the older one.

@@ -25,16 +25,22 @@ type pass struct {
 
 // Add adds the controller.
 func Add(env *engine.Env) error {
-	return env.Add(&engine.Controller{
-		Kind: api.Monitoring, Owns: []schema.GroupVersionKind{api.Deployment}, Run: run,
+	return env.Add(newController())
+}
+
+func newController() *engine.Controller {
+	return &engine.Controller{
+		Kind:    api.Monitoring,
+		Owns:    []schema.GroupVersionKind{api.Deployment},
 		Watches: []engine.Watch{{Kind: api.OperatorCondition}, {Kind: api.CRD}, {Kind: api.DataScienceCluster}},
-	})
+		Run:     run,
+	}
 }
 
 func run(ctx context.Context, common *engine.Pass) error {
 	var monitoring services.Monitoring
 	if err := api.Reshape(common.Object, &monitoring); err != nil {
-		return engine.Unmet(err.Error())
+		return engine.TerminalError(err.Error())
 	}
 	p := &pass{Pass: common, MonitoringSpec: monitoring.Spec}
 	if err := p.CountDeployments(ctx, string(p.Namespace)); err != nil {
@@ -50,25 +56,26 @@ func run(ctx context.Context, common *engine.Pass) error {
 	}
 	if len(p.wanted) > 0 {
 		if err := p.checkExporters(); err != nil {
-			return engine.Unmetf("unable to compute template data: %v", err)
+			return engine.TerminalErrorf("unable to compute template data: %v", err)
 		}
 	}
 	if err := p.Apply(ctx, p.wanted...); err != nil {
 		return err
 	}
-	return p.Collect(ctx, p.served...)
+	return p.DeleteUnapplied(ctx, p.served...)
 }
 
 func (p *pass) requireOperators(ctx context.Context) error {
 	var missing []string
-	for _, need := range []struct {
+	needs := []struct {
 		needed                     bool
 		operator, product, purpose string
 	}{
 		{p.Metrics != nil || p.Traces != nil, "opentelemetry-operator", "OpenTelemetryCollector", "OpenTelemetry"},
 		{p.Metrics != nil, "cluster-observability-operator", "ClusterObservability", "metrics"},
 		{p.Traces != nil, "tempo-operator", "Tempo", "traces"},
-	} {
+	}
+	for _, need := range needs {
 		version, err := p.OperatorVersion(ctx, need.operator)
 		if err != nil {
 			return err
@@ -78,11 +85,11 @@ func (p *pass) requireOperators(ctx context.Context) error {
 		}
 	}
 	if len(missing) > 0 {
-		failure := engine.UnmetList(missing)
-		p.False("MonitoringAvailable", "MissingOperator", "Monitoring preconditions failed: "+string(failure))
+		failure := engine.JoinFailures(missing)
+		p.SetFalse("MonitoringAvailable", "MissingOperator", "Monitoring preconditions failed: "+string(failure))
 		return failure
 	}
-	p.True("MonitoringAvailable")
+	p.SetTrue("MonitoringAvailable")
 	return nil
 }
 
@@ -97,20 +104,25 @@ func (p *pass) plan(ctx context.Context, f feature) error {
 		if err != nil {
 			return err
 		}
-		if complete = complete && served; served && !slices.Contains(p.served, part.kind.GVK()) {
+		if !served {
+			complete = false
+			continue
+		}
+		if !slices.Contains(p.served, part.kind.GVK()) {
 			p.served = append(p.served, part.kind.GVK())
 		}
 	}
 	for _, part := range f.parts {
 		switch {
 		case !f.configured:
-			p.False(part.condition, f.reason, f.message)
+			p.SetFalse(part.condition, f.reason, f.message)
 		case !complete && f.atomic:
-			p.False(part.condition, part.kind.Kind+"CRDNotFoundReason", part.kind.Kind+" CRD Not Found (atomic deployment requires all CRDs)")
+			message := part.kind.Kind + " CRD Not Found (atomic deployment requires all CRDs)"
+			p.SetFalse(part.condition, part.kind.Kind+"CRDNotFoundReason", message)
 		case !complete:
-			p.False(part.condition, part.kind.Kind+"CRDNotFoundReason", part.kind.Kind+" CRD Not Found")
+			p.SetFalse(part.condition, part.kind.Kind+"CRDNotFoundReason", part.kind.Kind+" CRD Not Found")
 		default:
-			p.True(part.condition)
+			p.SetTrue(part.condition)
 			if err := part.add(ctx, part.kind.GVK()); err != nil {
 				return err
 			}

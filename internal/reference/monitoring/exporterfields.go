@@ -61,26 +61,19 @@ func (p *pass) checkFields(name string, config engine.Fields) error {
 		}
 	}
 	for _, f := range fields {
-		if value, set := config[f.name]; set && f.check != nil {
-			if err := f.check(value); err != nil {
-				return fmt.Errorf("field '%s': %w", f.name, err)
-			}
+		value, set := config[f.name]
+		if !set || f.check == nil {
+			continue
+		}
+		if err := f.check(value); err != nil {
+			return fmt.Errorf("field '%s': %w", f.name, err)
 		}
 	}
-	if address, _ := config[endpoint.name].(string); strings.HasPrefix(address, "http://") && !p.local(address) {
+	address, _ := config[endpoint.name].(string)
+	if strings.HasPrefix(address, "http://") && !p.isLocal(address) {
 		return errors.New("field 'endpoint' failed rule 'secure_endpoint_check': insecure HTTP endpoints not allowed for external services")
 	}
 	return nil
-}
-
-func (p *pass) local(address string) bool {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	host := strings.ToLower(parsed.Hostname())
-	return !strings.Contains(host, ".") || strings.HasSuffix(host, ".svc") || strings.HasSuffix(host, ".svc.cluster.local") || net.ParseIP(host).IsLoopback() ||
-		strings.HasPrefix(host, "127.") && p.Defects.Hit(defects.LoopbackLookalike, "%s counts as local", host)
 }
 
 func typed[T any](name string) func(any) error {
@@ -139,4 +132,18 @@ func oneOf(values ...string) func(any) error {
 		}
 		return nil
 	})
+}
+
+// isLocal reports whether an address is inside the cluster, where plain HTTP is allowed.
+func (p *pass) isLocal(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	host := strings.ToLower(parsed.Hostname())
+	isService := !strings.Contains(host, ".") || strings.HasSuffix(host, ".svc") || strings.HasSuffix(host, ".svc.cluster.local")
+	if isService || net.ParseIP(host).IsLoopback() {
+		return true
+	}
+	return strings.HasPrefix(host, "127.") && p.Defects.Hit(defects.LoopbackLookalike, "%s counts as local", host)
 }

@@ -85,17 +85,19 @@ func checkSize(value any, depth int) error {
 			return fmt.Errorf("config string value too long at depth %d", depth)
 		}
 	case []any:
-		if inner = value; len(value) > maxItems {
+		if len(value) > maxItems {
 			return fmt.Errorf("config array too long (%d items) at depth %d", len(value), depth)
 		}
+		inner = value
 	case engine.Fields:
 		if len(value) > maxFields {
 			return fmt.Errorf("config object has too many fields at depth %d", depth)
 		}
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if inner = append(inner, value[key]); len(key) > maxText {
+			if len(key) > maxText {
 				return fmt.Errorf("config key too long at depth %d", depth)
 			}
+			inner = append(inner, value[key])
 		}
 	}
 	for _, item := range inner {

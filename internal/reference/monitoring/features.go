@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/internal/api"
@@ -14,13 +13,14 @@ import (
 	"github.com/odhsim/odhsim/internal/reference/engine"
 )
 
-// A feature is a group of conditions that stand or fall together.
+// A feature is a group of conditions that are all true or all false.
 type feature struct {
 	configured bool
 	// reason and message are for when it is not configured.
 	reason, message string
-	atomic          bool
-	parts           []part
+	// atomic changes only the wording of the message about a missing CRD.
+	atomic bool
+	parts  []part
 }
 
 type part struct {
@@ -33,44 +33,62 @@ type part struct {
 type adder func(context.Context, schema.GroupVersionKind) error
 
 const (
-	noMetrics, noMetricsText = "MetricsNotConfigured", "Metrics not configured in DSCI CR"
-	noTraces, noTracesText   = "TracesNotConfigured", "Traces not configured in DSCI CR"
-	neither                  = noMetrics + "And" + noTraces
+	noMetrics     = "MetricsNotConfigured"
+	noMetricsText = "Metrics not configured in DSCI CR"
+	noTraces      = "TracesNotConfigured"
+	noTracesText  = "Traces not configured in DSCI CR"
+	neither       = noMetrics + "And" + noTraces
 )
 
 // withoutRules are the components whose alert rules the real operator lacks.
 var withoutRules = []string{"MLflowOperator", "SparkOperator", "ModelsAsService"}
 
 func (p *pass) features() []feature {
-	metrics, traces, kind := p.Metrics != nil, p.Traces != nil, openshift.MustAPI
-	tempo := part{"TempoAvailable", kind("TempoMonolithic"), p.named("data-science-tempomonolithic")}
+	metrics := p.Metrics != nil
+	traces := p.Traces != nil
+	kind := openshift.MustAPI
+	tempo := part{"TempoAvailable", kind("TempoMonolithic"), p.addNamed("data-science-tempomonolithic")}
 	if traces && p.Traces.Storage.Backend != "pv" {
-		tempo = part{"TempoAvailable", kind("TempoStack"), p.named("data-science-tempostack")}
+		tempo = part{"TempoAvailable", kind("TempoStack"), p.addNamed("data-science-tempostack")}
 	}
+	addDatasources := p.addNamed("data-science-prometheus-datasource", "cluster-prometheus-datasource")
 	return []feature{
-		{metrics, noMetrics, noMetricsText, true, []part{
-			{"MonitoringStackAvailable", kind("MonitoringStack"), p.addStack},
-			{"ThanosQuerierAvailable", kind("ThanosQuerier"), p.named("data-science-thanos-querier")},
-		}},
-		{traces, noTraces, noTracesText, true, []part{
-			tempo, {"InstrumentationAvailable", kind("Instrumentation"), p.named("data-science-instrumentation")},
-		}},
-		{p.Alerting != nil, "AlertingNotConfigured", "Alerting not configured in DSCI CR", false, []part{
-			{"AlertingAvailable", kind("PrometheusRule.monitoring.rhobs"), p.addRules},
-		}},
-		{metrics || traces, neither, noMetricsText + "\n" + noTracesText, false, []part{
-			{"OpenTelemetryCollectorAvailable", kind("OpenTelemetryCollector"), p.addCollector},
-		}},
-		{metrics || traces, neither, "Perses requires at least Metrics or Traces to be configured", true, []part{
-			{"PersesAvailable", kind("Perses"), p.named("data-science-perses")},
-		}},
-		{traces, noTraces, noTracesText, false, []part{
-			{"PersesTempoDataSourceAvailable", kind("PersesDatasource"), p.named("tempo-datasource")},
-		}},
-		{metrics, noMetrics, "Prometheus datasource requires metrics configuration", false, []part{
-			{"PersesPrometheusDataSourceAvailable", kind("PersesDatasource"), p.named("data-science-prometheus-datasource", "cluster-prometheus-datasource")},
-		}},
-		{metrics, noMetrics, noMetricsText, false, []part{{condition: "NodeMetricsEndpointAvailable", add: p.addProxy("cluster")}}},
+		{
+			configured: metrics, reason: noMetrics, message: noMetricsText, atomic: true,
+			parts: []part{
+				{"MonitoringStackAvailable", kind("MonitoringStack"), p.addStack},
+				{"ThanosQuerierAvailable", kind("ThanosQuerier"), p.addNamed("data-science-thanos-querier")},
+			},
+		},
+		{
+			configured: traces, reason: noTraces, message: noTracesText, atomic: true,
+			parts: []part{tempo, {"InstrumentationAvailable", kind("Instrumentation"), p.addNamed("data-science-instrumentation")}},
+		},
+		{
+			configured: p.Alerting != nil, reason: "AlertingNotConfigured", message: "Alerting not configured in DSCI CR",
+			parts: []part{{"AlertingAvailable", kind("PrometheusRule.monitoring.rhobs"), p.addRules}},
+		},
+		{
+			configured: metrics || traces, reason: neither, message: noMetricsText + "\n" + noTracesText,
+			parts: []part{{"OpenTelemetryCollectorAvailable", kind("OpenTelemetryCollector"), p.addCollector}},
+		},
+		{
+			configured: metrics || traces, reason: neither, atomic: true,
+			message: "Perses requires at least Metrics or Traces to be configured",
+			parts:   []part{{"PersesAvailable", kind("Perses"), p.addNamed("data-science-perses")}},
+		},
+		{
+			configured: traces, reason: noTraces, message: noTracesText,
+			parts: []part{{"PersesTempoDataSourceAvailable", kind("PersesDatasource"), p.addNamed("tempo-datasource")}},
+		},
+		{
+			configured: metrics, reason: noMetrics, message: "Prometheus datasource requires metrics configuration",
+			parts: []part{{"PersesPrometheusDataSourceAvailable", kind("PersesDatasource"), addDatasources}},
+		},
+		{
+			configured: metrics, reason: noMetrics, message: noMetricsText,
+			parts: []part{{condition: "NodeMetricsEndpointAvailable", add: p.addProxy("cluster")}},
+		},
 	}
 }
 
@@ -78,7 +96,7 @@ func (p *pass) want(kind schema.GroupVersionKind, name string, spec engine.Field
 	p.wanted = append(p.wanted, engine.Object(kind, string(p.Namespace), name, engine.Fields{"spec": spec}))
 }
 
-func (p *pass) named(names ...string) adder {
+func (p *pass) addNamed(names ...string) adder {
 	return func(_ context.Context, kind schema.GroupVersionKind) error {
 		for _, name := range names {
 			p.want(kind, name, engine.Fields{})
@@ -89,15 +107,17 @@ func (p *pass) named(names ...string) adder {
 
 func (p *pass) addProxy(scope string) adder {
 	return func(context.Context, schema.GroupVersionKind) error {
-		p.wanted = append(p.wanted, engine.StandIn(string(p.Namespace), "data-science-prometheus-"+scope+"-proxy", nil, nil))
+		p.wanted = append(p.wanted, engine.StandInDeployment(string(p.Namespace), "data-science-prometheus-"+scope+"-proxy", nil, nil))
 		return nil
 	}
 }
 
 func (p *pass) addStack(ctx context.Context, kind schema.GroupVersionKind) error {
-	size, retention := "5Gi", "90d"
+	size := "5Gi"
+	retention := "90d"
 	if storage := p.Metrics.Storage; storage != nil {
-		if retention = cmp.Or(storage.Retention, retention); !storage.Size.IsZero() {
+		retention = cmp.Or(storage.Retention, retention)
+		if !storage.Size.IsZero() {
 			size = storage.Size.String()
 		}
 	}
@@ -116,18 +136,15 @@ func (p *pass) addCollector(_ context.Context, kind schema.GroupVersionKind) err
 func (p *pass) addRules(ctx context.Context, kind schema.GroupVersionKind) error {
 	p.want(kind, "operator-prometheusrules", engine.Fields{})
 	for _, component := range api.Components {
-		obj, err := p.Only(ctx, component.GVK())
+		obj, err := p.Singleton(ctx, component.GVK())
 		if err != nil {
 			return err
 		}
-		if obj == nil {
-			continue
-		}
-		if ready := api.StatusOf(obj).Condition(engine.Ready); ready == nil || ready.Status != metav1.ConditionTrue {
+		if obj == nil || !engine.HasTrueCondition(obj, engine.Ready) {
 			continue
 		}
 		if slices.Contains(withoutRules, component.Kind) && p.Defects.Hit(defects.AlertRulesMissing, "%s has no rules", component.Kind) {
-			return engine.Unmet("errors occurred while adding or cleaning up prometheus rules for components")
+			return engine.TerminalError("errors occurred while adding or cleaning up prometheus rules for components")
 		}
 		p.want(kind, component.Name()+"-prometheusrules", engine.Fields{})
 	}

@@ -17,29 +17,68 @@ import (
 	"github.com/odhsim/odhsim/internal/install"
 )
 
+// addAdoptionControllers adds the controllers that spread an Operator's label: from a Subscription to what it
+// installed, and from a ClusterServiceVersion to what it owns.
 func (o olm) addAdoptionControllers(mgr manager.Manager) error {
-	neighbours := o.requestsFor(api.Subscription, func(subscription *unstructured.Unstructured, changed client.Object) bool {
-		return subscription.GetNamespace() == changed.GetNamespace()
-	})
-	err := builder.ControllerManagedBy(mgr).Named("subscription-adoption").For(api.Object(api.Subscription, "", "")).
-		Watches(api.Object(api.ClusterServiceVersion, "", ""), neighbours).Watches(api.Object(api.InstallPlan, "", ""), neighbours).
-		Complete(o.each(api.Subscription, o.adoptForSubscription))
+	toSubscriptions := o.requestsFor(api.Subscription, inSameNamespace)
+	err := builder.ControllerManagedBy(mgr).
+		Named("subscription-adoption").
+		For(api.Object(api.Subscription, "", "")).
+		Watches(api.Object(api.ClusterServiceVersion, "", ""), toSubscriptions).
+		Watches(api.Object(api.InstallPlan, "", ""), toSubscriptions).
+		Complete(o.reconcilerOf(api.Subscription, o.adoptForSubscription))
 	if err != nil {
 		return err
 	}
-	owners := o.requestsFor(api.ClusterServiceVersion, func(csv *unstructured.Unstructured, changed client.Object) bool {
-		for _, owner := range ownersOf(changed) {
-			if owner == string(csv.GetUID()) || owner == client.ObjectKeyFromObject(csv).String() {
-				return true
-			}
-		}
-		return changed.GetObjectKind().GroupVersionKind() == api.CRD && ownedCRDs(csv)[changed.GetName()]
-	})
+	toOwners := o.requestsFor(api.ClusterServiceVersion, csvOwns)
 	b := builder.ControllerManagedBy(mgr).Named("csv-adoption").For(api.Object(api.ClusterServiceVersion, "", ""))
 	for _, kind := range componentKinds {
-		b.Watches(api.Object(kind.GroupVersionKind, "", ""), owners)
+		b.Watches(api.Object(kind.GroupVersionKind, "", ""), toOwners)
 	}
-	return b.Complete(o.each(api.ClusterServiceVersion, o.adoptForCSV))
+	return b.Complete(o.reconcilerOf(api.ClusterServiceVersion, o.adoptForCSV))
+}
+
+func inSameNamespace(subscription *unstructured.Unstructured, obj client.Object) bool {
+	return subscription.GetNamespace() == obj.GetNamespace()
+}
+
+func csvOwns(csv *unstructured.Unstructured, obj client.Object) bool {
+	for _, owner := range ownersOf(obj) {
+		if owner == string(csv.GetUID()) || owner == client.ObjectKeyFromObject(csv).String() {
+			return true
+		}
+	}
+	return obj.GetObjectKind().GroupVersionKind() == api.CRD && ownedCRDs(csv)[obj.GetName()]
+}
+
+// addKeys labels an object with the keys that it lacks. The value of a key that is already there stays.
+func (o olm) addKeys(ctx context.Context, obj *unstructured.Unstructured, keys ...string) error {
+	changes := map[string]*string{}
+	for _, key := range keys {
+		if _, present := obj.GetLabels()[key]; !present {
+			changes[key] = new("")
+		}
+	}
+	return o.patchLabels(ctx, obj, changes)
+}
+
+func (o olm) removeKeys(ctx context.Context, obj *unstructured.Unstructured, keys ...string) error {
+	changes := map[string]*string{}
+	for _, key := range keys {
+		if _, present := obj.GetLabels()[key]; present {
+			changes[key] = nil
+		}
+	}
+	return o.patchLabels(ctx, obj, changes)
+}
+
+// patchLabels sets labels, and removes those whose value is nil.
+func (o olm) patchLabels(ctx context.Context, obj *unstructured.Unstructured, changes map[string]*string) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	patch := install.MergePatch(map[string]any{"metadata": map[string]any{"labels": changes}})
+	return client.IgnoreNotFound(o.Patch(ctx, obj, patch))
 }
 
 // requestsFor starts a pass for each object of a kind that a change concerns.
@@ -56,7 +95,7 @@ func (o olm) requestsFor(kind schema.GroupVersionKind, concerns func(*unstructur
 	})
 }
 
-func (o olm) each(kind schema.GroupVersionKind, pass func(context.Context, *unstructured.Unstructured) error) reconcile.Func {
+func (o olm) reconcilerOf(kind schema.GroupVersionKind, pass func(context.Context, *unstructured.Unstructured) error) reconcile.Func {
 	return controllers.Reconciler(func(ctx context.Context, key client.ObjectKey) error {
 		obj := api.Object(kind, "", "")
 		if err := o.cache.Get(ctx, key, obj); err != nil {
@@ -93,66 +132,70 @@ func ownedCRDs(csv *unstructured.Unstructured) map[string]bool {
 	return names
 }
 
-// setKeys makes an object carry the keys, or not. The value of a key that is already there stays.
-func (o olm) setKeys(ctx context.Context, obj *unstructured.Unstructured, carried bool, keys ...string) error {
-	changes := map[string]*string{}
-	for _, key := range keys {
-		if _, present := obj.GetLabels()[key]; carried && !present {
-			changes[key] = new("")
-		} else if present && !carried {
-			changes[key] = nil
-		}
-	}
-	if len(changes) == 0 {
-		return nil
-	}
-	return client.IgnoreNotFound(o.Patch(ctx, obj, install.MergePatch(map[string]any{"metadata": map[string]any{"labels": changes}})))
-}
-
-// adopt labels an object if it is there and visible.
 func (o olm) adopt(ctx context.Context, kind schema.GroupVersionKind, at client.ObjectKey, keys ...string) error {
 	obj := api.Object(kind, "", "")
 	if err := o.cache.Get(ctx, at, obj); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	return o.setKeys(ctx, obj, true, keys...)
+	return o.addKeys(ctx, obj, keys...)
 }
 
+// adoptForSubscription labels a Subscription, its installed ClusterServiceVersion and its current InstallPlan.
+// One failure does not stop the others from being labelled.
 func (o olm) adoptForSubscription(ctx context.Context, subscription *unstructured.Unstructured) error {
-	namespace, pkg := subscription.GetNamespace(), api.Text(subscription, "spec", "name")
-	if pkg == "" {
+	namespace := subscription.GetNamespace()
+	packageName := api.Text(subscription, "spec", "name")
+	if packageName == "" {
 		return nil
 	}
-	key := Key(pkg + "." + namespace)
-	err := errors.Join(o.setKeys(ctx, subscription, true, key),
-		o.adopt(ctx, api.ClusterServiceVersion, client.ObjectKey{Namespace: namespace, Name: api.Text(subscription, "status", "installedCSV")}, key))
-	current := api.Text(subscription, "status", "installPlanRef", "name")
-	if current == "" {
-		return err
-	}
-	plans := api.List(api.InstallPlan)
-	err = errors.Join(err, o.cache.List(ctx, plans, client.InNamespace(api.Text(subscription, "status", "installPlanRef", "namespace"))))
-	for _, plan := range plans.Items {
-		err = errors.Join(err, o.setKeys(ctx, &plan, plan.GetName() == current, key))
-	}
-	return err
+	key := Key(packageName + "." + namespace)
+	subscriptionErr := o.addKeys(ctx, subscription, key)
+	installed := client.ObjectKey{Namespace: namespace, Name: api.Text(subscription, "status", "installedCSV")}
+	csvErr := o.adopt(ctx, api.ClusterServiceVersion, installed, key)
+	planErr := o.adoptCurrentPlan(ctx, subscription, key)
+	return errors.Join(subscriptionErr, csvErr, planErr)
 }
 
-func (o olm) adoptForCSV(ctx context.Context, csv *unstructured.Unstructured) (err error) {
+// adoptCurrentPlan moves the key to the InstallPlan that a Subscription points at.
+func (o olm) adoptCurrentPlan(ctx context.Context, subscription *unstructured.Unstructured, key string) error {
+	current := api.Text(subscription, "status", "installPlanRef", "name")
+	if current == "" {
+		return nil
+	}
+	namespace := api.Text(subscription, "status", "installPlanRef", "namespace")
+	plans := api.List(api.InstallPlan)
+	if err := o.cache.List(ctx, plans, client.InNamespace(namespace)); err != nil {
+		return err
+	}
+	var failures []error
+	for _, plan := range plans.Items {
+		if plan.GetName() == current {
+			failures = append(failures, o.addKeys(ctx, &plan, key))
+		} else {
+			failures = append(failures, o.removeKeys(ctx, &plan, key))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// adoptForCSV hands a ClusterServiceVersion's keys on to what it owns. A copy from another namespace loses them instead.
+func (o olm) adoptForCSV(ctx context.Context, csv *unstructured.Unstructured) error {
 	keys := keysOf(csv)
 	home, annotated := csv.GetAnnotations()["olm.operatorNamespace"]
-	if api.Text(csv, "status", "reason") == "Copied" || annotated && home != csv.GetNamespace() {
-		return o.setKeys(ctx, csv, false, keys...)
+	awayFromHome := annotated && home != csv.GetNamespace()
+	if awayFromHome || api.Text(csv, "status", "reason") == "Copied" {
+		return o.removeKeys(ctx, csv, keys...)
 	}
+	var failures []error
 	for _, owner := range []string{string(csv.GetUID()), client.ObjectKeyFromObject(csv).String()} {
-		owned, findErr := o.find(ctx, byOwner, owner)
-		err = errors.Join(err, findErr)
+		owned, err := o.find(ctx, byOwner, owner)
+		failures = append(failures, err)
 		for _, obj := range owned {
-			err = errors.Join(err, o.setKeys(ctx, &obj, true, keys...))
+			failures = append(failures, o.addKeys(ctx, &obj, keys...))
 		}
 	}
 	for name := range ownedCRDs(csv) {
-		err = errors.Join(err, o.adopt(ctx, api.CRD, client.ObjectKey{Name: name}, keys...))
+		failures = append(failures, o.adopt(ctx, api.CRD, client.ObjectKey{Name: name}, keys...))
 	}
-	return err
+	return errors.Join(failures...)
 }

@@ -3,6 +3,7 @@ package olm
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,6 +30,7 @@ const (
 
 type componentKind struct {
 	schema.GroupVersionKind
+	// needsManaged is set if OLM sees only those objects of the kind that carry ManagedLabel.
 	needsManaged bool
 }
 
@@ -56,15 +58,21 @@ var componentKinds = []componentKind{
 
 // CacheFilters hides from the manager what OLM does not see.
 func CacheFilters() map[client.Object]cache.ByObject {
-	original, _ := labels.NewRequirement(copiedLabel, selection.DoesNotExist, nil)
-	filters := map[client.Object]cache.ByObject{api.Object(api.ClusterServiceVersion, "", ""): {Label: labels.NewSelector().Add(*original)}}
+	notCopied, _ := labels.NewRequirement(copiedLabel, selection.DoesNotExist, nil)
+	managed := labels.SelectorFromSet(labels.Set{ManagedLabel: "true"})
+	filters := map[client.Object]cache.ByObject{
+		api.Object(api.ClusterServiceVersion, "", ""): {Label: labels.NewSelector().Add(*notCopied)},
+	}
 	for _, kind := range componentKinds {
 		if kind.needsManaged {
-			filters[api.Object(kind.GroupVersionKind, "", "")] = cache.ByObject{Label: labels.SelectorFromSet(labels.Set{ManagedLabel: "true"})}
+			filters[api.Object(kind.GroupVersionKind, "", "")] = cache.ByObject{Label: managed}
 		}
 	}
 	return filters
 }
+
+// indexes find components by the keys that they carry, and by the ClusterServiceVersions that own them.
+var indexes = map[string]client.IndexerFunc{byKey: keysOf, byOwner: ownersOf}
 
 // Key returns the label key of an Operator's components.
 func Key(operator string) string {
@@ -92,17 +100,20 @@ type olm struct {
 // Add adds the controllers.
 func Add(ctx context.Context, mgr manager.Manager) error {
 	for _, kind := range componentKinds {
-		for index, values := range map[string]client.IndexerFunc{byKey: keysOf, byOwner: ownersOf} {
+		for index, values := range indexes {
 			if err := mgr.GetFieldIndexer().IndexField(ctx, api.Object(kind.GroupVersionKind, "", ""), index, values); err != nil {
-				return err
+				return fmt.Errorf("indexing the kind %s: %w", kind.Kind, err)
 			}
 		}
 	}
-	o := olm{mgr.GetClient(), mgr.GetCache()}
+	o := olm{Client: mgr.GetClient(), cache: mgr.GetCache()}
 	if err := o.addOperatorController(mgr); err != nil {
-		return err
+		return fmt.Errorf("adding the Operator controller: %w", err)
 	}
-	return o.addAdoptionControllers(mgr)
+	if err := o.addAdoptionControllers(mgr); err != nil {
+		return fmt.Errorf("adding the adoption controllers: %w", err)
+	}
+	return nil
 }
 
 // find returns the visible objects of every component kind that an index holds under a value.

@@ -47,12 +47,11 @@ func (o olm) syncOperator(ctx context.Context, name string) error {
 		return err
 	}
 	operator := &operators.Operator{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	if err := o.Get(ctx, client.ObjectKey{Name: name}, operator); apierrors.IsNotFound(err) && len(members) > 0 {
-		if err = o.Create(ctx, operator); apierrors.IsInvalid(err) {
-			return reconcile.TerminalError(err)
-		}
-		return client.IgnoreAlreadyExists(err)
-	} else if err != nil {
+	err = o.Get(ctx, client.ObjectKey{Name: name}, operator)
+	if apierrors.IsNotFound(err) && len(members) > 0 {
+		return o.createOperator(ctx, operator)
+	}
+	if err != nil {
 		return err
 	}
 	components := &operators.Components{LabelSelector: &metav1.LabelSelector{
@@ -71,6 +70,16 @@ func (o olm) syncOperator(ctx context.Context, name string) error {
 	return o.Status().Update(ctx, operator)
 }
 
+// createOperator creates an Operator with no status. The creation starts another pass, which lists its components.
+func (o olm) createOperator(ctx context.Context, operator *operators.Operator) error {
+	err := o.Create(ctx, operator)
+	if apierrors.IsInvalid(err) {
+		// A label's key may be no valid name, and no retry changes that.
+		return reconcile.TerminalError(err)
+	}
+	return client.IgnoreAlreadyExists(err)
+}
+
 func refTo(obj *unstructured.Unstructured) operators.Ref {
 	ref := operators.Ref{ObjectReference: corev1.ObjectReference{
 		APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName(),
@@ -84,7 +93,8 @@ func refTo(obj *unstructured.Unstructured) operators.Ref {
 	_ = api.Reshape(obj.Object["status"], &status)
 	ref.Conditions = status.Conditions
 	if obj.GroupVersionKind() == api.ClusterServiceVersion {
-		status.Type, status.Status = status.Phase, string(metav1.ConditionTrue)
+		status.Type = status.Phase
+		status.Status = string(metav1.ConditionTrue)
 		ref.Conditions = []operators.Condition{status.Condition}
 	}
 	return ref

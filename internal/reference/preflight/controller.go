@@ -45,14 +45,27 @@ type checkedKernel struct {
 
 // Add adds the controllers of PreflightValidations and of their pods.
 func Add(mgr manager.Manager, reg *registry.Registry, switches *defects.Switches, requeue func() time.Duration) error {
-	r := &reconciler{mgr.GetClient(), mgr.GetAPIReader(), reg, switches, requeue, map[string]checkedKernel{}}
-	changed := builder.WithPredicates(predicate.GenerationChangedPredicate{})
-	err := builder.ControllerManagedBy(mgr).For(&v1beta2.PreflightValidation{}, changed).Owns(&corev1.Pod{}).
-		Watches(&kmm.Module{}, handler.EnqueueRequestsFromMapFunc(r.everyValidation), changed).Complete(r)
-	if err != nil {
-		return err
+	r := &reconciler{
+		Client:   mgr.GetClient(),
+		live:     mgr.GetAPIReader(),
+		registry: reg,
+		defects:  switches,
+		requeue:  requeue,
+		kernels:  map[string]checkedKernel{},
 	}
-	return addPodFollower(mgr)
+	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
+	err := builder.ControllerManagedBy(mgr).
+		For(&v1beta2.PreflightValidation{}, specChanged).
+		Owns(&corev1.Pod{}).
+		Watches(&kmm.Module{}, handler.EnqueueRequestsFromMapFunc(r.everyValidation), specChanged).
+		Complete(r)
+	if err != nil {
+		return fmt.Errorf("adding the PreflightValidation controller: %w", err)
+	}
+	if err := addPodFollower(mgr); err != nil {
+		return fmt.Errorf("adding the controller of build and sign pods: %w", err)
+	}
+	return nil
 }
 
 func (r *reconciler) everyValidation(ctx context.Context, _ client.Object) (all []reconcile.Request) {
@@ -65,14 +78,18 @@ func (r *reconciler) everyValidation(ctx context.Context, _ client.Object) (all 
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	defer controllers.BeginPass(ctx)()
-	p := &pass{reconciler: r, validation: &v1beta2.PreflightValidation{}}
-	if err := r.live.Get(ctx, request.NamespacedName, p.validation); err != nil || p.validation.DeletionTimestamp != nil {
-		if client.IgnoreNotFound(err) == nil {
-			delete(r.kernels, request.Name)
-		}
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+	endPass := controllers.BeginPass(ctx)
+	defer endPass()
+	validation := &v1beta2.PreflightValidation{}
+	err := r.live.Get(ctx, request.NamespacedName, validation)
+	if client.IgnoreNotFound(err) != nil {
+		return reconcile.Result{}, err
 	}
+	if err != nil || validation.DeletionTimestamp != nil {
+		delete(r.kernels, request.Name)
+		return reconcile.Result{}, nil
+	}
+	p := &pass{reconciler: r, validation: validation}
 	if err := p.run(ctx); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
@@ -95,28 +112,25 @@ func (p *pass) run(ctx context.Context) error {
 		return err
 	}
 	for _, stage := range stages {
-		due := slices.DeleteFunc(slices.Clone(p.checks), func(c *check) bool { return c.driver == nil || !stage.applies(c) })
-		if err := p.write(ctx, due, func(c *check) { c.entry.VerificationStage = stage.name }); err != nil {
+		var due []*check
+		for _, c := range p.checks {
+			if c.driver != nil && stage.applies(c) {
+				due = append(due, c)
+			}
+		}
+		enterStage := func(c *check) { c.entry.VerificationStage = stage.name }
+		if err := p.write(ctx, due, enterStage); err != nil {
 			return err
 		}
 		for _, c := range due {
 			stage.run(ctx, p, c)
 		}
 	}
-	err := p.write(ctx, p.checks, func(c *check) {
-		if c.entry.StatusReason = c.reason; c.verified {
-			c.entry.VerificationStatus = metav1.ConditionTrue
-			c.entry.StatusReason = fmt.Sprintf("Verification successful (%s), this Module will not be verified again in this Preflight CR", c.reason)
-		}
-	})
-	if err != nil {
+	// KMM writes the verdict and the last stage one after the other, and a watcher sees both writes.
+	if err := p.write(ctx, p.checks, (*check).recordVerdict); err != nil {
 		return err
 	}
-	return p.write(ctx, p.checks, func(c *check) {
-		if c.entry.VerificationStage = v1beta2.StageRequeued; c.verified {
-			c.entry.VerificationStage = v1beta2.StageDone
-		}
-	})
+	return p.write(ctx, p.checks, (*check).recordLastStage)
 }
 
 // listEntries gives each Module an entry, keeping the order of those there are, and starts a check for the unverified.
@@ -125,53 +139,80 @@ func (p *pass) listEntries(ctx context.Context) error {
 	if err := p.live.List(ctx, &list); err != nil {
 		return err
 	}
-	modules, listed := map[client.ObjectKey]*kmm.Module{}, map[client.ObjectKey]bool{}
+	modules := map[client.ObjectKey]*kmm.Module{}
 	for i, module := range list.Items {
 		if module.DeletionTimestamp == nil {
 			modules[client.ObjectKeyFromObject(&module)] = &list.Items[i]
 		}
 	}
-	keyOf := func(entry v1beta2.ModuleStatus) client.ObjectKey {
-		return client.ObjectKey{Namespace: entry.Namespace, Name: entry.Name}
-	}
+	listed := map[client.ObjectKey]bool{}
 	add := func(entry v1beta2.ModuleStatus) {
-		if key := keyOf(entry); modules[key] != nil && !listed[key] {
-			p.entries, listed[key] = append(p.entries, entry), true
+		key := moduleKey(entry)
+		if modules[key] == nil || listed[key] {
+			return
 		}
+		p.entries = append(p.entries, entry)
+		listed[key] = true
 	}
-	if !p.forgetOtherKernel() {
+	if !p.mustStartAgain() {
 		for _, entry := range p.validation.Status.Modules {
 			add(entry)
 		}
 	}
 	kept := len(p.entries)
 	for _, module := range list.Items {
-		add(v1beta2.ModuleStatus{Namespace: module.Namespace, Name: module.Name, Verification: v1beta2.Verification{
-			VerificationStatus: metav1.ConditionFalse, VerificationStage: v1beta2.StageImage, LastTransitionTime: metav1.Now(),
-		}})
+		add(newEntry(&module))
 	}
+	kernel := p.validation.Spec.KernelVersion
 	for i, entry := range p.entries {
-		if entry.VerificationStatus != metav1.ConditionTrue {
-			p.checks = append(p.checks, newCheck(&p.entries[i], modules[keyOf(entry)], p.validation.Spec.KernelVersion))
+		if !isVerified(entry) {
+			p.checks = append(p.checks, newCheck(&p.entries[i], modules[moduleKey(entry)], kernel))
 		}
 	}
-	if kept != len(p.entries) || kept != len(p.validation.Status.Modules) {
+	added := kept != len(p.entries)
+	dropped := kept != len(p.validation.Status.Modules)
+	if added || dropped {
 		if err := p.store(ctx); err != nil {
 			return err
 		}
 	}
-	p.kernels[p.validation.Name] = checkedKernel{p.validation.UID, p.validation.Spec.KernelVersion}
+	p.kernels[p.validation.Name] = checkedKernel{uid: p.validation.UID, kernel: kernel}
 	return nil
 }
 
-// forgetOtherKernel reports whether the entries must start again because the kernel has changed.
-func (p *pass) forgetOtherKernel() bool {
-	earlier := p.kernels[p.validation.Name]
-	return earlier.uid == p.validation.UID && earlier.kernel != p.validation.Spec.KernelVersion &&
-		slices.ContainsFunc(p.validation.Status.Modules, func(m v1beta2.ModuleStatus) bool { return m.VerificationStatus == metav1.ConditionTrue }) &&
-		!p.defects.Hit(defects.StaleVerification, "PreflightValidation %q keeps its verdicts for kernel %s", p.validation.Name, earlier.kernel)
+func newEntry(module *kmm.Module) v1beta2.ModuleStatus {
+	return v1beta2.ModuleStatus{
+		Namespace: module.Namespace,
+		Name:      module.Name,
+		Verification: v1beta2.Verification{
+			VerificationStatus: metav1.ConditionFalse,
+			VerificationStage:  v1beta2.StageImage,
+			LastTransitionTime: metav1.Now(),
+		},
+	}
 }
 
+func moduleKey(entry v1beta2.ModuleStatus) client.ObjectKey {
+	return client.ObjectKey{Namespace: entry.Namespace, Name: entry.Name}
+}
+
+func isVerified(entry v1beta2.ModuleStatus) bool {
+	return entry.VerificationStatus == metav1.ConditionTrue
+}
+
+// mustStartAgain reports whether the entries must be dropped, because they hold verdicts for another kernel.
+func (p *pass) mustStartAgain() bool {
+	earlier := p.kernels[p.validation.Name]
+	kernelChanged := earlier.uid == p.validation.UID && earlier.kernel != p.validation.Spec.KernelVersion
+	if !kernelChanged || !slices.ContainsFunc(p.validation.Status.Modules, isVerified) {
+		return false
+	}
+	keepsVerdicts := p.defects.Hit(defects.StaleVerification,
+		"PreflightValidation %q keeps its verdicts for kernel %s", p.validation.Name, earlier.kernel)
+	return !keepsVerdicts
+}
+
+// write changes the entries of some checks, and stores the status if there were any.
 func (p *pass) write(ctx context.Context, checks []*check, change func(*check)) error {
 	if len(checks) == 0 {
 		return nil

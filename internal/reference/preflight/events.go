@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -17,52 +18,76 @@ import (
 
 const announcedAnnotation = prefix + "created-event-sent"
 
-// addPodFollower tells a pod's owner how the pod fares, and lets the pod go once that is done.
 func addPodFollower(mgr manager.Manager) error {
-	return builder.ControllerManagedBy(mgr).Named("build-sign-pods").For(&corev1.Pod{}).
-		Complete(controllers.Reconciler(func(ctx context.Context, key client.ObjectKey) error {
-			var pod corev1.Pod
-			err := mgr.GetClient().Get(ctx, key, &pod)
-			if err == nil {
-				err = follow(ctx, mgr, &pod)
-			}
-			return err
-		}))
+	follower := podFollower{Client: mgr.GetClient(), recorder: mgr.GetEventRecorder("kmm")}
+	return builder.ControllerManagedBy(mgr).
+		Named("build-sign-pods").
+		For(&corev1.Pod{}).
+		Complete(controllers.Reconciler(follower.follow))
 }
 
-func follow(ctx context.Context, mgr manager.Manager, pod *corev1.Pod) error {
-	reference, podType := metav1.GetControllerOf(pod), pod.Labels[PodTypeLabel]
+// A podFollower tells a pod's owner how the pod fares, and removes the pod's finalizers once that is done.
+type podFollower struct {
+	client.Client
+	recorder events.EventRecorder
+}
+
+// A podEvent is one thing that a pod's owner is told.
+type podEvent struct{ severity, reason, verb string }
+
+var podCreated = podEvent{corev1.EventTypeNormal, "Created", "created"}
+
+var podEndings = map[corev1.PodPhase]podEvent{
+	corev1.PodSucceeded: {corev1.EventTypeNormal, "Succeeded", "job succeeded"},
+	corev1.PodFailed:    {corev1.EventTypeWarning, "Failed", "job failed"},
+}
+
+func (f podFollower) follow(ctx context.Context, key client.ObjectKey) error {
+	pod := &corev1.Pod{}
+	if err := f.Get(ctx, key, pod); err != nil {
+		return err
+	}
+	reference := metav1.GetControllerOf(pod)
+	podType := pod.Labels[PodTypeLabel]
 	if reference == nil || podType == "" {
 		return nil
 	}
 	var owner v1beta2.PreflightValidation
-	if err := mgr.GetClient().Get(ctx, client.ObjectKey{Name: reference.Name}, &owner); client.IgnoreNotFound(err) != nil {
+	err := f.Get(ctx, client.ObjectKey{Name: reference.Name}, &owner)
+	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
 	ownerGone := owner.UID != reference.UID
 
-	type event struct{ severity, reason, verb string }
-	var events []event
-	if _, announced := pod.Annotations[announcedAnnotation]; !announced {
+	var news []podEvent
+	if !metav1.HasAnnotation(pod.ObjectMeta, announcedAnnotation) {
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, announcedAnnotation, "")
-		events = append(events, event{corev1.EventTypeNormal, "Created", "created"})
+		news = append(news, podCreated)
 	}
-	ending, ended := map[corev1.PodPhase]event{
-		corev1.PodSucceeded: {corev1.EventTypeNormal, "Succeeded", "job succeeded"},
-		corev1.PodFailed:    {corev1.EventTypeWarning, "Failed", "job failed"},
-	}[pod.Status.Phase]
-	if (ended || ownerGone) && controllerutil.RemoveFinalizer(pod, eventFinalizer) {
-		events = append(events, ending)
+	ending, ended := podEndings[pod.Status.Phase]
+	if ended || ownerGone {
+		unreported := controllerutil.RemoveFinalizer(pod, eventFinalizer)
+		if unreported {
+			news = append(news, ending)
+		}
 	}
-	if released := pod.DeletionTimestamp != nil && controllerutil.RemoveFinalizer(pod, gcFinalizer); !released && len(events) == 0 {
+	released := false
+	if pod.DeletionTimestamp != nil {
+		released = controllerutil.RemoveFinalizer(pod, gcFinalizer)
+	}
+	if !released && len(news) == 0 {
 		return nil
 	}
-	if err := mgr.GetClient().Update(ctx, pod); err != nil || ownerGone {
+	if err := f.Update(ctx, pod); err != nil {
 		return err
 	}
+	if ownerGone {
+		return nil
+	}
 	title := strings.ToUpper(podType[:1]) + podType[1:]
-	for _, e := range events {
-		mgr.GetEventRecorder("kmm").Eventf(&owner, pod, e.severity, title+e.reason, title, "%s %s for kernel %s", title, e.verb, pod.Labels[kernelLabel])
+	kernel := pod.Labels[kernelLabel]
+	for _, event := range news {
+		f.recorder.Eventf(&owner, pod, event.severity, title+event.reason, title, "%s %s for kernel %s", title, event.verb, kernel)
 	}
 	return nil
 }

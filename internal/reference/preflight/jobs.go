@@ -36,15 +36,17 @@ type job struct {
 }
 
 var (
-	build = job{"build", "build", "build compiles", draftBuild}
-	sign  = job{"sign", "signing", "sign completes", draftSign}
+	build = job{podType: "build", activity: "build", success: "build compiles", draft: draftBuild}
+	sign  = job{podType: "sign", activity: "signing", success: "sign completes", draft: draftSign}
 )
 
 func (j job) run(ctx context.Context, p *pass, c *check) {
-	var err error
-	switch c.verified, err = j.sync(ctx, p, c.driver); {
+	verified, err := j.sync(ctx, p, c.driver)
+	c.verified = verified
+	switch {
 	case err != nil:
-		c.reason = fmt.Sprintf("Failed to verify %s for module %s, kernel version %s, error %v", j.activity, c.entry.Name, c.driver.Kernel, err)
+		c.reason = fmt.Sprintf("Failed to verify %s for module %s, kernel version %s, error %v",
+			j.activity, c.entry.Name, c.driver.Kernel, err)
 	case !c.verified:
 		c.reason = "Waiting for " + j.podType + " verification"
 	case p.validation.Spec.PushBuiltImage:
@@ -68,8 +70,13 @@ func (j job) pod(ctx context.Context, p *pass, d *driver.Driver) (*corev1.Pod, e
 		return nil, err
 	}
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, hashAnnotation, strconv.FormatUint(hash.Sum64(), 10))
-	pod.GenerateName, pod.Namespace = d.Module.Name+"-"+j.podType+"-", d.Module.Namespace
-	pod.Labels = map[string]string{"app.kubernetes.io/name": "kmm", "app.kubernetes.io/part-of": "kmm", "app.kubernetes.io/component": j.podType}
+	pod.GenerateName = d.Module.Name + "-" + j.podType + "-"
+	pod.Namespace = d.Module.Namespace
+	pod.Labels = map[string]string{
+		"app.kubernetes.io/name":      "kmm",
+		"app.kubernetes.io/part-of":   "kmm",
+		"app.kubernetes.io/component": j.podType,
+	}
 	maps.Copy(pod.Labels, j.selector(d))
 	pod.Finalizers = []string{gcFinalizer, eventFinalizer}
 	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(p.validation, api.PreflightValidation)}
@@ -103,8 +110,10 @@ func (j job) sync(ctx context.Context, p *pass, d *driver.Driver) (bool, error) 
 		return false, client.IgnoreNotFound(p.Delete(ctx, pod))
 	}
 	switch pod.Status.Phase {
-	case corev1.PodSucceeded, corev1.PodPending, corev1.PodRunning:
-		return pod.Status.Phase == corev1.PodSucceeded, nil
+	case corev1.PodSucceeded:
+		return true, nil
+	case corev1.PodPending, corev1.PodRunning:
+		return false, nil
 	case corev1.PodFailed:
 		if pod.DeletionTimestamp != nil || p.defects.Hit(defects.FailedPodWaits, "pod %s has failed", pod.Name) {
 			return false, nil

@@ -38,7 +38,8 @@ func newDraft(d *driver.Driver, tag string, selector map[string]string, instruct
 
 func (d draft) mount(name, path string, source corev1.VolumeSource) {
 	d.Spec.Volumes = append(d.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: source})
-	d.Spec.Containers[0].VolumeMounts = append(d.Spec.Containers[0].VolumeMounts, corev1.VolumeMount{Name: name, MountPath: path, ReadOnly: true})
+	container := &d.Spec.Containers[0]
+	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: path, ReadOnly: true})
 }
 
 func (d draft) mountSecret(name, path string, items ...corev1.KeyToPath) {
@@ -68,12 +69,14 @@ func unsignedImage(d *driver.Driver) string {
 }
 
 func draftBuild(ctx context.Context, p *pass, d *driver.Driver) (*corev1.Pod, []string, error) {
-	selector, source := d.Module.Spec.Selector, d.Build.DockerfileConfigMap
+	selector := d.Module.Spec.Selector
 	if len(d.Build.Selector) > 0 {
 		selector = d.Build.Selector
 	}
+	source := d.Build.DockerfileConfigMap
 	pod := newDraft(d, d.Build.KanikoParams.Tag, selector, corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{
-		LocalObjectReference: source, Items: []corev1.KeyToPath{{Key: dockerfile, Path: "Dockerfile"}},
+		LocalObjectReference: source,
+		Items:                []corev1.KeyToPath{{Key: dockerfile, Path: "Dockerfile"}},
 	}})
 	for _, secret := range d.Build.Secrets {
 		pod.mountSecret(secret.Name, "/run/secrets/"+secret.Name)
@@ -86,9 +89,13 @@ func draftBuild(ctx context.Context, p *pass, d *driver.Driver) (*corev1.Pod, []
 	default:
 		pod.args("--destination", d.ContainerImage)
 	}
-	for _, arg := range driver.OverrideArgs(d.Build.BuildArgs, map[string]string{
-		"KERNEL_FULL_VERSION": d.Kernel, "KERNEL_VERSION": d.Kernel, "MOD_NAME": d.Module.Name, "MOD_NAMESPACE": d.Module.Namespace,
-	}) {
+	builtIn := map[string]string{
+		"KERNEL_FULL_VERSION": d.Kernel,
+		"KERNEL_VERSION":      d.Kernel,
+		"MOD_NAME":            d.Module.Name,
+		"MOD_NAMESPACE":       d.Module.Namespace,
+	}
+	for _, arg := range driver.OverrideArgs(d.Build.BuildArgs, builtIn) {
 		pod.args("--build-arg", arg.Name+"="+arg.Value)
 	}
 	pod.tlsArgs(d.Build.BaseImageRegistryTLS, "-pull")
@@ -116,9 +123,12 @@ func draftSign(ctx context.Context, p *pass, d *driver.Driver) (*corev1.Pod, []s
 	if source == "" {
 		return nil, nil, errors.New("no image to sign given")
 	}
-	pod := newDraft(d, "", d.Module.Spec.Selector, corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{{
-		Path: "Dockerfile", FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + dockerfile + "']"},
-	}}}})
+	fromAnnotation := corev1.DownwardAPIVolumeFile{
+		Path:     "Dockerfile",
+		FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + dockerfile + "']"},
+	}
+	instructions := &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{fromAnnotation}}
+	pod := newDraft(d, "", d.Module.Spec.Selector, corev1.VolumeSource{DownwardAPI: instructions})
 	pod.Annotations = map[string]string{dockerfile: "FROM " + source + "\n# To sign: " + strings.Join(d.Sign.FilesToSign, " ") + "\n"}
 	if p.validation.Spec.PushBuiltImage {
 		pod.args("--destination", d.ContainerImage)
@@ -129,7 +139,11 @@ func draftSign(ctx context.Context, p *pass, d *driver.Driver) (*corev1.Pod, []s
 	pod.tlsArgs(d.Sign.UnsignedImageRegistryTLS, "-pull")
 
 	var inputs []string
-	for _, half := range []struct{ role, name, field string }{{"private", d.Sign.KeySecret.Name, "key"}, {"public", d.Sign.CertSecret.Name, "cert"}} {
+	keyPair := []struct{ role, name, field string }{
+		{role: "private", name: d.Sign.KeySecret.Name, field: "key"},
+		{role: "public", name: d.Sign.CertSecret.Name, field: "cert"},
+	}
+	for _, half := range keyPair {
 		var secret corev1.Secret
 		key := client.ObjectKey{Namespace: d.Module.Namespace, Name: half.name}
 		failure := fmt.Sprintf(unhashable+"failed to get %s secret %s for signing", half.role, half.name)
@@ -146,7 +160,7 @@ func draftSign(ctx context.Context, p *pass, d *driver.Driver) (*corev1.Pod, []s
 	return pod.Pod, inputs, nil
 }
 
-// read words a missing object as KMM's cache does.
+// read gets an object. If it is missing, the error is worded as that of KMM's cache.
 func (p *pass) read(ctx context.Context, kind string, key client.ObjectKey, into client.Object) error {
 	err := p.live.Get(ctx, key, into)
 	if apierrors.IsNotFound(err) || key.Name == "" {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	kmm "github.com/odhsim/odhsim/internal/api/kmm/v1beta1"
@@ -28,9 +29,37 @@ type check struct {
 func newCheck(entry *v1beta2.ModuleStatus, module *kmm.Module, kernel string) *check {
 	resolved, err := driver.Resolve(module, kernel)
 	if err != nil {
-		return &check{entry: entry, reason: fmt.Sprintf("failed to process kernel mapping in the module %s for kernel version %s", module.Name, kernel)}
+		reason := fmt.Sprintf("failed to process kernel mapping in the module %s for kernel version %s", module.Name, kernel)
+		return &check{entry: entry, reason: reason}
 	}
 	return &check{entry: entry, driver: resolved}
+}
+
+func (c *check) recordVerdict() {
+	if !c.verified {
+		c.entry.StatusReason = c.reason
+		return
+	}
+	c.entry.VerificationStatus = metav1.ConditionTrue
+	c.entry.StatusReason = "Verification successful (" + c.reason + "), this Module will not be verified again in this Preflight CR"
+}
+
+func (c *check) recordLastStage() {
+	if c.verified {
+		c.entry.VerificationStage = v1beta2.StageDone
+	} else {
+		c.entry.VerificationStage = v1beta2.StageRequeued
+	}
+}
+
+func (c *check) needsBuild() bool {
+	return !c.hasImage && c.driver.Build != nil
+}
+
+// needsSigning is false until the build, if there is one, has succeeded.
+func (c *check) needsSigning() bool {
+	built := c.driver.Build == nil || c.verified
+	return !c.hasImage && c.driver.Sign != nil && built
 }
 
 var stages = []struct {
@@ -39,29 +68,37 @@ var stages = []struct {
 	run     func(context.Context, *pass, *check)
 }{
 	{v1beta2.StageImage, func(*check) bool { return true }, checkImage},
-	{v1beta2.StageBuild, func(c *check) bool { return !c.hasImage && c.driver.Build != nil }, build.run},
-	{v1beta2.StageSign, func(c *check) bool {
-		return !c.hasImage && c.driver.Sign != nil && (c.driver.Build == nil || c.verified)
-	}, sign.run},
+	{v1beta2.StageBuild, (*check).needsBuild, build.run},
+	{v1beta2.StageSign, (*check).needsSigning, sign.run},
 }
 
 func checkImage(ctx context.Context, p *pass, c *check) {
-	image := c.driver.ContainerImage
-	layers, err := c.driver.Layers(ctx, p.registry)
-	if secret := c.driver.Module.Spec.ImageRepoSecret; secret != nil &&
-		p.read(ctx, "Secret", client.ObjectKey{Namespace: c.entry.Namespace, Name: secret.Name}, &corev1.Secret{}) != nil {
-		layers, err = nil, c.driver.Inaccessible()
-	}
-	if len(layers) > 0 && !strings.Contains(image, "@") && p.defects.Hit(defects.TaggedImageWithPort, "name %s by digest", image) {
-		// The registry's address always has a port, so every tag meets this.
-		err = fmt.Errorf("image %s, layer %s is inaccessible", image, layers[0].DigestStr())
-	}
-	if err == nil {
-		err = c.driver.Search(ctx, p.registry, layers)
-	}
-	if err != nil {
+	if err := p.findKernelModule(ctx, c.driver); err != nil {
 		c.reason = err.Error()
 		return
 	}
-	c.hasImage, c.verified, c.reason = true, true, "image accessible and verified"
+	c.hasImage = true
+	c.verified = true
+	c.reason = "image accessible and verified"
+}
+
+// findKernelModule returns nil if the driver's image can be pulled and holds the module for its kernel.
+func (p *pass) findKernelModule(ctx context.Context, d *driver.Driver) error {
+	layers, err := d.Layers(ctx, p.registry)
+	if err != nil {
+		return err
+	}
+	if secret := d.Module.Spec.ImageRepoSecret; secret != nil {
+		key := client.ObjectKey{Namespace: d.Module.Namespace, Name: secret.Name}
+		if err := p.read(ctx, "Secret", key, &corev1.Secret{}); err != nil {
+			return d.Inaccessible()
+		}
+	}
+	image := d.ContainerImage
+	byTag := !strings.Contains(image, "@")
+	// The registry's address always has a port, so every image that is named by a tag meets the defect.
+	if len(layers) > 0 && byTag && p.defects.Hit(defects.TaggedImageWithPort, "name %s by digest", image) {
+		return fmt.Errorf("image %s, layer %s is inaccessible", image, layers[0].DigestStr())
+	}
+	return d.Search(ctx, p.registry, layers)
 }

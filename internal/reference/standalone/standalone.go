@@ -50,26 +50,33 @@ func Serve(ctx context.Context, project api.Project, options Options, log io.Wri
 	if err != nil {
 		return err
 	}
-	config, err := target.Cluster{Kubeconfig: options.Kubeconfig, Context: controlplane.ContextName}.Connect()
+	cluster := target.Cluster{Kubeconfig: options.Kubeconfig, Context: controlplane.ContextName}
+	config, err := cluster.Connect()
 	if err != nil {
-		return err
+		return fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	config = rest.CopyConfig(config)
+	// A negative rate turns the client's throttling off.
 	config.QPS = -1
 	mgr, webhooks, err := reference.New(ctx, project, reference.Options{
-		Config: config, Flavour: flavour, Defects: defects.NewSwitches(switched, log), Log: log,
-		Registry: &registry.Registry{Host: options.Registry}, Requeue: func() time.Duration { return preflight.DefaultRequeue },
+		Config:   config,
+		Flavour:  flavour,
+		Defects:  defects.NewSwitches(switched, log),
+		Registry: &registry.Registry{Host: options.Registry},
+		Requeue:  func() time.Duration { return preflight.DefaultRequeue },
+		Log:      log,
 	})
 	if err != nil {
 		return err
 	}
 	pair, err := tls.LoadX509KeyPair(filepath.Join(options.CertDir, "tls.crt"), filepath.Join(options.CertDir, "tls.key"))
 	if err != nil {
-		return err
+		return fmt.Errorf("loading the webhooks' certificate: %w", err)
 	}
-	listener, err := tls.Listen("tcp", sandbox.Loopback(options.Port), &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12})
+	tlsConfig := &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+	listener, err := tls.Listen("tcp", sandbox.Loopback(options.Port), tlsConfig)
 	if err != nil {
-		return err
+		return fmt.Errorf("listening for webhook calls: %w", err)
 	}
 	controlplane.Serve(ctx, listener, webhooks)
 	return mgr.Start(ctx)
@@ -82,46 +89,72 @@ func Export(dir, binary string, projects []api.Project, options Options) (string
 		return "", err
 	}
 	file := target.File{
-		Version: target.FormatVersion, Name: "reference-process", Release: reference.Release, Flavour: flavour.Name, Implements: projects,
-		Defects: slices.Concat(switched, defects.OfKind(defects.Schema)), Timeout: 30 * time.Second, Settle: 200 * time.Millisecond,
+		Version:    target.FormatVersion,
+		Name:       "reference-process",
+		Release:    reference.Release,
+		Flavour:    flavour.Name,
+		Implements: projects,
+		Defects:    slices.Concat(switched, defects.OfKind(defects.Schema)),
+		Timeout:    30 * time.Second,
+		Settle:     200 * time.Millisecond,
 	}
 	contents := map[string][]byte{}
 	for i, project := range projects {
 		if !slices.Contains(api.Projects, project) {
 			return "", fmt.Errorf("unknown project %q: choose from %v", project, api.Projects)
 		}
-		installation, err := reference.Installation(project, flavour)
+		port := FirstPort + i
+		program, err := exportInstallation(contents, project, flavour)
 		if err != nil {
 			return "", err
 		}
-		save := func(suffix string, items any) []string {
-			name := fmt.Sprintf("%s-%s.yaml", project, suffix)
-			contents[name], err = kubeyaml.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
-			return []string{name}
+		program.Command = binary
+		program.Webhooks.Port = port
+		program.Args = []string{
+			"reference", "serve", string(project),
+			"--flavour=" + flavour.Name, "--defects=" + options.Defects, "--port=" + strconv.Itoa(port),
+			"--kubeconfig=${KUBECONFIG}", "--cert-dir=${CERT_DIR}", "--registry=${REGISTRY}",
 		}
-		program := target.Program{
-			Name: installation.Name, Command: binary, CRDs: save("crds", installation.CRDs), RBAC: save("rbac", installation.RBAC),
-			Webhooks: &target.Webhooks{Port: FirstPort + i, Converts: installation.Converts},
-			Args: []string{
-				"reference", "serve", string(project), "--flavour=" + flavour.Name, "--defects=" + options.Defects, "--port=" + strconv.Itoa(FirstPort+i),
-				"--kubeconfig=${KUBECONFIG}", "--cert-dir=${CERT_DIR}", "--registry=${REGISTRY}",
-			},
-		}
-		if len(installation.Webhooks) > 0 {
-			program.Webhooks.Configurations = save("webhooks", installation.Webhooks)
-		}
-		if file.Programs = append(file.Programs, program); err != nil {
-			return "", err
-		}
+		file.Programs = append(file.Programs, program)
 	}
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
 	if err := encoder.Encode(file); err != nil {
-		return "", err
+		return "", fmt.Errorf("encoding target.yaml: %w", err)
 	}
 	contents["target.yaml"] = text.Bytes()
 	return filepath.Join(dir, "target.yaml"), writeNew(dir, contents)
+}
+
+// exportInstallation adds the manifests of a project to contents, by file name, and returns a program that names them.
+func exportInstallation(contents map[string][]byte, project api.Project, flavour api.Flavour) (target.Program, error) {
+	installation, err := reference.Installation(project, flavour)
+	if err != nil {
+		return target.Program{}, err
+	}
+	crdFile := string(project) + "-crds.yaml"
+	rbacFile := string(project) + "-rbac.yaml"
+	program := target.Program{
+		Name:     installation.Name,
+		CRDs:     []string{crdFile},
+		RBAC:     []string{rbacFile},
+		Webhooks: &target.Webhooks{Converts: installation.Converts},
+	}
+	lists := map[string]any{crdFile: installation.CRDs, rbacFile: installation.RBAC}
+	if len(installation.Webhooks) > 0 {
+		webhookFile := string(project) + "-webhooks.yaml"
+		program.Webhooks.Configurations = []string{webhookFile}
+		lists[webhookFile] = installation.Webhooks
+	}
+	for name, items := range lists {
+		text, err := kubeyaml.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
+		if err != nil {
+			return target.Program{}, fmt.Errorf("encoding %s: %w", name, err)
+		}
+		contents[name] = text
+	}
+	return program, nil
 }
 
 func writeNew(dir string, contents map[string][]byte) error {

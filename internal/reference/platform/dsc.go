@@ -1,11 +1,11 @@
-// Package dsc reconciles the DataScienceCluster: it keeps one object per enabled component, and gathers their status.
-package dsc
+package platform
 
 import (
 	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/odhsim/odhsim/internal/api"
@@ -22,29 +22,40 @@ const (
 // needsDomain lists the kinds whose spec carries the gateway's domain.
 var needsDomain = []string{"Dashboard", "ModelRegistry"}
 
-// Add adds the controller.
-func Add(env *engine.Env) error {
-	controller := &engine.Controller{
-		Kind: api.DataScienceCluster, Dependents: []string{componentsReady}, Run: run,
-		Watches: []engine.Watch{{Kind: api.DSCInitialization, When: engine.Edited}, {Kind: api.GatewayConfig}},
+// dscController keeps one object for each component that the DataScienceCluster enables, and gathers their status.
+func dscController() *engine.Controller {
+	return &engine.Controller{
+		Kind:       api.DataScienceCluster,
+		Dependents: []string{componentsReady},
+		Owns:       componentKinds(),
+		Watches:    []engine.Watch{{Kind: api.DSCInitialization, Changes: engine.Edited}, {Kind: api.GatewayConfig}},
+		Run:        reconcileDSC,
 	}
-	for _, component := range api.Components {
-		controller.Owns = append(controller.Owns, component.GVK())
-	}
-	return env.Add(controller)
 }
 
-func run(ctx context.Context, p *engine.Pass) error {
-	if obj := p.Object.DeepCopy(); controllerutil.RemoveFinalizer(obj, legacyFinalizer) {
-		if err := p.Client.Update(ctx, obj); err != nil {
+func componentKinds() []schema.GroupVersionKind {
+	var kinds []schema.GroupVersionKind
+	for _, component := range api.Components {
+		kinds = append(kinds, component.GVK())
+	}
+	return kinds
+}
+
+func reconcileDSC(ctx context.Context, p *engine.Pass) error {
+	dsc := p.Object.DeepCopy()
+	hadFinalizer := controllerutil.RemoveFinalizer(dsc, legacyFinalizer)
+	if hadFinalizer {
+		if err := p.Client.Update(ctx, dsc); err != nil {
 			return err
 		}
 	}
-	if dsci, err := p.DSCI(ctx); err != nil {
+	dsci, err := p.DSCI(ctx)
+	if err != nil {
 		return err
-	} else if dsci == nil {
+	}
+	if dsci == nil {
 		p.Defects.Hit(defects.WrongKindInMessage, "there is no DSCInitialization")
-		return engine.Unmetf("failed to get a valid DataScienceCluster instance, %s", engine.ErrNoDSCI)
+		return engine.TerminalErrorf("failed to get a valid DataScienceCluster instance, %s", engine.ErrNoDSCI)
 	}
 	if err := gatherStatus(ctx, p); err != nil {
 		return err
@@ -53,7 +64,7 @@ func run(ctx context.Context, p *engine.Pass) error {
 }
 
 func applyComponents(ctx context.Context, p *engine.Pass) error {
-	domain, noDomain, err := gatewayDomain(ctx, p)
+	domain, whyNoDomain, err := gatewayDomain(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -68,35 +79,36 @@ func applyComponents(ctx context.Context, p *engine.Pass) error {
 		if slices.Contains(needsDomain, component.Kind) {
 			if domain == "" {
 				blocked = append(blocked, "gateway domain is missing for "+component.Kind+
-					"; the Data Science Gateway may not be ready yet—check that GatewayConfig exists and its status reports a domain: "+noDomain)
+					"; the Data Science Gateway may not be ready yet—"+
+					"check that GatewayConfig exists and its status reports a domain: "+whyNoDomain)
 				p.Keep(api.Object(component.GVK(), "", component.ObjectName()))
 				continue
 			}
 			spec["gateway"] = engine.Fields{"domain": domain}
 		}
-		objects = append(objects, engine.Object(component.GVK(), "", component.ObjectName(), engine.Fields{
-			"metadata": engine.Fields{"annotations": engine.Fields{"component.opendatahub.io/management-state": state}}, "spec": spec,
-		}))
+		obj := engine.Object(component.GVK(), "", component.ObjectName(), engine.Fields{"spec": spec})
+		obj.SetAnnotations(map[string]string{"component.opendatahub.io/management-state": string(state)})
+		objects = append(objects, obj)
 	}
 	if len(blocked) == 0 {
 		return p.Apply(ctx, objects...)
 	}
-	if !p.Defects.Hit(defects.GatewayBlocksAll, "no component is applied or removed: %s", noDomain) {
-		if err := p.Apply(ctx, objects...); err != nil {
-			return err
-		}
-		for _, component := range api.Components {
-			if err := p.Collect(ctx, component.GVK()); err != nil {
-				return err
-			}
-		}
+	if p.Defects.Hit(defects.GatewayBlocksAll, "no component is applied or removed: %s", whyNoDomain) {
+		return engine.JoinFailures(blocked)
 	}
-	return engine.UnmetList(blocked)
+	if err := p.Apply(ctx, objects...); err != nil {
+		return err
+	}
+	// The engine deletes leftovers only after a pass that succeeds, and this one is about to fail.
+	if err := p.DeleteUnapplied(ctx, componentKinds()...); err != nil {
+		return err
+	}
+	return engine.JoinFailures(blocked)
 }
 
 // gatewayDomain returns the domain, or why there is none.
 func gatewayDomain(ctx context.Context, p *engine.Pass) (domain, cause string, err error) {
-	config, err := p.Only(ctx, api.GatewayConfig)
+	config, err := p.Singleton(ctx, api.GatewayConfig)
 	if config == nil {
 		return "", "GatewayConfig not found", err
 	}
@@ -112,7 +124,8 @@ func stanza(dsc *unstructured.Unstructured, path ...string) engine.Fields {
 }
 
 func stateAt(dsc *unstructured.Unstructured, path ...string) common.ManagementState {
-	if state, _ := stanza(dsc, path...)[stateField].(string); state != "" {
+	state, _ := stanza(dsc, path...)[stateField].(string)
+	if state != "" {
 		return common.ManagementState(state)
 	}
 	return common.Removed
@@ -123,7 +136,9 @@ func stateOf(dsc *unstructured.Unstructured, component api.Component) common.Man
 	if component.Key != "" {
 		return stateAt(dsc, component.Key)
 	}
-	if kserve := stateAt(dsc, "kserve"); kserve != common.Managed || component.Kind == "ModelController" {
+	// The two components that have no key of their own follow KServe.
+	kserve := stateAt(dsc, "kserve")
+	if kserve != common.Managed || component.Kind == "ModelController" {
 		return kserve
 	}
 	return stateAt(dsc, "kserve", "modelsAsService")

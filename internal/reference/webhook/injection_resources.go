@@ -1,8 +1,7 @@
-package injection
+package webhook
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -16,7 +15,7 @@ import (
 )
 
 // containers returns the workload's containers, to be changed in place.
-func (e *edit) containers() []engine.Fields {
+func (e *workloadEdit) containers() []engine.Fields {
 	var all []engine.Fields
 	switch value := e.field(e.workload.Path(e.workload.Containers)...).(type) {
 	case engine.Fields:
@@ -31,7 +30,7 @@ func (e *edit) containers() []engine.Fields {
 	return all
 }
 
-func (e *edit) injectResources(profile *infrav1.HardwareProfile) error {
+func (e *workloadEdit) injectResources(profile *infrav1.HardwareProfile) error {
 	if len(profile.Spec.Identifiers) == 0 {
 		return nil
 	}
@@ -39,12 +38,16 @@ func (e *edit) injectResources(profile *infrav1.HardwareProfile) error {
 		_ = unstructured.SetNestedSlice(e.obj.Object, []any{engine.Fields{"name": "main"}}, e.workload.Path(e.workload.Containers)...)
 	}
 	containers := e.containers()
-	main := max(0, slices.IndexFunc(containers, func(c engine.Fields) bool { return c["name"] == e.obj.GetName() || c["name"] == "main" }))
+	main := e.mainContainer(containers)
 	for i, container := range containers {
-		if i != main && !e.Defects.Hit(defects.SidecarsInjected, "container %q of %s %q gets the profile too", container["name"], e.obj.GetKind(), e.obj.GetName()) {
-			continue
+		if i != main {
+			injected := e.Defects.Hit(defects.SidecarsInjected,
+				"container %q of %s %q gets the profile too", container["name"], e.obj.GetKind(), e.obj.GetName())
+			if !injected {
+				continue
+			}
 		}
-		if err := e.fill(container, profile); err != nil {
+		if err := e.fillResources(container, profile); err != nil {
 			if e.workload.Kind == api.InferenceService.Kind {
 				return fmt.Errorf("failed to apply resources to model: %w", err)
 			}
@@ -54,7 +57,17 @@ func (e *edit) injectResources(profile *infrav1.HardwareProfile) error {
 	return nil
 }
 
-func section(parent engine.Fields, name string) engine.Fields {
+// mainContainer returns the index of the container that is named after the workload or "main", or else of the first.
+func (e *workloadEdit) mainContainer(containers []engine.Fields) int {
+	for i, container := range containers {
+		if container["name"] == e.obj.GetName() || container["name"] == "main" {
+			return i
+		}
+	}
+	return 0
+}
+
+func ensureMap(parent engine.Fields, name string) engine.Fields {
 	fields, ok := parent[name].(engine.Fields)
 	if !ok {
 		fields = engine.Fields{}
@@ -63,19 +76,30 @@ func section(parent engine.Fields, name string) engine.Fields {
 	return fields
 }
 
-func (e *edit) fill(container engine.Fields, profile *infrav1.HardwareProfile) error {
-	requests, limits := section(section(container, "resources"), "requests"), section(section(container, "resources"), "limits")
+// fillResources sets the requests and limits that the container lacks. The user's own values always stay.
+func (e *workloadEdit) fillResources(container engine.Fields, profile *infrav1.HardwareProfile) error {
+	resources := ensureMap(container, "resources")
+	requests := ensureMap(resources, "requests")
+	limits := ensureMap(resources, "limits")
 	for _, identifier := range profile.Spec.Identifiers {
 		name := identifier.Identifier
-		ownRequest, ownLimit := requests[name] != nil, limits[name] != nil
+		ownRequest := requests[name] != nil
+		ownLimit := limits[name] != nil
+		if ownRequest && ownLimit {
+			continue
+		}
 		if err := setCount(requests, name, &identifier.DefaultCount); err != nil {
 			return err
 		}
 		if err := setCount(limits, name, identifier.MaxCount); err != nil {
 			return err
 		}
-		if ownRequest && ownLimit || fits(name, requests[name], limits[name]) ||
-			e.Defects.Hit(defects.InvalidInjection, "profile %q leaves %s with request %v and limit %v", profile.Name, name, requests[name], limits[name]) {
+		if validForPod(name, requests[name], limits[name]) {
+			continue
+		}
+		leftInvalid := e.Defects.Hit(defects.InvalidInjection,
+			"profile %q leaves %s with request %v and limit %v", profile.Name, name, requests[name], limits[name])
+		if leftInvalid {
 			continue
 		}
 		if ownLimit {
@@ -104,25 +128,32 @@ func quantityOf(value any) resource.Quantity {
 	return quantity
 }
 
-// fits reports whether a Pod may have this request with this limit.
-func fits(name string, request, limit any) bool {
-	exact := strings.Contains(name, "/") && !strings.Contains(name, "kubernetes.io/") || strings.HasPrefix(name, "hugepages-")
+// validForPod reports whether a Pod may have this request with this limit.
+func validForPod(name string, request, limit any) bool {
+	extended := strings.Contains(name, "/") && !strings.Contains(name, "kubernetes.io/")
+	mustBeEqual := extended || strings.HasPrefix(name, "hugepages-")
 	if limit == nil {
-		return !exact
+		return !mustBeEqual
 	}
-	order := new(quantityOf(request)).Cmp(quantityOf(limit))
-	return order == 0 || order < 0 && !exact
+	requested := quantityOf(request)
+	order := requested.Cmp(quantityOf(limit))
+	if mustBeEqual {
+		return order == 0
+	}
+	return order <= 0
 }
 
 // withdrawResources takes out the values that still are as the profile would have set them.
-func (e *edit) withdrawResources(profile *infrav1.HardwareProfile) {
+func (e *workloadEdit) withdrawResources(profile *infrav1.HardwareProfile) {
 	for _, container := range e.containers() {
 		resources, _ := container["resources"].(engine.Fields)
 		for _, identifier := range profile.Spec.Identifiers {
 			for _, list := range []string{"requests", "limits"} {
 				values, _ := resources[list].(engine.Fields)
 				value := quantityOf(values[identifier.Identifier])
-				if value.Equal(quantityOf(&identifier.DefaultCount)) || list == "limits" && identifier.MaxCount != nil && value.Equal(quantityOf(identifier.MaxCount)) {
+				isDefault := value.Equal(quantityOf(&identifier.DefaultCount))
+				isMaximum := list == "limits" && identifier.MaxCount != nil && value.Equal(quantityOf(identifier.MaxCount))
+				if isDefault || isMaximum {
 					delete(values, identifier.Identifier)
 				}
 			}

@@ -1,4 +1,4 @@
-package dsc
+package platform
 
 import (
 	"context"
@@ -33,37 +33,46 @@ func gatherStatus(ctx context.Context, p *engine.Pass) error {
 			continue
 		}
 		enabled++
-		obj, err := p.Only(ctx, component.GVK())
+		obj, err := p.Singleton(ctx, component.GVK())
 		if err != nil {
 			return err
 		}
-		if !mirror(p, component, obj, entry) {
+		ready := copyComponentStatus(p, component, obj, entry)
+		if !ready {
 			unready = append(unready, component.Name())
 		}
 	}
-	p.Status["components"], p.Status["release"] = entries, p.Release
+	p.Status["components"] = entries
+	p.Status["release"] = p.Release
 	switch {
 	case len(unready) > 0:
-		p.False(componentsReady, "NotReady", "Some components are not ready: "+strings.Join(unready, ","))
+		p.SetFalse(componentsReady, "NotReady", "Some components are not ready: "+strings.Join(unready, ","))
 	case enabled == 0:
-		p.Set(common.Condition{Type: componentsReady, Status: metav1.ConditionTrue, Reason: "NoManagedComponents", Message: "NoManagedComponents", Severity: common.SeverityInfo})
+		p.Set(common.Condition{
+			Type:     componentsReady,
+			Status:   metav1.ConditionTrue,
+			Reason:   "NoManagedComponents",
+			Message:  "NoManagedComponents",
+			Severity: common.SeverityInfo,
+		})
 	default:
-		p.True(componentsReady)
+		p.SetTrue(componentsReady)
 	}
 	return nil
 }
 
 func reportRemoved(p *engine.Pass, component api.Component) {
 	if component.Kind == "ModelsAsService" && stateAt(p.Object, "kserve") != common.Managed {
-		p.Inform(component.ReadyCondition(), "KServeDisabled", "KServe component is not managed, ModelsAsService requires KServe to be enabled")
+		const message = "KServe component is not managed, ModelsAsService requires KServe to be enabled"
+		p.SetFalseAsInfo(component.ReadyCondition(), "KServeDisabled", message)
 		return
 	}
-	p.Inform(component.ReadyCondition(), "Removed", "Component ManagementState is set to Removed")
+	p.SetFalseAsInfo(component.ReadyCondition(), "Removed", "Component ManagementState is set to Removed")
 }
 
-// mirror copies an enabled component's status, and returns false if that holds the platform back.
-func mirror(p *engine.Pass, component api.Component, obj *unstructured.Unstructured, entry engine.Fields) bool {
-	p.False(component.ReadyCondition(), "", "")
+// copyComponentStatus copies an enabled component's status, and returns false if that holds the platform back.
+func copyComponentStatus(p *engine.Pass, component api.Component, obj *unstructured.Unstructured, entry engine.Fields) bool {
+	p.SetFalse(component.ReadyCondition(), "", "")
 	if obj == nil {
 		return false
 	}
@@ -84,9 +93,12 @@ func mirror(p *engine.Pass, component api.Component, obj *unstructured.Unstructu
 			p.Set(condition)
 		}
 	}
-	if ready && obj.GetDeletionTimestamp() != nil && !p.Defects.Hit(defects.DeletingCountsAsReady, "the %s is being deleted", component.Kind) {
-		p.False(component.ReadyCondition(), "Deleting", "Component is being deleted")
-		return false
+	if !ready || obj.GetDeletionTimestamp() == nil {
+		return ready
 	}
-	return ready
+	if p.Defects.Hit(defects.DeletingCountsAsReady, "the %s is being deleted", component.Kind) {
+		return true
+	}
+	p.SetFalse(component.ReadyCondition(), "Deleting", "Component is being deleted")
+	return false
 }

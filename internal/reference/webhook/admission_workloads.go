@@ -1,4 +1,4 @@
-package admission
+package webhook
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"github.com/odhsim/odhsim/internal/reference/engine"
 )
 
-func (g guard) queueLabel(ctx context.Context, request admission.Request, obj *unstructured.Unstructured) (string, error) {
+func (g guard) requireQueueLabel(ctx context.Context, request admission.Request, obj *unstructured.Unstructured) (string, error) {
 	queue, labelled := obj.GetLabels()[api.QueueLabel]
 	if queue != "" || obj.GetDeletionTimestamp() != nil {
 		return "", nil
@@ -21,11 +21,12 @@ func (g guard) queueLabel(ctx context.Context, request admission.Request, obj *u
 	if namespace == nil || !engine.InKueue(namespace) {
 		return "", err
 	}
-	dscs, err := g.live(ctx, api.DataScienceCluster)
+	dscs, err := g.listLive(ctx, api.DataScienceCluster)
 	if len(dscs) == 0 {
 		return "", err
 	}
-	switch state := common.ManagementState(api.Text(&dscs[0], "status", "components", "kueue", "managementState")); {
+	state := common.ManagementState(api.Text(&dscs[0], "status", "components", "kueue", "managementState"))
+	switch {
 	case state != common.Managed && state != common.Unmanaged:
 		return "", nil
 	case labelled:
@@ -34,6 +35,9 @@ func (g guard) queueLabel(ctx context.Context, request admission.Request, obj *u
 	return fmt.Sprintf("Kueue label validation failed: missing required label %q", api.QueueLabel), nil
 }
 
-func legacyProfile(_ context.Context, request admission.Request, _ *unstructured.Unstructured) (string, error) {
-	return fmt.Sprintf("%s/%s is not supported, please use %s/%s", request.Kind.Group, request.Kind.Kind, api.HardwareProfile.Group, api.HardwareProfile.Kind), nil
+// denyLegacyProfile denies every request, since the webhook is only called for the dashboard's retired kinds of profile.
+func denyLegacyProfile(_ context.Context, request admission.Request, _ *unstructured.Unstructured) (string, error) {
+	retired := request.Kind
+	current := api.HardwareProfile
+	return fmt.Sprintf("%s/%s is not supported, please use %s/%s", retired.Group, retired.Kind, current.Group, current.Kind), nil
 }

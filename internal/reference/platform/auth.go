@@ -1,5 +1,4 @@
-// Package auth binds the groups of the Auth object to the platform's roles.
-package auth
+package platform
 
 import (
 	"context"
@@ -12,17 +11,17 @@ import (
 	"github.com/odhsim/odhsim/internal/reference/engine"
 )
 
-// Add adds the controller.
-func Add(env *engine.Env) error {
-	return env.Add(&engine.Controller{
+// authController binds the groups of the Auth object to the platform's roles.
+func authController() *engine.Controller {
+	return &engine.Controller{
 		Kind:    api.Auth,
 		Owns:    []schema.GroupVersionKind{engine.RoleBinding, engine.ClusterRoleBinding},
-		Watches: []engine.Watch{{Kind: api.DSCInitialization, When: engine.Edited}},
-		Run:     run,
-	})
+		Watches: []engine.Watch{{Kind: api.DSCInitialization, Changes: engine.Edited}},
+		Run:     reconcileAuth,
+	}
 }
 
-func run(ctx context.Context, p *engine.Pass) error {
+func reconcileAuth(ctx context.Context, p *engine.Pass) error {
 	var auth services.Auth
 	if err := api.Reshape(p.Object, &auth); err != nil {
 		return err
@@ -31,7 +30,7 @@ func run(ctx context.Context, p *engine.Pass) error {
 	if err != nil {
 		return err
 	}
-	for _, grant := range []struct {
+	grants := []struct {
 		namespace, name string
 		groups          []string
 	}{
@@ -39,18 +38,26 @@ func run(ctx context.Context, p *engine.Pass) error {
 		{engine.IngressNamespace, "admingroup-ingress", auth.Spec.AdminGroups},
 		{"", "admingroupcluster", auth.Spec.AdminGroups},
 		{"", "allowedgroupcluster", auth.Spec.AllowedGroups},
-	} {
+	}
+	for _, grant := range grants {
 		role := "data-science-" + grant.name + "-role"
 		if err := p.Apply(ctx, engine.Binding(grant.namespace, role+"binding", role, grant.groups)); err != nil {
 			return err
 		}
 	}
+	return createAdminGroup(ctx, p)
+}
+
+// createAdminGroup creates the flavour's group of administrators, if the cluster keeps its own groups.
+func createAdminGroup(ctx context.Context, p *engine.Pass) error {
 	authentication, err := engine.Find(ctx, p.Client, openshift.MustAPI("Authentication").GVK(), "", "cluster")
 	if authentication == nil {
 		return err
 	}
-	if mode := api.Text(authentication, "spec", "type"); mode != "" && mode != "IntegratedOAuth" {
+	mode := api.Text(authentication, "spec", "type")
+	if mode != "" && mode != "IntegratedOAuth" {
 		return nil
 	}
-	return p.CreateOnly(ctx, engine.Object(openshift.MustAPI("Group").GVK(), "", p.Flavour.AdminGroup, engine.Fields{"users": []string{}}))
+	group := engine.Object(openshift.MustAPI("Group").GVK(), "", p.Flavour.AdminGroup, engine.Fields{"users": []string{}})
+	return p.CreateMissing(ctx, group)
 }
