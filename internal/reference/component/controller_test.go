@@ -34,7 +34,8 @@ func TestEveryComponentHasARowAndDeploysIt(t *testing.T) {
 		t.Run(component.Kind, func(t *testing.T) {
 			cluster := reconciled(t, component.Kind, spec,
 				enginetest.InstalledOperator("kueue-operator", "v1.2.0"), enginetest.InstalledOperator("jobset-operator", "v1.0.0"),
-				enginetest.EstablishedCRD("InferenceService"), enginetest.EstablishedCRD("JobSet"), enginetest.EstablishedCRD("JobSetOperator"),
+				enginetest.EstablishedCRD("InferenceService"),
+				enginetest.EstablishedCRD("JobSet"), enginetest.EstablishedCRD("JobSetOperator"),
 				enginetest.Object(kind("JobSetOperator"), "", "cluster", "{}"), enginetest.Object(kind("Gateway"), "ns", "gateway", "{}"),
 				enginetest.Object(kind("Ingress"), "", "cluster", "spec: {domain: apps.test}"))
 			cluster.ExpectCondition(component.GVK(), "ProvisioningSucceeded", "True", "")
@@ -54,6 +55,7 @@ func TestEveryComponentHasARowAndDeploysIt(t *testing.T) {
 func TestAnUnmetPreconditionStopsTheDeployments(t *testing.T) {
 	jobSet := enginetest.InstalledOperator("jobset-operator", "v1.0.0")
 	jobSetCRD := enginetest.EstablishedCRD("JobSetOperator")
+	misnamed := enginetest.Object(kind("JobSetOperator"), "", "x", "{}")
 	codeFlare := enginetest.Object(kind("CodeFlare"), "", "old", "{}")
 	cases := []struct {
 		kind, spec, want string
@@ -64,7 +66,7 @@ func TestAnUnmetPreconditionStopsTheDeployments(t *testing.T) {
 		{"TrustyAI", "{}", "InferenceServices CRD does not exist", nil},
 		{"Trainer", "{}", "JobSet operator not installed", nil},
 		{"Trainer", "{}", "JobSetOperator CR with name 'cluster' not found", []client.Object{jobSet.DeepCopy()}},
-		{"Trainer", "{}", "found with name 'x'", []client.Object{jobSet, jobSetCRD, enginetest.Object(kind("JobSetOperator"), "", "x", "{}")}},
+		{"Trainer", "{}", "found with name 'x'", []client.Object{jobSet, jobSetCRD, misnamed}},
 		{"Ray", "{}", "CodeFlare component is present", []client.Object{enginetest.EstablishedCRD("CodeFlare"), codeFlare}},
 		{"ModelsAsService", "{gatewayRef: {namespace: a, name: b}}", "gateway a/b not found", nil},
 		{"MLflowOperator", "{}", "error getting gateway domain", nil},
@@ -90,7 +92,8 @@ func TestOptionsReachTheOperands(t *testing.T) {
 	cases := []struct{ kind, spec, configMap, data string }{
 		{"TrustyAI", "{eval: {lmeval: {permitOnline: allow}}}", "trustyai-dsc-config",
 			"{eval.lmeval.permitOnline: 'true', eval.lmeval.permitCodeExecution: 'false'}"},
-		{"Kserve", "{rawDeploymentServiceConfig: Headed}", "inferenceservice-config", `{service: "{\n \"serviceClusterIPNone\": false\n}"}`},
+		{"Kserve", "{rawDeploymentServiceConfig: Headed}", "inferenceservice-config",
+			`{service: "{\n \"serviceClusterIPNone\": false\n}"}`},
 		{"ModelController", "{kserve: {managementState: Managed}}", "odh-model-controller-parameters",
 			"{kserve-state: managed, nim-state: removed}"},
 	}

@@ -34,7 +34,8 @@ func TestQuotaIsTheSumOfTheNodes(t *testing.T) {
 
 func TestOnlyLabelledNamespacesGetAQueue(t *testing.T) {
 	cluster := reconciled(t, "Kueue", queueNames, enginetest.InstalledOperator("kueue-operator", "v1.2.0"),
-		enginetest.Object(api.Namespace, "", "in", "metadata: {labels: {kueue-managed: 'true'}}"), enginetest.Object(api.Namespace, "", "out", "{}"),
+		enginetest.Object(api.Namespace, "", "in", "metadata: {labels: {kueue-managed: 'true'}}"),
+		enginetest.Object(api.Namespace, "", "out", "{}"),
 		enginetest.Object(clusterRole, "", viewerRole, "{}"), enginetest.Singleton(api.Auth, "spec: {adminGroups: [admins]}"))
 	cluster.Expect(kind("LocalQueue"), "in", "mine", "spec: {clusterQueue: all}")
 	cluster.ExpectAbsent(kind("LocalQueue"), "out", "mine")
@@ -45,11 +46,12 @@ func TestOnlyLabelledNamespacesGetAQueue(t *testing.T) {
 
 func TestLegacyConfigurationCarriesOver(t *testing.T) {
 	cases := map[string]string{
-		"integrations: {frameworks: [batch/job, pod, unknown]}": "integrations: {frameworks: [BatchJob, Deployment, Pod, PyTorchJob, RayCluster, RayJob, StatefulSet]}",
-		"manageJobsWithoutQueueName: true":                      "workloadManagement: {labelPolicy: None}",
-		"manageJobsWithoutQueueName: false":                     "workloadManagement: {labelPolicy: QueueName}",
-		"fairSharing: {enable: true}":                           "preemption: {preemptionPolicy: FairSharing}",
-		"fairSharing: {enable: false}":                          "preemption: {preemptionPolicy: Classical}",
+		"integrations: {frameworks: [batch/job, pod, unknown]}": "integrations: " +
+			"{frameworks: [BatchJob, Deployment, Pod, PyTorchJob, RayCluster, RayJob, StatefulSet]}",
+		"manageJobsWithoutQueueName: true":  "workloadManagement: {labelPolicy: None}",
+		"manageJobsWithoutQueueName: false": "workloadManagement: {labelPolicy: QueueName}",
+		"fairSharing: {enable: true}":       "preemption: {preemptionPolicy: FairSharing}",
+		"fairSharing: {enable: false}":      "preemption: {preemptionPolicy: Classical}",
 
 		"waitForPodsReady: {enable: true, blockAdmission: true}": "gangScheduling: {byWorkload: {admission: Sequential}}",
 		"waitForPodsReady: {enable: true, timeout: 5m}":          "gangScheduling: {byWorkload: {admission: Parallel, timeout: 5m}}",
