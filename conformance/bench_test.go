@@ -9,14 +9,15 @@ import (
 	"github.com/odhsim/odhsim/internal/fuzz"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 	"github.com/odhsim/odhsim/sim"
 )
 
-func clusterFor(b *testing.B) *testbed.Cluster {
+func clusterFor(b *testing.B) *simulated.Cluster {
 	cluster, err := sim.Start(b.Context(), options.Cluster)
 	NewWithT(b).Expect(err).NotTo(HaveOccurred())
 	b.Cleanup(func() { _ = cluster.Stop() })
-	return testbed.Unwrap(cluster)
+	return testbed.Unwrap(cluster).(*simulated.Cluster)
 }
 
 // BenchmarkLoads reports each load's latency as ns/op. Give it a count, as in -benchtime 8x.

@@ -7,13 +7,13 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/odhsim/odhsim/internal/fuzz"
+	"github.com/odhsim/odhsim/internal/launch"
 	"github.com/odhsim/odhsim/internal/reports"
-	"github.com/odhsim/odhsim/internal/testbed"
 )
 
 var _ = Describe("Mutation:", Label("fuzz"), func() {
 	It("a short campaign rediscovers known defects, and raises no other alarm", func(ctx context.Context) {
-		campaign, findings, err := fuzz.Run(ctx, startCluster(ctx, testbed.Options{}), fuzz.Options{Seed: 1, Rounds: 2})
+		campaign, findings, err := fuzz.Run(ctx, startCluster(ctx, launch.Options{}), fuzz.Options{Seed: 1, Rounds: 2})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(campaign.Unreached).To(BeEmpty())
 		var found []string

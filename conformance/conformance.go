@@ -3,13 +3,13 @@ package conformance
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 
-	"github.com/odhsim/odhsim/internal/crdcheck"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/suite"
 	"github.com/odhsim/odhsim/internal/testbed"
@@ -31,21 +31,23 @@ type Options struct {
 // explains is a skip. Ginkgo allows one call per test binary; specs that the package declares itself run as well.
 func Run(t *testing.T, options Options) {
 	t.Helper()
-	chosen, err := suite.Load(options.Features...)
-	if err == nil {
-		chosen, err = suite.Filter(chosen, options.Tags)
-	}
+	checks, err := suite.Select(options.Features, options.Tags)
 	if err != nil {
 		t.Fatal(err)
 	}
-	ginkgo.Describe("odhsim:", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() { declare(options, chosen) })
+	// The CRDs are compared whatever the filter says, and with features of your own too.
+	if !checks[0].ComparesCRDs {
+		checks = slices.Insert(checks, 0, suite.CRDCheck)
+	}
+	ginkgo.Describe("odhsim:", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() { declare(options, checks) })
 	gomega.RegisterFailHandler(ginkgo.Fail)
 	ginkgo.RunSpecs(t, "odhsim conformance")
 }
 
-func declare(options Options, chosen []suite.Scenario) {
-	var cluster *testbed.Cluster
-	var cases []reports.Case
+// declare makes a spec of each check. They go through the same runner, and the same conclusion, as under odhsim run.
+func declare(options Options, checks []suite.Check) {
+	var cluster testbed.Cluster
+	var result reports.Result
 	var runner suite.Runner
 	if options.Cluster.Target != "" {
 		runner.Flags = workspace.Quote("--target", options.Cluster.Target)
@@ -53,38 +55,42 @@ func declare(options Options, chosen []suite.Scenario) {
 	ginkgo.BeforeAll(func(ctx context.Context) {
 		started, err := sim.Start(ctx, options.Cluster)
 		gomega.Expect(err).NotTo(gomega.HaveOccurred())
+		ginkgo.DeferCleanup(started.Stop)
 		cluster = testbed.Unwrap(started)
-		ginkgo.DeferCleanup(cluster.Stop)
+		result.Subject = suite.Describe(cluster.About())
 	})
-	ginkgo.It(crdcheck.Suite, ginkgo.Label(labels(crdcheck.Tag)...), func(ctx context.Context) {
-		compared, err := crdcheck.Cases(ctx, cluster)
-		gomega.Expect(err).NotTo(gomega.HaveOccurred())
-		expectNothingWrong(compared...)
-	})
-	for _, scenario := range chosen {
-		ginkgo.It(scenario.ID(), ginkgo.Label(labels(scenario.Tags...)...), func(ctx context.Context) {
-			c, err := runner.Run(ctx, cluster, scenario)
-			if cases = append(cases, c); err != nil {
+	for _, check := range checks {
+		ginkgo.It(check.Title(), ginkgo.Label(labels(check.Tags...)...), func(ctx context.Context) {
+			cases, err := runner.RunCheck(ctx, cluster, check)
+			if err != nil {
 				ginkgo.AbortSuite(err.Error())
 			}
-			expectNothingWrong(c)
-			switch c.Outcome {
-			case reports.Known:
-				ginkgo.Skip("known defect " + strings.Join(c.Defects, ", "))
-			case reports.Skipped:
-				ginkgo.Skip(c.Message)
+			if !check.ComparesCRDs {
+				result.Cases = append(result.Cases, cases...)
+			}
+			expectNothingWrong(cases...)
+			if !check.ComparesCRDs {
+				skipUnlessPassed(cases[0])
 			}
 		})
 	}
-	ginkgo.It("Some scenario was tested", func() {
+	ginkgo.It("Something was tested, and every expected defect still shows", func() {
+		ran := len(result.Cases)
 		// Ginkgo's own filters may have left out every scenario, which is then the user's choice.
-		if len(cases) > 0 {
-			gomega.Expect((&reports.Result{Cases: cases}).Untested()).To(gomega.BeEmpty())
+		if ran > 0 {
+			gomega.Expect(suite.Conclude(&result)).To(gomega.Succeed())
+			expectNothingWrong(result.Cases[ran:]...)
 		}
 	})
-	ginkgo.It("Every expected defect still shows", func() {
-		expectNothingWrong(suite.VanishedDefects(cases, suite.Describe(cluster).Defects)...)
-	})
+}
+
+func skipUnlessPassed(c reports.Case) {
+	switch c.Outcome {
+	case reports.Known:
+		ginkgo.Skip("known defect " + strings.Join(c.Defects, ", "))
+	case reports.Skipped:
+		ginkgo.Skip(c.Message)
+	}
 }
 
 // labels replaces what Ginkgo's filters would take for an operator.
@@ -100,6 +106,6 @@ func labels(tags ...string) []string {
 func expectNothingWrong(cases ...reports.Case) {
 	ginkgo.GinkgoHelper()
 	for _, c := range cases {
-		gomega.Expect(c.Wrong()).To(gomega.BeFalse(), "%s\n%s", c.ID(), c.Details())
+		gomega.Expect(c.Wrong()).To(gomega.BeFalse(), "%s\n%s", c.Title(), c.Details())
 	}
 }

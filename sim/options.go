@@ -4,7 +4,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/launch"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // Options configure a cluster. The zero value gives the reference, with its known defects, on three CPU nodes.
@@ -51,8 +52,8 @@ type Timers struct {
 	PluginGrace time.Duration
 }
 
-func (o Options) internal() testbed.Options {
-	return testbed.Options{
+func (o Options) internal() launch.Options {
+	return launch.Options{
 		Assets:        o.Assets,
 		Binary:        o.Binary,
 		OpenShift:     o.OpenShift,
@@ -65,7 +66,7 @@ func (o Options) internal() testbed.Options {
 		Fleet:         o.Fleet,
 		Prerequisites: o.Prerequisites,
 		Timeout:       o.Timeout,
-		Timers:        testbed.Timers(o.Timers),
+		Timers:        simulated.Timers(o.Timers),
 		Log:           o.Log,
 		Warn:          o.Warn,
 	}

@@ -1,68 +1,73 @@
 package main
 
 import (
-	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/odhsim/odhsim/internal/certify"
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/fleet"
+	"github.com/odhsim/odhsim/internal/job"
 	"github.com/odhsim/odhsim/internal/openshift"
-	"github.com/odhsim/odhsim/internal/testbed"
-	"github.com/odhsim/odhsim/internal/workspace"
+	"github.com/odhsim/odhsim/internal/reports"
 )
 
-// clusterFlags choose a cluster and its target.
-type clusterFlags struct {
-	options testbed.Options
-	set     *pflag.FlagSet
-}
+const defaultOut = "odhsim-report"
 
-func addClusterFlags(cmd *cobra.Command, existing bool) *clusterFlags {
-	f := &clusterFlags{set: pflag.NewFlagSet("cluster", pflag.ContinueOnError)}
-	o := &f.options
-	f.set.StringVar(&o.Target, "target", "", "target `file`; by default the reference is the target")
-	f.set.StringVar(&o.Defects, "defects", "known", "the reference's defects: known, none, or `IDs` separated by commas")
-	f.set.StringVar(&o.Flavour, "flavour", "", "odh, the default, or rhoai")
-	f.set.StringVar(&o.Fleet, "fleet", fleet.DefaultPreset,
-		"a fleet file, the output of kubectl get nodes -o yaml, or one of "+strings.Join(fleet.Presets(), ", "))
-	f.set.StringSliceVar(&o.Prerequisites, "operators", nil, "prerequisite operators to mark as installed, such as jobset,kueue")
-	releases := openshift.Names(openshift.Releases(controlplane.BuiltInMinor))
-	f.set.StringVar(&o.OpenShift, "openshift", "", "`version` of OpenShift: one of "+releases+"; by default the first, or that of --assets")
-	f.set.StringVar(&o.Assets, "assets", "", "`folder` with other control plane binaries, for another Kubernetes version")
-	if existing {
-		f.set.DurationVar(&o.Timeout, "timeout", 0,
-			"how long the target has to meet an expectation; by default 30s for the reference, and 2m for others")
-		f.set.StringVar(&o.Kubeconfig, "kubeconfig", "", "kubeconfig `file` of an existing cluster; needs --context")
-		f.set.StringVar(&o.Context, "context", "", "context of the existing cluster")
+// newJob returns a job that gets the command's streams, and this binary as its control plane, just before the command runs.
+func newJob(cmd *cobra.Command) *job.Job {
+	settings := &job.Settings{Flags: pflag.NewFlagSet("settings", pflag.ContinueOnError)}
+	j := &job.Job{Command: cmd.Name(), Version: ownVersion(), Settings: settings}
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		j.Stdin = cmd.InOrStdin()
+		j.Stdout = cmd.OutOrStdout()
+		j.Stderr = cmd.ErrOrStderr()
+		settings.Binary, err = os.Executable()
+		return err
 	}
-	cmd.Flags().AddFlagSet(f.set)
-	return f
+	return j
 }
 
-// resolve returns the options, with this binary as the source of the control plane.
-func (f *clusterFlags) resolve(cmd *cobra.Command, log io.Writer) (options testbed.Options, err error) {
-	options = f.options
-	options.Log = log
-	options.Warn = func(message string) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", message) }
-	options.Binary, err = os.Executable()
-	return options, err
+// addSimulatorFlags adds the flags that say what to simulate.
+func addSimulatorFlags(cmd *cobra.Command, s *job.Settings) {
+	fleets := strings.Join(fleet.Presets(), ", ")
+	versions := openshift.Names(openshift.Releases(controlplane.BuiltInMinor))
+	s.Flags.StringVar(&s.Target, "target", "", "target `file`; by default the reference is the target")
+	s.Flags.StringVar(&s.Defects, "defects", "known", "the reference's defects: known, none, or `IDs` separated by commas")
+	s.Flags.StringVar(&s.Flavour, "flavour", "", "odh, the default, or rhoai")
+	s.Flags.StringVar(&s.Fleet, "fleet", fleet.DefaultPreset, "a fleet file, the output of kubectl get nodes -o yaml, or one of "+fleets)
+	s.Flags.StringSliceVar(&s.Prerequisites, "operators", nil, "prerequisite operators to mark as installed, such as jobset,kueue")
+	s.Flags.StringVar(&s.OpenShift, "openshift", "", "`version` of OpenShift: one of "+versions+"; by default the first, or that of --assets")
+	s.Flags.StringVar(&s.Assets, "assets", "", "`folder` with other control plane binaries, for another Kubernetes version")
+	cmd.Flags().AddFlagSet(s.Flags)
 }
 
-// repeat returns the flags that were given, as words of a command that gets the same cluster.
-func (f *clusterFlags) repeat() string {
-	var words []string
-	f.set.VisitAll(func(flag *pflag.Flag) {
-		if value := flag.Value.String(); flag.Changed {
-			if list, ok := flag.Value.(pflag.SliceValue); ok {
-				value = strings.Join(list.GetSlice(), ",")
-			}
-			words = append(words, "--"+flag.Name+"="+value)
-		}
-	})
-	return workspace.Quote(words...)
+// newJudgingJob returns a job with the flags of every command that judges a target and leaves reports.
+func newJudgingJob(cmd *cobra.Command) *job.Job {
+	j := newJob(cmd)
+	s := j.Settings
+	s.Flags.DurationVar(&s.Timeout, "timeout", 0,
+		"how long the target has to meet an expectation; by default 30s for the reference, and 2m for others")
+	s.Flags.StringVar(&s.Kubeconfig, "kubeconfig", "", "kubeconfig `file` of an existing cluster; needs --context")
+	s.Flags.StringVar(&s.Context, "context", "", "context of the existing cluster")
+	addSimulatorFlags(cmd, s)
+	cmd.Flags().StringVar(&j.Out, "out", defaultOut, "`folder` for the reports; a file in it that odhsim did not write is never replaced")
+	return j
+}
+
+func addShardFlag(cmd *cobra.Command, j *job.Job) {
+	cmd.Flags().Var(&j.Shard, "shard", "do one part of the work, for odhsim report merge to join; I counts from 0 or from 1")
+}
+
+func addSignFlag(cmd *cobra.Command, j *job.Job) {
+	cmd.Flags().StringVar(&j.Signer.KeyFile, "sign", "",
+		"sign the certificate with this minisign secret key `file`; $"+certify.PasswordVariable+" holds its password")
+}
+
+func addFormatFlag(cmd *cobra.Command, format *reports.Format) {
+	*format = reports.Text
+	cmd.Flags().VarP(format, "output", "o", "what to print: "+reports.FormatNames())
 }

@@ -55,7 +55,8 @@ func kubernetesVersion() string {
 }
 
 func stampKubernetesVersion() error {
-	gitVersion, gitCommit = kubernetesVersion(), ""
+	gitVersion = kubernetesVersion()
+	gitCommit = ""
 	numbers := strings.Split(strings.TrimPrefix(gitVersion, "v"), ".")
 	gitMajor, gitMinor = numbers[0], numbers[1]
 	return kubeversion.SetDynamicVersion(gitVersion)

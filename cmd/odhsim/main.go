@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
+	"github.com/odhsim/odhsim/internal/job"
 	"github.com/odhsim/odhsim/internal/sandbox"
 )
 
@@ -25,9 +26,6 @@ const (
 	exitFindings    = 1
 	exitCouldNotRun = 2
 )
-
-// errFindings ends a command that ran to its end and has already reported something wrong.
-var errFindings = errors.New("findings")
 
 func main() {
 	if program := programs[filepath.Base(os.Args[0])]; program != nil {
@@ -52,7 +50,7 @@ func main() {
 	root := rootCommand()
 	root.SetOut(output)
 	err := root.ExecuteContext(interruptible())
-	if output.failure != nil && (err == nil || errors.Is(err, errFindings)) {
+	if output.failure != nil && (err == nil || errors.Is(err, job.ErrFindings)) {
 		err = output.failure
 	}
 	exit(err)
@@ -73,15 +71,13 @@ func (w *checkedWriter) Write(p []byte) (int, error) {
 }
 
 func exit(err error) {
-	if errors.Is(err, errFindings) {
+	if errors.Is(err, job.ErrFindings) {
 		os.Exit(exitFindings)
 	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "odhsim:", err)
 		os.Exit(exitCouldNotRun)
 	}
 }
-
-var errInterrupted = errors.New("interrupted")
 
 // interruptible returns a context that the first signal ends. A second one kills at once, which is safe too.
 func interruptible() context.Context {
@@ -91,7 +87,7 @@ func interruptible() context.Context {
 	go func() {
 		<-signals
 		signal.Stop(signals)
-		cancel(errInterrupted)
+		cancel(job.ErrInterrupted)
 	}()
 	return ctx
 }
@@ -106,7 +102,9 @@ func rootCommand() *cobra.Command {
 		Version: ownVersion(),
 	}
 	root.SetVersionTemplate("odhsim {{.Version}}\n")
-	root.AddCommand(runCommand(), upCommand(), checkCommand(), fuzzCommand(), benchCommand(), certifyCommand(), verifyCommand(), keygenCommand(), reportCommand(),
-		stepsCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand(), docsCommand(), suiteCommand())
+	root.AddCommand(runCommand(), upCommand(), checkCommand(), fuzzCommand(), benchCommand())
+	root.AddCommand(certifyCommand(), verifyCommand(), keygenCommand(), reportCommand())
+	root.AddCommand(stepsCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand())
+	root.AddCommand(docsCommand(), suiteCommand())
 	return root
 }

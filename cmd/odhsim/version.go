@@ -10,7 +10,6 @@ import (
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/reference"
-	"github.com/odhsim/odhsim/internal/testbed"
 )
 
 func ownVersion() string {
@@ -28,14 +27,6 @@ func versionText() string {
 		fmt.Sprintf("OpenShift %s by default; --openshift takes %s\n", usual.Name, openshift.Names(releases)) +
 		fmt.Sprintf("Kubernetes %s by default, emulated by %s\n", usual.Kubernetes(), kubernetesVersion()) +
 		fmt.Sprintf("opendatahub-operator v%s\n", reference.Release)
-}
-
-// versionsOf names what a cluster runs, for a message.
-func versionsOf(cluster *testbed.Cluster) string {
-	if cluster.OpenShift == "" {
-		return "Kubernetes " + cluster.Version
-	}
-	return fmt.Sprintf("OpenShift %s (Kubernetes %s)", cluster.OpenShift, cluster.Version)
 }
 
 func versionCommand() *cobra.Command {

@@ -1,7 +1,7 @@
 @admission
 Feature: Defaults are filled in on admission
 
-  @ADM-7
+  @ADM-7 @id:defaults-1
   Scenario Outline: An empty <version> DataScienceCluster gets every option's default, and no state
     When I dry-run create the <version> DataScienceCluster with spec {}
     Then the response has spec:
@@ -24,7 +24,7 @@ Feature: Defaults are filled in on admission
       | v1      |
       | v2      |
 
-  @ADM-6
+  @ADM-6 @id:defaults-2
   Scenario Outline: A Managed model registry with an empty namespace gets the platform's, through <version>
     When I dry-run create the <version> DataScienceCluster with spec {components: {modelregistry: {managementState: Managed, registriesNamespace: ""}}}
     Then field "spec.components.modelregistry.registriesNamespace" of the response equals $(registries)
@@ -34,7 +34,7 @@ Feature: Defaults are filled in on admission
       | v1      |
       | v2      |
 
-  @MON-5 @schema
+  @MON-5 @schema @id:defaults-3
   Scenario: A DSCInitialization's blocks get their defaults
     When I dry-run create the DSCInitialization with spec {trustedCABundle: {}, monitoring: {metrics: {storage: {}}, traces: {storage: {}}}}
     Then the response has spec:
@@ -47,7 +47,7 @@ Feature: Defaults are filled in on admission
         traces: {sampleRatio: "0.1", storage: {backend: pv, retention: 2160h}}
       """
 
-  @ADM-7 @schema
+  @ADM-7 @schema @id:defaults-4
   Scenario Outline: A component's state cannot be <state>
     When I dry-run create the DataScienceCluster with spec {components: {ray: {managementState: <state>}}}
     Then it is refused with code 422 saying "Unsupported value: \"<state>\""
@@ -57,7 +57,7 @@ Feature: Defaults are filled in on admission
       | managed   |
       | Unmanaged |
 
-  @CONV-2 @schema
+  @CONV-2 @schema @id:defaults-5
   Scenario: A v1 component name is an unknown field in v2
     When I dry-run create the v2 DataScienceCluster with spec {components: {datasciencepipelines: {managementState: Managed}}}
     Then it is refused with code 400 saying "unknown field \"spec.components.datasciencepipelines\""

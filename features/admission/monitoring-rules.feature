@@ -1,7 +1,7 @@
 @admission
 Feature: Monitoring settings must fit together
 
-  @schema
+  @schema @id:monitoring-rules-1
   Scenario Outline: Monitoring is refused with <case>
     When I dry-run create the v2 DSCInitialization with spec {monitoring: <monitoring>}
     Then it is refused with code 422 saying "<message>"
@@ -41,7 +41,7 @@ Feature: Monitoring settings must fit together
       | case                     | monitoring                                  | message                            |
       | a sample ratio above one | {traces: {sampleRatio: "1.5", storage: {}}} | spec.monitoring.traces.sampleRatio |
 
-  @ADM-10 @ADM-11 @ADM-12 @ADM-14 @schema
+  @ADM-10 @ADM-11 @ADM-12 @ADM-14 @schema @id:monitoring-rules-2
   Scenario Outline: Monitoring is admitted with <case>
     When I dry-run create the DSCInitialization with spec {monitoring: <monitoring>}
     Then it is admitted
@@ -52,7 +52,7 @@ Feature: Monitoring settings must fit together
       | collector replicas and traces  | {collectorReplicas: 3, traces: {storage: {}}}       |
       | s3 traces and a secret         | {traces: {storage: {backend: s3, secret: s}}}       |
 
-  @ADM-10 @ADM-11 @defect:BUG-3 @schema
+  @ADM-10 @ADM-11 @defect:BUG-3 @schema @id:monitoring-rules-3
   Scenario Outline: A refusal of <case> gives the rule's message, not an evaluation error
     When I dry-run create the DSCInitialization with spec {monitoring: <monitoring>}
     Then it is refused with code 422 without saying "no such key"
@@ -63,7 +63,7 @@ Feature: Monitoring settings must fit together
       | collector replicas alone             | {collectorReplicas: 1}              |
       | collector replicas and empty metrics | {collectorReplicas: 1, metrics: {}} |
 
-  @CONV-14 @defect:BUG-23 @provisional
+  @CONV-14 @defect:BUG-23 @provisional @id:monitoring-rules-4
   Scenario: A trace retention that the operator cannot read is refused
     When I dry-run create the v2 DSCInitialization with spec {monitoring: {traces: {storage: {retention: 90d}}}}
     Then it is refused

@@ -6,7 +6,7 @@ Feature: Workloads in a Kueue namespace must name a queue
     Given the "kueue" operator is installed
     And I create the Namespace "team-a" with {metadata: {labels: {kueue.openshift.io/managed: "true"}}}
 
-  @ADM-18 @ADM-20
+  @ADM-18 @ADM-20 @id:queue-label-1
   Scenario: Every covered kind needs the label, and the queue need not exist
     Given a platform with "kueue" Unmanaged
     When I dry-run launch the Notebook "lab" in "team-a"
@@ -24,7 +24,7 @@ Feature: Workloads in a Kueue namespace must name a queue
     When I dry-run create the RayCluster "ray" in "team-a" with {metadata: {labels: {kueue.x-k8s.io/queue-name: nowhere}}}
     Then it is admitted
 
-  @ADM-19
+  @ADM-19 @id:queue-label-2
   Scenario: The rule holds only in Kueue's namespaces, and only while the platform has Kueue
     When I dry-run launch the Notebook "lab" in "team-a"
     Then it is admitted
@@ -36,7 +36,7 @@ Feature: Workloads in a Kueue namespace must name a queue
     When I dry-run launch the Notebook "lab" in "team-a"
     Then it is admitted
 
-  @ADM-18 @HWP-5
+  @ADM-18 @HWP-5 @id:queue-label-3
   Scenario: A queue profile satisfies the rule, since injection comes first
     Given a platform with "kueue" Unmanaged
     And I create the HardwareProfile "queued" in "team-a" with spec {scheduling: {type: Queue, kueue: {localQueueName: default}}}

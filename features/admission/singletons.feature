@@ -1,7 +1,7 @@
 @admission
 Feature: There is one platform per cluster
 
-  @ADM-1
+  @ADM-1 @id:singletons-1
   Scenario Outline: A second DSCInitialization is refused through <version>, even with the same name
     Given a DSCInitialization
     When I try to create the <version> DSCInitialization "other" with spec {}
@@ -14,7 +14,7 @@ Feature: There is one platform per cluster
       | v1      |
       | v2      |
 
-  @ADM-3
+  @ADM-3 @id:singletons-2
   Scenario Outline: A second DataScienceCluster is refused through <version>
     Given I create the DataScienceCluster with spec {}
     When I try to create the <version> DataScienceCluster "other" with spec {}
@@ -25,7 +25,7 @@ Feature: There is one platform per cluster
       | v1      |
       | v2      |
 
-  @ADM-2
+  @ADM-2 @id:singletons-3
   Scenario Outline: The DSCInitialization cannot be deleted through <version> while a DataScienceCluster exists
     Given a platform
     When I try to delete the <version> DSCInitialization
@@ -39,7 +39,7 @@ Feature: There is one platform per cluster
       | v1      |
       | v2      |
 
-  @ADM-2
+  @ADM-2 @id:singletons-4
   Scenario: A DataScienceCluster that is being deleted still guards the DSCInitialization
     Given a DSCInitialization
     And I create the DataScienceCluster with {metadata: {finalizers: [example.test/hold]}, spec: {}}
@@ -48,14 +48,14 @@ Feature: There is one platform per cluster
     Then it is refused with code 403
     And I patch the DataScienceCluster with {metadata: {finalizers: null}}
 
-  @ADM-5 @schema
+  @ADM-5 @schema @id:singletons-5
   Scenario: Names are free, and a DataScienceCluster needs no DSCInitialization to be admitted
     When I dry-run create the DataScienceCluster "any-name" with spec {}
     Then it is admitted
     When I dry-run create the DSCInitialization "any-name" with spec {}
     Then it is admitted
 
-  @ADM-17 @schema
+  @ADM-17 @schema @id:singletons-6
   Scenario Outline: A <kind> has a fixed name
     When I dry-run create the <kind> "other" with spec {}
     Then it is refused with code 422 saying "<kind> name must be <name>"

@@ -1,7 +1,7 @@
 @conversion
 Feature: A DSCInitialization reads the same through v1 and v2
 
-  @CONV-12 @CONV-14
+  @CONV-12 @CONV-14 @id:dsci-versions-1
   Scenario: Nothing is lost on the way to v1 and back
     Given a DSCInitialization with:
       """
@@ -19,13 +19,13 @@ Feature: A DSCInitialization reads the same through v1 and v2
       monitoring: {managementState: Removed, collectorReplicas: 3, metrics: {storage: {size: 10Gi}, exporters: {debug: {verbosity: basic}}}}
       """
 
-  @CONV-13 @schema
+  @CONV-13 @schema @id:dsci-versions-2
   Scenario: The service mesh and two developer flags are accepted through v1, and not kept
     When I dry-run create the v1 DSCInitialization with spec {serviceMesh: {managementState: Managed}, devFlags: {logmode: devel, manifestsUri: x}}
     Then field "spec.serviceMesh" of the response equals null
     And field "spec.devFlags" of the response equals {}
 
-  @CONV-14
+  @CONV-14 @id:dsci-versions-3
   Scenario: Conversion respells quantities and durations
     When I dry-run create the v1 DSCInitialization with spec {monitoring: {metrics: {storage: {size: 1024Mi}}, traces: {storage: {retention: 90m}}}}
     Then the response has spec {monitoring: {metrics: {storage: {size: 1Gi}}, traces: {storage: {retention: 1h30m0s}}}}

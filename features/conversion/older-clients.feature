@@ -1,7 +1,7 @@
 @conversion
 Feature: An older client leaves newer components alone
 
-  @CONV-10 @CONV-11 @defect:BUG-1
+  @CONV-10 @CONV-11 @defect:BUG-1 @id:older-clients-1
   Scenario Outline: A v1 client <action> the DataScienceCluster while <component> is Managed
     Given I create the DataScienceCluster with spec {components: {<component>: {managementState: Managed}}}
     When a v1 client <action> the DataScienceCluster
@@ -13,7 +13,7 @@ Feature: An older client leaves newer components alone
       | rewrites | trainer        |
       | rewrites | mlflowoperator |
 
-  @CONV-10
+  @CONV-10 @id:older-clients-2
   Scenario: Reading through v1 changes nothing
     Given I create the DataScienceCluster with spec {components: {aipipelines: {managementState: Managed}, sparkoperator: {managementState: Managed}}}
     When I read the v1 DataScienceCluster
@@ -21,7 +21,7 @@ Feature: An older client leaves newer components alone
     And "sparkoperator" is already Managed
     And the DataScienceCluster already has {metadata: {generation: 1}}
 
-  @CONV-10
+  @CONV-10 @id:older-clients-3
   Scenario: A v1 write keeps the components that v1 knows
     Given I create the DataScienceCluster with spec {components: {aipipelines: {managementState: Managed}, ray: {managementState: Managed}}}
     When a v1 client rewrites the DataScienceCluster

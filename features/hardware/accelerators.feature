@@ -1,6 +1,7 @@
 @hardware @fleet @simulator
 Feature: Nodes advertise accelerators as the vendors' plugins do
 
+  @id:accelerators-1
   Scenario Outline: A node with <case>
     Given a fleet of [{name: gpu, accelerators: <accelerators>}]
     Then the Node "gpu-0" already has {metadata: {labels: <labels>}, status: {capacity: <resources>, allocatable: <resources>}}
@@ -35,14 +36,14 @@ Feature: Nodes advertise accelerators as the vendors' plugins do
       | case   | accelerators             | resources              | labels                                                |
       | Gaudis | {model: Gaudi, count: 8} | {habana.ai/gaudi: "8"} | {feature.node.kubernetes.io/pci-1da3.present: "true"} |
 
-  @GPU-12
+  @GPU-12 @id:accelerators-2
   Scenario: A profile can ask for a MIG instance
     Given the "nvidia" fleet
     And a hardware profile "slice" of "nvidia.com/mig-3g.40gb=1..1" with scheduling {type: Node, node: {tolerations: [{operator: Exists}]}}
     When I launch the Notebook "lab" with profile "slice"
     Then the pod of the Notebook "lab" runs on "a100"
 
-  @GPU-27 @GPU-29
+  @GPU-27 @GPU-29 @id:accelerators-3
   Scenario: A DRA pool publishes a ResourceSlice, from which the scheduler serves a claim
     Given a fleet of [{name: cpu}, {name: dra, accelerators: {model: L40S, count: 1, dra: true}}]
     Then the Node "dra-0" already has status {capacity: {nvidia.com/gpu: null}}
@@ -56,7 +57,7 @@ Feature: Nodes advertise accelerators as the vendors' plugins do
     And I launch the Notebook "lab" and pod {resourceClaims: [{name: gpu, resourceClaimTemplateName: gpu}]}
     Then the pod of the Notebook "lab" runs on "dra"
 
-  @GPU-29
+  @GPU-29 @id:accelerators-4
   Scenario: A device that a DRA driver has withdrawn is not handed out until the driver restarts
     Given a fleet of [{name: dra, accelerators: {model: MI210, count: 1, dra: true}}]
     And I create the ResourceClaimTemplate "gpu" with spec {spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: gpu.amd.com}}]}}}
@@ -68,7 +69,7 @@ Feature: Nodes advertise accelerators as the vendors' plugins do
     When "dra" restarts its device plugin
     Then the pod of the Notebook "lab" runs on "dra"
 
-  @GPU-6
+  @GPU-6 @id:accelerators-5
   Scenario Outline: A pod that asks for compute capability <major>.0 and for ephemeral storage lands on the <model>
     Given a fleet of [{name: other, accelerators: {model: L40S, count: 1}}, {name: gpu, accelerators: {model: <model>, count: 1}}]
     When I create the Pod "job" with spec:

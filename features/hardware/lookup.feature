@@ -1,13 +1,13 @@
 @hardware @injection
 Feature: A workload names its profile
 
-  @HWP-1
+  @HWP-1 @id:lookup-1
   Scenario: The profile is looked for beside the workload, and that namespace is written down
     Given a hardware profile "small" of "cpu=1..1"
     When I dry-run launch the Notebook "lab" with profile "small"
     Then the response has {metadata: {annotations: {opendatahub.io/hardware-profile-namespace: $(namespace)}}}
 
-  @HWP-1 @HWP-2
+  @HWP-1 @HWP-2 @id:lookup-2
   Scenario: A profile in another namespace must be named there
     Given a hardware profile "small" of "cpu=1..1"
     And I create the Namespace "team-a"
@@ -20,7 +20,7 @@ Feature: A workload names its profile
       """
     Then field "spec.template.spec.containers[lab].resources.requests.cpu" of the response equals "1"
 
-  @HWP-1
+  @HWP-1 @id:lookup-3
   Scenario: A workload with no profile is left as it is
     Given a hardware profile "small" of "cpu=1..1"
     When I dry-run launch the Notebook "lab" with profile "small"
@@ -28,7 +28,7 @@ Feature: A workload names its profile
     When I dry-run launch the Notebook "lab"
     Then field "spec.template.spec.containers[lab].resources" of the response equals null
 
-  @HWP-1
+  @HWP-1 @id:lookup-4
   Scenario: A workload that is being deleted passes, although its profile is gone
     Given a hardware profile "small" of "cpu=1..1"
     And I launch the Notebook "lab" with profile "small"
@@ -39,13 +39,13 @@ Feature: A workload names its profile
     And I patch the Notebook "lab" with {metadata: {finalizers: null}}
     Then the Notebook "lab" is absent
 
-  @HWP-2
+  @HWP-2 @id:lookup-5
   Scenario: A count that is no quantity is the server's error
     Given a hardware profile "broken" of "memory=lots"
     When I dry-run launch the Notebook "lab" with profile "broken"
     Then it is refused with code 500 saying "failed to convert resource quantity for memory"
 
-  @HWP-2 @BUG-7 @provisional
+  @HWP-2 @BUG-7 @provisional @id:lookup-6
   Scenario: Deleting a profile blocks updates of its workloads, until they let go of it
     Given a hardware profile "small" of "cpu=1..1"
     And I launch the Notebook "lab" with profile "small"

@@ -16,7 +16,7 @@ Feature: A profile leads a workload to its hardware
         tolerations: [{key: nvidia.com/gpu, operator: Exists}]
       """
 
-  @HWP-6 @HWP-7
+  @HWP-6 @HWP-7 @id:placement-1
   Scenario Outline: A <kind> lands on the H100 pool
     When I launch the <kind> "work" with profile "h100"
     Then the pod of the <kind> "work" runs on "h100"
@@ -27,7 +27,7 @@ Feature: A profile leads a workload to its hardware
       | InferenceService    |
       | LLMInferenceService |
 
-  @GPU-1
+  @GPU-1 @id:placement-2
   Scenario: The ninth notebook waits for one of eight GPUs
     When I launch 8 notebooks with profile "h100"
     Then exactly 8 of the Pod have {status: {phase: Running}}
@@ -37,13 +37,13 @@ Feature: A profile leads a workload to its hardware
     When I delete the Notebook "notebook-1"
     Then the pod of the Notebook "ninth" runs on "h100"
 
-  @HWP-7
+  @HWP-7 @id:placement-3
   Scenario: A profile without the toleration does not get onto tainted nodes
     Given a hardware profile "intolerant" with scheduling {type: Node, node: {nodeSelector: {nvidia.com/gpu.family: hopper}}}
     When I launch the Notebook "lab" with profile "intolerant"
     Then the pod of the Notebook "lab" is Pending saying "untolerated taint"
 
-  @HWP-3 @simulator
+  @HWP-3 @simulator @id:placement-4
   Scenario: Pod validation refuses a GPU request that is not its limit
     When I launch the Notebook "lab" and pod {containers: [{name: lab, image: example.test/lab, resources: {requests: {nvidia.com/gpu: "1"}, limits: {nvidia.com/gpu: "4"}}}]}
     Then the pod of the Notebook "lab" is invalid saying "must be equal to nvidia.com/gpu limit"

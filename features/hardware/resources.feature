@@ -1,7 +1,7 @@
 @hardware @injection
 Feature: A profile fills in a workload's resources
 
-  @HWP-3
+  @HWP-3 @id:resources-1
   Scenario Outline: The default becomes the request and the maximum the limit, for a <kind>
     Given a hardware profile "small" of "cpu=2..4" and "memory=1024Mi..2Gi"
     When I dry-run launch the <kind> "work" with profile "small"
@@ -14,7 +14,7 @@ Feature: A profile fills in a workload's resources
       | InferenceService    | spec.predictor.model                |
       | LLMInferenceService | spec.template.containers[main]      |
 
-  @HWP-3 @HWP-4
+  @HWP-3 @HWP-4 @id:resources-2
   Scenario: The workload's own values win, even outside the profile's range, and init containers are left alone
     Given a hardware profile "small" of "cpu=2..4" and "memory=1Gi..2Gi"
     When I dry-run launch the Notebook "lab" with profile "small" and pod:
@@ -25,20 +25,20 @@ Feature: A profile fills in a workload's resources
     Then field "spec.template.spec.containers[lab].resources" of the response equals {requests: {cpu: 100m, memory: 1Gi}, limits: {cpu: "4", memory: 64Gi}}
     And field "spec.template.spec.initContainers[setup].resources" of the response equals null
 
-  @HWP-3 @before:3.4.0-ea.2
+  @HWP-3 @before:3.4.0-ea.2 @id:resources-3
   Scenario: With no maximum there is no limit
     Given a hardware profile "small" of "cpu=500m"
     When I dry-run launch the Notebook "lab" with profile "small"
     Then field "spec.template.spec.containers[lab].resources" of the response equals {requests: {cpu: 500m}, limits: {}}
 
-  @HWP-4
+  @HWP-4 @id:resources-4
   Scenario: A disabled profile is injected all the same
     Given a hardware profile "small" of "cpu=1..1"
     And I patch the HardwareProfile "small" with {metadata: {annotations: {opendatahub.io/disabled: "true"}}}
     When I dry-run launch the Notebook "lab" with profile "small"
     Then field "spec.template.spec.containers[lab].resources.requests.cpu" of the response equals "1"
 
-  @HWP-3 @defect:BUG-5
+  @HWP-3 @defect:BUG-5 @id:resources-5
   Scenario Outline: The pod is valid with <case>
     Given a hardware profile "p" of "<resource>"
     When I dry-run launch the Notebook "lab" with profile "p" and pod {containers: [{name: lab, image: example.test/lab, resources: <own>}]}
@@ -51,7 +51,7 @@ Feature: A profile fills in a workload's resources
       | GPUs and no maximum         | nvidia.com/gpu=1    | {}                     | requests |
       | a request above the maximum | cpu=2..4            | {requests: {cpu: "8"}} | limits   |
 
-  @HWP-3 @defect:BUG-20
+  @HWP-3 @defect:BUG-20 @id:resources-6
   Scenario: A sidecar gets no GPU
     Given a hardware profile "gpu" of "nvidia.com/gpu=1..1"
     When I dry-run launch the Notebook "lab" with profile "gpu" and pod {containers: [{name: lab, image: example.test/lab}, {name: proxy, image: example.test/proxy}]}

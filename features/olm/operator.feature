@@ -1,7 +1,7 @@
 @olm
 Feature: An Operator lists the objects that carry its label
 
-  @OLM-3 @OLM-4 @OLM-5
+  @OLM-3 @OLM-4 @OLM-5 @id:operator-1
   Scenario: Each label key on an object makes an Operator, whatever its value
     When I create the Secret "shared" with {metadata: {labels: {operators.coreos.com/$(unique): "", operators.coreos.com/$(unique)-too: any}}}
     Then field "status.components" of the Operator "$(unique)" equals:
@@ -11,7 +11,7 @@ Feature: An Operator lists the objects that carry its label
       """
     And the Operator "$(unique)-too" has {metadata: {labels: null, ownerReferences: null, finalizers: null}, status: {components: {refs: [{name: shared}]}}}
 
-  @OLM-5
+  @OLM-5 @id:operator-2
   Scenario: A hand-made Operator gets its selector, cut to fit a label
     When I create the Operator "$(unique)-aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa-past-the-limit"
     Then field "status.components" of the Operator "$(unique)-aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa-past-the-limit" equals:
@@ -19,7 +19,7 @@ Feature: An Operator lists the objects that carry its label
       labelSelector: {matchExpressions: [{key: operators.coreos.com/$(unique)-aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa, operator: Exists}]}
       """
 
-  @OLM-6 @OLM-7 @OLM-8
+  @OLM-6 @OLM-7 @OLM-8 @id:operator-3
   Scenario: Refs are sorted by kind, namespace and name, and some kinds show only when marked as managed
     When I apply:
       """
@@ -37,7 +37,7 @@ Feature: An Operator lists the objects that carry its label
       """
     Then the "name" values of field "status.components.refs" of the Operator "$(unique)" are [$(unique), seen, z, a, b]
 
-  @OLM-9
+  @OLM-9 @id:operator-4
   Scenario: A component's conditions are copied, without their other fields
     Given I create the Subscription "sub" with spec {name: $(unique), source: catalog, sourceNamespace: default}
     When I patch the Subscription "sub" with status:
@@ -53,21 +53,21 @@ Feature: An Operator lists the objects that carry its label
       - {type: CatalogSourcesUnhealthy, status: "False"}
       """
 
-  @OLM-11
+  @OLM-11 @id:operator-5
   Scenario: An edit of the status is undone
     Given I create the Secret "part" with {metadata: {labels: {operators.coreos.com/$(unique): ""}}}
     And the Operator "$(unique)" has status {components: {refs: [{name: part}]}}
     When I patch the Operator "$(unique)" with status {components: {refs: [{kind: Secret, name: invented}]}}
     Then the Operator "$(unique)" has status {components: {refs: [{name: part}]}}
 
-  @OLM-11 @provisional
+  @OLM-11 @provisional @id:operator-6
   Scenario: A Service alone makes no Operator
     When I create the Service "lone" with {metadata: {labels: {operators.coreos.com/$(unique): "", olm.managed: "true"}}, spec: {ports: [{port: 80}]}}
     And I create the Secret "other" with {metadata: {labels: {operators.coreos.com/$(unique)-other: ""}}}
     Then the Operator "$(unique)-other" exists
     And the Operator "$(unique)" is still absent
 
-  @OLM-17 @OLM-18
+  @OLM-17 @OLM-18 @id:operator-7
   Scenario: An Operator comes back while it has a component, and is never deleted for having none
     Given I create the Secret "part" with {metadata: {labels: {operators.coreos.com/$(unique): ""}}}
     And I remember field "metadata.uid" of the Operator "$(unique)" as "first"

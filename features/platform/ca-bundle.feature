@@ -1,7 +1,7 @@
 @platform @ca-bundle
 Feature: The trusted CA bundle reaches users' namespaces
 
-  @CA-6 @CA-7 @CA-8
+  @CA-6 @CA-7 @CA-8 @id:ca-bundle-1
   Scenario: Managed writes the bundle, trimmed and with one newline, and follows changes
     Given a DSCInitialization with {trustedCABundle: {managementState: Managed}}
     Then the ConfigMap "odh-trusted-ca-bundle" has:
@@ -15,7 +15,7 @@ Feature: The trusted CA bundle reaches users' namespaces
     And I patch the DSCInitialization with spec {trustedCABundle: {customCABundle: "\n$(certificate)\n\n"}}
     Then the ConfigMap "odh-trusted-ca-bundle" has {data: {odh-ca-bundle.crt: "$(certificate)\n", ca-bundle.crt: from the cluster}}
 
-  @CA-1 @CA-8
+  @CA-1 @CA-8 @id:ca-bundle-2
   Scenario: A new namespace gets it, and a reserved one does not
     Given a DSCInitialization with {trustedCABundle: {managementState: Managed}}
     When I create the Namespace "$(unique)"
@@ -24,13 +24,13 @@ Feature: The trusted CA bundle reaches users' namespaces
     And the ConfigMap "odh-trusted-ca-bundle" in "kube-system" is already absent
     And the ConfigMap "odh-trusted-ca-bundle" in "openshift-ingress" is already absent
 
-  @CA-8
+  @CA-8 @id:ca-bundle-3
   Scenario: An edited bundle is restored
     Given a DSCInitialization with {trustedCABundle: {managementState: Managed}}
     When I patch the ConfigMap "odh-trusted-ca-bundle" with {data: {odh-ca-bundle.crt: tampered}}
     Then the ConfigMap "odh-trusted-ca-bundle" has {data: {odh-ca-bundle.crt: "\n"}}
 
-  @CA-2 @CA-4
+  @CA-2 @CA-4 @id:ca-bundle-4
   Scenario Outline: It is deleted when the block is <case>
     Given a DSCInitialization with {trustedCABundle: {managementState: Managed}}
     And the ConfigMap "odh-trusted-ca-bundle" exists
@@ -42,7 +42,7 @@ Feature: The trusted CA bundle reaches users' namespaces
       | Removed   | {managementState: Removed} |
       | taken out | null                       |
 
-  @CA-3 @CA-5
+  @CA-3 @CA-5 @id:ca-bundle-5
   Scenario: Unmanaged leaves it alone, except in a namespace that opts out
     Given I create the Namespace "team-a"
     And I create the ConfigMap "odh-trusted-ca-bundle" in "team-a" with {data: {odh-ca-bundle.crt: ours}}
@@ -52,7 +52,7 @@ Feature: The trusted CA bundle reaches users' namespaces
     When I patch the Namespace "team-a" with {metadata: {annotations: {security.opendatahub.io/inject-trusted-ca-bundle: "0"}}}
     Then the ConfigMap "odh-trusted-ca-bundle" in "team-a" is absent
 
-  @CA-3
+  @CA-3 @id:ca-bundle-6
   Scenario: Only a false value opts a namespace out
     Given I create the Namespace "team-a" with {metadata: {annotations: {security.opendatahub.io/inject-trusted-ca-bundle: "no"}}}
     And a DSCInitialization with {trustedCABundle: {managementState: Managed}}
@@ -60,7 +60,7 @@ Feature: The trusted CA bundle reaches users' namespaces
     When I patch the Namespace "team-a" with {metadata: {annotations: {security.opendatahub.io/inject-trusted-ca-bundle: "False"}}}
     Then the ConfigMap "odh-trusted-ca-bundle" in "team-a" is absent
 
-  @CA-7 @defect:BUG-21
+  @CA-7 @defect:BUG-21 @id:ca-bundle-7
   Scenario: A bundle that holds no certificate is refused
     When I dry-run create the DSCInitialization with spec {trustedCABundle: {managementState: Managed, customCABundle: custom-ca}}
     Then it is refused

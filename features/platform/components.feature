@@ -1,7 +1,7 @@
 @platform @components
 Feature: Each component can be switched on and off
 
-  @DSC-9 @DSC-12 @DSC-14 @COMP-1 @COMP-4
+  @DSC-9 @DSC-12 @DSC-14 @COMP-1 @COMP-4 @id:components-1
   Scenario Outline: <key> goes on and off
     Given a ready platform with "<key>" Managed
     Then the DataScienceCluster has condition "<condition>Ready" True
@@ -30,7 +30,7 @@ Feature: Each component can be switched on and off
       | mlflowoperator     | MLflowOperator       | MLflowOperator     | mlflowoperator                  |
       | sparkoperator      | SparkOperator        | SparkOperator      | sparkoperator                   |
 
-  @DSC-9 @COMP-3
+  @DSC-9 @COMP-3 @id:components-2
   Scenario: trainer goes on and off, given JobSet
     Given the "jobset" operator is installed
     And a ready platform with "trainer" Managed
@@ -38,7 +38,7 @@ Feature: Each component can be switched on and off
     When I set "trainer" to Removed
     Then the Trainer is absent
 
-  @DSC-10
+  @DSC-10 @id:components-3
   Scenario: All thirteen components that deploy something become ready together
     Given the "jobset" operator is installed
     And a ready platform with components:
@@ -60,7 +60,7 @@ Feature: Each component can be switched on and off
     Then the DataScienceCluster has condition "ComponentsReady" True
     And the DataScienceCluster has status {phase: Ready, observedGeneration: 1}
 
-  @DSC-13 @COMP-1 @COMP-2 @COMP-3
+  @DSC-13 @COMP-1 @COMP-2 @COMP-3 @id:components-4
   Scenario: Each level is owned, labelled and stamped by the one above
     Given a ready platform with "feastoperator" Managed
     And I remember field "metadata.uid" of the FeastOperator as "component"
@@ -86,7 +86,7 @@ Feature: Each component can be switched on and off
       """
     And field "status.components.feastoperator.releases[Feast].version" of the DataScienceCluster matches '\d'
 
-  @DSC-15
+  @DSC-15 @id:components-5
   Scenario: Deleting the DataScienceCluster takes its components and their pods
     Given a ready platform with "ray" Managed
     When I delete the DataScienceCluster

@@ -1,7 +1,7 @@
 @platform
 Feature: A DSCInitialization prepares the cluster
 
-  @DSCI-6 @DSCI-7
+  @DSCI-6 @DSCI-7 @id:initialization-1
   Scenario: It goes from Progressing to Ready, with five conditions that agree
     Given I record field "status.phase" of the DSCInitialization
     And a DSCInitialization
@@ -18,12 +18,12 @@ Feature: A DSCInitialization prepares the cluster
       - {type: Upgradeable, status: "True", reason: ReconcileCompleted}
       """
 
-  @DSCI-1
+  @DSCI-1 @id:initialization-2
   Scenario: It gets a finalizer, in a write that also pins the monitoring namespace
     Given a DSCInitialization
     Then the DSCInitialization has {metadata: {finalizers: [dscinitialization.opendatahub.io/finalizer]}, spec: {monitoring: {namespace: $(monitoring)}}}
 
-  @DSCI-2
+  @DSCI-2 @id:initialization-3
   Scenario: The applications namespace is labelled, and has no owner
     Given a DSCInitialization
     Then the Namespace "$(applications)" has:
@@ -33,7 +33,7 @@ Feature: A DSCInitialization prepares the cluster
         labels: {pod-security.kubernetes.io/enforce: baseline, opendatahub.io/generated-namespace: "true"}
       """
 
-  @DSCI-2 @DSCI-5 @DSCI-6 @DSCI-7
+  @DSCI-2 @DSCI-5 @DSCI-6 @DSCI-7 @id:initialization-4
   Scenario: It fails, and goes no further, if another namespace is labelled as the applications'
     Given I create the Namespace "team-a" with {metadata: {labels: {opendatahub.io/application-namespace: "true"}}}
     When I create the DSCInitialization with spec {}
@@ -44,14 +44,14 @@ Feature: A DSCInitialization prepares the cluster
     When I patch the Namespace "team-a" with {metadata: {labels: {opendatahub.io/application-namespace: null}}}
     Then the DSCInitialization has status {phase: Ready}
 
-  @DSCI-2
+  @DSCI-2 @id:initialization-5
   Scenario: It fails if two namespaces are labelled as the applications'
     Given I create the Namespace "team-a" with {metadata: {labels: {opendatahub.io/application-namespace: "true"}}}
     And I create the Namespace "team-b" with {metadata: {labels: {opendatahub.io/application-namespace: "true"}}}
     When I create the DSCInitialization with spec {}
     Then the DSCInitialization has condition "Progressing" True with reason "ReconcileFailed" saying "only support max. one namespace"
 
-  @DSCI-3
+  @DSCI-3 @id:initialization-6
   Scenario: A separate monitoring namespace is made, and stays
     Given a DSCInitialization with {monitoring: {managementState: Managed, namespace: $(unique)}}
     When I patch the DSCInitialization with spec {monitoring: {managementState: Removed}}
@@ -62,13 +62,13 @@ Feature: A DSCInitialization prepares the cluster
         labels: {pod-security.kubernetes.io/enforce: baseline, opendatahub.io/generated-namespace: "true", openshift.io/cluster-monitoring: "true"}
       """
 
-  @DSCI-3 @BUG-8 @provisional
+  @DSCI-3 @BUG-8 @provisional @id:initialization-7
   Scenario: A namespace that already existed is marked as generated all the same
     Given I create the Namespace "team-a"
     And a DSCInitialization with {monitoring: {managementState: Managed, namespace: team-a}}
     Then the Namespace "team-a" has {metadata: {labels: {opendatahub.io/generated-namespace: "true"}}}
 
-  @DSCI-4 @flavour:odh
+  @DSCI-4 @flavour:odh @id:initialization-8
   Scenario: A network policy admits six groups of namespaces, and comes back if it is deleted
     Given a DSCInitialization
     When I delete the NetworkPolicy "$(applications)" in "$(applications)"
@@ -86,14 +86,14 @@ Feature: A DSCInitialization prepares the cluster
         - from: [namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: openshift-cluster-observability-operator}}]
       """
 
-  @DSCI-8
+  @DSCI-8 @id:initialization-9
   Scenario: Drift in a namespace's labels is repaired at the next change of the DSCInitialization
     Given a DSCInitialization
     When I patch the Namespace "$(applications)" with {metadata: {labels: {pod-security.kubernetes.io/enforce: privileged}}}
     And a v2 client labels the DSCInitialization
     Then the Namespace "$(applications)" has {metadata: {labels: {pod-security.kubernetes.io/enforce: baseline}}}
 
-  @DSCI-1 @DSCI-9
+  @DSCI-1 @DSCI-9 @id:initialization-10
   Scenario: Deleting it removes what it owns, and leaves namespaces, Auth and CA bundles
     Given a DSCInitialization with {monitoring: {managementState: Managed}, trustedCABundle: {managementState: Managed}}
     And the ConfigMap "odh-trusted-ca-bundle" exists
@@ -107,7 +107,7 @@ Feature: A DSCInitialization prepares the cluster
     And the ConfigMap "odh-trusted-ca-bundle" already exists
     And the Namespace "$(applications)" already has status {phase: Active}
 
-  @DSCI-5 @defect:BUG-14 @provisional
+  @DSCI-5 @defect:BUG-14 @provisional @id:initialization-11
   Scenario: A DSCInitialization may be named backup
     Given I create the DSCInitialization "backup" with spec {}
     And the DSCInitialization "backup" has status {}

@@ -1,19 +1,19 @@
 @platform @kueue
 Feature: An Unmanaged Kueue gets default queues
 
-  @KUE-1
+  @KUE-1 @id:kueue-1
   Scenario: Managed always fails
     Given a DSCInitialization
     When I create the Kueue with spec {managementState: Managed}
     Then the Kueue has condition "Ready" False with reason "Error" saying "Kueue managementState Managed is not supported"
 
-  @KUE-1
+  @KUE-1 @id:kueue-2
   Scenario: Unmanaged needs the Kueue operator
     Given the "kueue" operator is not installed
     And a platform with "kueue" Unmanaged
     Then the DataScienceCluster has condition "KueueReady" False with reason "Error" saying "Kueue operator not installed"
 
-  @KUE-2 @KUE-4
+  @KUE-2 @KUE-4 @id:kueue-3
   Scenario Outline: Operator <version> is configured with its frameworks, and nothing is deployed
     Given the "kueue@<version>" operator is installed
     And a ready platform with "kueue" Unmanaged
@@ -30,7 +30,7 @@ Feature: An Unmanaged Kueue gets default queues
     Background:
       Given the "kueue" operator is installed
 
-    @KUE-4
+    @KUE-4 @id:kueue-4
     Scenario: Settings of the old embedded Kueue are carried over
       Given a DSCInitialization
       And I create the ConfigMap "kueue-manager-config" in "$(applications)" with:
@@ -44,7 +44,7 @@ Feature: An Unmanaged Kueue gets default queues
       Then field "spec.config.integrations.frameworks" of the Kueue.kueue.openshift.io "cluster" includes BatchJob
       And the Kueue.kueue.openshift.io "cluster" has spec {config: {gangScheduling: {policy: ByWorkload, byWorkload: {admission: Sequential}}}}
 
-    @KUE-5 @KUE-6
+    @KUE-5 @KUE-6 @id:kueue-5
     Scenario: Flavors and quotas come from all nodes, with AMD first and other accelerators ignored
       Given a fleet of:
         """
@@ -63,7 +63,7 @@ Feature: An Unmanaged Kueue gets default queues
         - flavors: [{name: nvidia-gpu-flavor, resources: [{name: nvidia.com/gpu, nominalQuota: "8"}]}]
         """
 
-    @KUE-3
+    @KUE-3 @id:kueue-6
     Scenario: A queue comes back if deleted, keeps an edit, and outlives the component
       Given a ready platform with "kueue" Unmanaged
       When I delete the ClusterQueue "default"
@@ -72,7 +72,7 @@ Feature: An Unmanaged Kueue gets default queues
       Then the Kueue is absent
       And the ClusterQueue "default" still has {metadata: {ownerReferences: null}, spec: {cohort: research}}
 
-    @KUE-3 @BUG-16 @provisional
+    @KUE-3 @BUG-16 @provisional @id:kueue-7
     Scenario: GPUs that arrive later get a flavor and no quota
       Given the "cpu" fleet
       And a ready platform with "kueue" Unmanaged
@@ -81,7 +81,7 @@ Feature: An Unmanaged Kueue gets default queues
       Then the ResourceFlavor "nvidia-gpu-flavor" exists
       And the ClusterQueue "default" still has spec {resourceGroups: [{coveredResources: [cpu, memory]}]}
 
-    @KUE-7
+    @KUE-7 @id:kueue-8
     Scenario Outline: A namespace labelled <label> gets a local queue, and both labels
       Given a ready platform with components {kueue: {managementState: Unmanaged, defaultLocalQueueName: team}}
       When I create the Namespace "team-a" with {metadata: {labels: {<label>: "true"}}}
@@ -93,14 +93,14 @@ Feature: An Unmanaged Kueue gets default queues
         | kueue.openshift.io/managed |
         | kueue-managed              |
 
-    @KUE-7 @BUG-17 @provisional
+    @KUE-7 @BUG-17 @provisional @id:kueue-9
     Scenario: Setting one label to false is undone
       Given I create the Namespace "team-a" with {metadata: {labels: {kueue.openshift.io/managed: "true", kueue-managed: "true"}}}
       And a ready platform with "kueue" Unmanaged
       When I patch the Namespace "team-a" with {metadata: {labels: {kueue.openshift.io/managed: "false"}}}
       Then the Namespace "team-a" has {metadata: {labels: {kueue.openshift.io/managed: "true"}}}
 
-    @KUE-8
+    @KUE-8 @id:kueue-10
     Scenario: Administrators get Kueue's admin role, and batch users may view cluster queues
       Given I create the ClusterRole "kueue-clusterqueue-viewer-role"
       And a ready platform with "kueue" Unmanaged

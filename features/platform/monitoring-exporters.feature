@@ -4,6 +4,7 @@ Feature: Exporters are checked when Monitoring is reconciled
   Background:
     Given the "opentelemetry" and "cluster-observability" operators are installed
 
+  @id:monitoring-exporters-1
   Scenario Outline: An exporter fails with <case>
     Given a DSCInitialization with {monitoring: {managementState: Managed, metrics: {storage: {}, exporters: <exporters>}}}
     Then the Monitoring has condition "Ready" False with reason "Error" saying "<message>"
@@ -31,7 +32,7 @@ Feature: Exporters are checked when Monitoring is reconciled
       | an endpoint without a scheme | {otlp: {endpoint: "a.test:4317"}}   | field 'endpoint': does not match required pattern         |
       | plain HTTP to another host   | {otlp: {endpoint: "http://a.test"}} | insecure HTTP endpoints not allowed for external services |
 
-  @MON-10 @MON-11
+  @MON-10 @MON-11 @id:monitoring-exporters-2
   Scenario: Local plain HTTP, and any field of an unknown type, pass
     Given a DSCInitialization with:
       """
@@ -46,7 +47,7 @@ Feature: Exporters are checked when Monitoring is reconciled
       """
     Then the Monitoring has condition "Ready" True
 
-  @MON-11 @BUG-19 @provisional
+  @MON-11 @BUG-19 @provisional @id:monitoring-exporters-3
   Scenario: A host that only starts like a loopback address may use plain HTTP
     Given a DSCInitialization with {monitoring: {managementState: Managed, metrics: {storage: {}, exporters: {otlp: {endpoint: "http://127.example.test"}}}}}
     Then the Monitoring has condition "Ready" True

@@ -1,14 +1,14 @@
 @platform @monitoring
 Feature: Monitoring follows the DSCInitialization
 
-  @MON-1
+  @MON-1 @id:monitoring-1
   Scenario: It exists while it is Managed
     Given a DSCInitialization with {monitoring: {managementState: Managed}}
     Then the Monitoring has {metadata: {ownerReferences: [{kind: DSCInitialization, controller: null}]}, spec: {namespace: $(monitoring)}}
     When I patch the DSCInitialization with spec {monitoring: {managementState: Removed}}
     Then the Monitoring is absent
 
-  @MON-2 @MON-6 @MON-8
+  @MON-2 @MON-6 @MON-8 @id:monitoring-2
   Scenario: With nothing configured it is Ready, and each feature says what it lacks
     Given a DSCInitialization with {monitoring: {managementState: Managed, metrics: {}}}
     Then the Monitoring has {spec: {metrics: null, collectorReplicas: null}, status: {phase: Ready}}
@@ -20,12 +20,12 @@ Feature: Monitoring follows the DSCInitialization
     And the Monitoring has condition "PersesAvailable" False saying "Perses requires at least Metrics or Traces to be configured"
     And the Monitoring has condition "PersesPrometheusDataSourceAvailable" False saying "Prometheus datasource requires metrics configuration"
 
-  @MON-2 @defect:BUG-4
+  @MON-2 @defect:BUG-4 @id:monitoring-3
   Scenario: Exporters reach the Monitoring object without metric storage
     Given a DSCInitialization with {monitoring: {managementState: Managed, metrics: {exporters: {debug: {verbosity: basic}}}}}
     Then the Monitoring already has spec {metrics: {exporters: {debug: {verbosity: basic}}}}
 
-  @MON-2 @MON-3 @BOOT-3
+  @MON-2 @MON-3 @BOOT-3 @id:monitoring-4
   Scenario Outline: There are <replicas> collectors on a cluster that is <topology>, given <setting>
     Given I patch the Infrastructure "cluster" with status {controlPlaneTopology: <topology>}
     And a DSCInitialization with {monitoring: {managementState: Managed, traces: {storage: {}}, collectorReplicas: <setting>}}
@@ -37,7 +37,7 @@ Feature: Monitoring follows the DSCInitialization
       | HighlyAvailable | null    | 2        |
       | SingleReplica   | 5       | 5        |
 
-  @MON-7 @DSC-3 @DSCI-7
+  @MON-7 @DSC-3 @DSCI-7 @id:monitoring-5
   Scenario: Missing operators are listed in order, and do not affect the DSCInitialization
     Given the "opentelemetry", "cluster-observability" and "tempo" operators are not installed
     And a DSCInitialization with {monitoring: {managementState: Managed, metrics: {storage: {}}, traces: {storage: {}}}}
@@ -50,7 +50,7 @@ Feature: Monitoring follows the DSCInitialization
       """
     And the DSCInitialization already has status {phase: Ready}
 
-  @MON-4 @MON-5 @MON-8
+  @MON-4 @MON-5 @MON-8 @id:monitoring-6
   Scenario: Metrics bring a stack, a querier and a collector
     Given the "opentelemetry" and "cluster-observability" operators are installed
     And a DSCInitialization with {monitoring: {managementState: Managed, metrics: {storage: {size: "0"}}}}
@@ -65,7 +65,7 @@ Feature: Monitoring follows the DSCInitialization
     And the ThanosQuerier "data-science-thanos-querier" in "$(monitoring)" exists
     And the OpenTelemetryCollector "data-science-collector" in "$(monitoring)" has spec {replicas: 2}
 
-  @MON-8
+  @MON-8 @id:monitoring-7
   Scenario Outline: Traces in <backend> bring a <kind>
     Given the "opentelemetry" and "tempo" operators are installed
     And a DSCInitialization with {monitoring: {managementState: Managed, traces: {storage: <storage>}}}
@@ -78,7 +78,7 @@ Feature: Monitoring follows the DSCInitialization
       | a volume | {}                            | TempoMonolithic | data-science-tempomonolithic |
       | a bucket | {backend: s3, secret: bucket} | TempoStack      | data-science-tempostack      |
 
-  @MON-6 @MON-8
+  @MON-6 @MON-8 @id:monitoring-8
   Scenario: One missing CRD fails both conditions of its group, and not Ready
     Given the "opentelemetry" and "tempo" operators are installed
     And the "TempoStack" API is not served
@@ -87,7 +87,7 @@ Feature: Monitoring follows the DSCInitialization
     And the Monitoring has condition "InstrumentationAvailable" False with reason "InstrumentationCRDNotFoundReason"
     And the Monitoring has condition "Ready" True
 
-  @MON-8
+  @MON-8 @id:monitoring-9
   Scenario: Alerting adds rules for each ready component
     Given the "opentelemetry" and "cluster-observability" operators are installed
     And a DSCInitialization with {monitoring: {managementState: Managed, metrics: {storage: {}}, alerting: {}}}
@@ -95,7 +95,7 @@ Feature: Monitoring follows the DSCInitialization
     Then the Monitoring has condition "AlertingAvailable" True
     And the PrometheusRule.monitoring.rhobs "ray-prometheusrules" in "$(monitoring)" exists
 
-  @MON-8 @BUG-13 @provisional @before:3.4.0
+  @MON-8 @BUG-13 @provisional @before:3.4.0 @id:monitoring-10
   Scenario: Alerting fails once MLflow is ready
     Given the "opentelemetry" and "cluster-observability" operators are installed
     And a DSCInitialization with {monitoring: {managementState: Managed, metrics: {storage: {}}, alerting: {}}}

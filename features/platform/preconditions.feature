@@ -1,7 +1,7 @@
 @platform @components
 Feature: A component says what it is waiting for
 
-  @COMP-6 @DSC-9
+  @COMP-6 @DSC-9 @id:preconditions-1
   Scenario: Trainer needs the JobSet operator, then its object under the right name
     Given the "jobset" operator is not installed
     And a platform with "trainer" Managed
@@ -13,13 +13,13 @@ Feature: A component says what it is waiting for
     And I create the JobSetOperator "cluster" with spec {}
     Then the DataScienceCluster has condition "TrainerReady" True
 
-  @COMP-6
+  @COMP-6 @id:preconditions-2
   Scenario: TrustyAI needs the InferenceService API
     Given the "InferenceService" API is not served
     And a platform with "trustyai" Managed
     Then the TrustyAI has condition "Ready" False with reason "Error" saying "InferenceServices CRD does not exist, please enable serving component first"
 
-  @COMP-6
+  @COMP-6 @id:preconditions-3
   Scenario: Ray waits for CodeFlare to be uninstalled
     Given the "CodeFlare" API is served
     And I create the CodeFlare with spec {}
@@ -27,7 +27,7 @@ Feature: A component says what it is waiting for
     Then the Ray has condition "Ready" False with reason "Error" saying "Failed upgrade: CodeFlare component is present in the cluster"
 
   # Release 3.4.0 asks for a database first.
-  @COMP-6 @COMP-9 @before:3.4.0
+  @COMP-6 @COMP-9 @before:3.4.0 @id:preconditions-4
   Scenario: Models as a service needs KServe, and then its Gateway
     Given a platform with components {kserve: {modelsAsService: {managementState: Managed}}}
     Then the DataScienceCluster has condition "ModelsAsServiceReady" False with reason "KServeDisabled"
@@ -35,7 +35,7 @@ Feature: A component says what it is waiting for
     When I set "kserve" to Managed
     Then the DataScienceCluster has condition "ModelsAsServiceReady" False with reason "Error" saying "gateway openshift-ingress/maas-default-gateway not found"
 
-  @COMP-7
+  @COMP-7 @id:preconditions-5
   Scenario: The dashboard and the model registry are told the gateway's domain
     Given a platform with "dashboard" and "modelregistry" Managed
     Then the Dashboard has spec {gateway: {domain: rh-ai.$(domain)}}
@@ -48,18 +48,18 @@ Feature: A component says what it is waiting for
       And I create the DSCInitialization with spec {}
       And the GatewayConfig exists
 
-    @COMP-7 @DSC-3
+    @COMP-7 @DSC-3 @id:preconditions-6
     Scenario: The dashboard cannot be set up
       Given a platform with "dashboard" Managed
       Then the DataScienceCluster has condition "Ready" False with reason "Error" saying "1 error occurred:\n\t* gateway domain is missing for Dashboard"
       And the DataScienceCluster has condition "ProvisioningSucceeded" False saying "GatewayConfig.Status.Domain is empty"
 
-    @COMP-6
+    @COMP-6 @id:preconditions-7
     Scenario: MLflow cannot be set up
       Given a platform with "mlflowoperator" Managed
       Then the MLflowOperator has condition "Ready" False with reason "Error" saying "error getting gateway domain"
 
-    @COMP-7 @defect:BUG-11 @provisional
+    @COMP-7 @defect:BUG-11 @provisional @id:preconditions-8
     Scenario: A component that needs no domain is set up all the same
       Given a platform with "dashboard" and "ray" Managed
       Then the Ray exists

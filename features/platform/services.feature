@@ -4,7 +4,7 @@ Feature: A DSCInitialization creates the platform's services once
   Background:
     Given a DSCInitialization
 
-  @BOOT-11 @BOOT-12 @BOOT-13 @BOOT-14
+  @BOOT-11 @BOOT-12 @BOOT-13 @BOOT-14 @id:services-1
   Scenario: Auth, the gateway and the default profile start with their defaults
     Then the Auth has {metadata: {ownerReferences: null}, spec: {adminGroups: [$(admins)], allowedGroups: ["system:authenticated"]}}
     And the GatewayConfig has:
@@ -28,7 +28,7 @@ Feature: A DSCInitialization creates the platform's services once
         - {identifier: memory, resourceType: Memory, minCount: 2Gi, defaultCount: 4Gi, maxCount: 8Gi}
       """
 
-  @BOOT-11 @BOOT-12 @BOOT-13 @DSCI-8
+  @BOOT-11 @BOOT-12 @BOOT-13 @DSCI-8 @id:services-2
   Scenario Outline: The <kind> is created again after it is deleted
     Given I remember field "metadata.uid" of the <object> as "first"
     When I delete the <object>
@@ -40,19 +40,19 @@ Feature: A DSCInitialization creates the platform's services once
       | GatewayConfig   | GatewayConfig                                          |
       | default profile | HardwareProfile "default-profile" in "$(applications)" |
 
-  @BOOT-13
+  @BOOT-13 @id:services-3
   Scenario: An edit of the default profile is kept
     When I patch the HardwareProfile "default-profile" in "$(applications)" with spec {identifiers: [{displayName: CPU, identifier: cpu, minCount: 1, defaultCount: 3}]}
     And a v2 client labels the DSCInitialization
     Then the HardwareProfile "default-profile" in "$(applications)" still has spec {identifiers: [{defaultCount: 3}]}
 
-  @BOOT-15
+  @BOOT-15 @id:services-4
   Scenario: The gateway's domain follows its spec
     Then the GatewayConfig has status {domain: rh-ai.$(domain)}
     When I patch the GatewayConfig with spec {subdomain: ai, domain: example.test}
     Then the GatewayConfig has status {domain: ai.example.test}
 
-  @BOOT-15
+  @BOOT-15 @id:services-5
   Scenario: The GatewayConfig is ready when its Gateway is
     Then the GatewayConfig has condition "GatewayConfigReady" False with reason "NotReady" saying "Gateway is not ready"
     When I patch the Gateway "data-science-gateway" in "openshift-ingress" with status:
@@ -62,7 +62,7 @@ Feature: A DSCInitialization creates the platform's services once
     Then the GatewayConfig has condition "GatewayConfigReady" True with reason "Ready" saying "Gateway is ready"
 
   # Release 3.4.0 has no binding in openshift-ingress.
-  @BOOT-16 @before:3.4.0
+  @BOOT-16 @before:3.4.0 @id:services-6
   Scenario: Auth's groups are bound to the platform's roles
     When I patch the Auth with spec {adminGroups: [leads], allowedGroups: [staff]}
     Then the RoleBinding "data-science-admingroup-rolebinding" in "$(applications)" has {subjects: [{kind: Group, name: leads}]}

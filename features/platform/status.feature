@@ -1,7 +1,7 @@
 @platform
 Feature: The DataScienceCluster sums up its components
 
-  @DSC-5 @DSC-8 @before:3.4.0
+  @DSC-5 @DSC-8 @before:3.4.0 @id:status-1
   Scenario: A pass gives 19 conditions, the deciding ones first and the rest by name
     Given a ready platform
     Then the "type" values of field "status.conditions" of the DataScienceCluster are:
@@ -11,7 +11,7 @@ Feature: The DataScienceCluster sums up its components
        SparkOperatorReady, TrainerReady, TrainingOperatorReady, TrustyAIReady, WorkbenchesReady]
       """
 
-  @DSC-2 @DSC-9 @DSC-10 @DSC-12
+  @DSC-2 @DSC-9 @DSC-10 @DSC-12 @id:status-2
   Scenario: With nothing enabled it is Ready, since informational conditions have no say
     Given a ready platform
     Then the DataScienceCluster has condition "ComponentsReady" True with reason "NoManagedComponents"
@@ -19,7 +19,7 @@ Feature: The DataScienceCluster sums up its components
     And field "status.conditions[RayReady].severity" of the DataScienceCluster equals Info
     And the DataScienceCluster has status {components: {kueue: {managementState: Removed}, trainer: {managementState: Removed}}}
 
-  @DSC-1 @DSC-7
+  @DSC-1 @DSC-7 @id:status-3
   Scenario: Without a DSCInitialization it fails early, and recovers when there is one
     When I create the DataScienceCluster with spec {components: {ray: {managementState: Managed}}}
     Then the DataScienceCluster has condition "Ready" False with reason "Error" saying "dscinitializations.dscinitialization.opendatahub.io \"\" not found"
@@ -29,19 +29,19 @@ Feature: The DataScienceCluster sums up its components
     Given a DSCInitialization
     Then the DataScienceCluster has condition "Ready" True
 
-  @DSC-7 @BUG-10 @provisional
+  @DSC-7 @BUG-10 @provisional @id:status-4
   Scenario: The message for a missing DSCInitialization names the DataScienceCluster
     When I create the DataScienceCluster with spec {}
     Then the DataScienceCluster has condition "Ready" False saying "failed to get a valid DataScienceCluster instance"
 
-  @DSC-6
+  @DSC-6 @id:status-5
   Scenario: A new component is first reported as not ready, with no reason
     Given a ready platform
     And I record field "status.conditions[RayReady].status" of the DataScienceCluster
     When I set "ray" to Managed
     Then the recorded values begin with ["False", "True"]
 
-  @DSC-4 @DSC-10 @DSC-11
+  @DSC-4 @DSC-10 @DSC-11 @id:status-6
   Scenario: The observed generation moves only when a pass ends Ready
     Given the "jobset" and "kueue" operators are not installed
     And a ready platform
@@ -52,13 +52,13 @@ Feature: The DataScienceCluster sums up its components
     When I set "trainer" and "kueue" to Removed
     Then the DataScienceCluster has status {phase: Ready, observedGeneration: 3}
 
-  @DSC-5
+  @DSC-5 @id:status-7
   Scenario: The old finalizer is taken off
     Given a DSCInitialization
     When I create the DataScienceCluster with {metadata: {finalizers: [datasciencecluster.opendatahub.io/finalizer]}, spec: {}}
     Then the DataScienceCluster has {metadata: {finalizers: null}}
 
-  @DSC-5 @defect:BUG-12
+  @DSC-5 @defect:BUG-12 @id:status-8
   Scenario: A condition's time moves only when its status does
     Given a ready platform
     And I remember field "status.conditions[Ready].lastTransitionTime" of the DataScienceCluster as "since"
@@ -67,7 +67,11 @@ Feature: The DataScienceCluster sums up its components
     And the DataScienceCluster has status {observedGeneration: 2}
     Then field "status.conditions[Ready].lastTransitionTime" of the DataScienceCluster already equals $(since)
 
-  @DSC-10 @defect:BUG-22
+  @defect:BUG-12 @id:status-9
+  Scenario: A label moves no condition's time
+    Then the invariant "transition-times" holds for these writes to the DataScienceCluster [{verb: create, version: v2, body: {spec: {}}}]
+
+  @DSC-10 @defect:BUG-22 @id:status-10
   Scenario: A component that is stuck in deletion is not ready
     Given a ready platform with "ray" Managed
     And the target settles

@@ -15,7 +15,7 @@ Feature: Preflight builds a driver that has no image yet
       - {regexp: ".*", build: {dockerfileConfigMap: {name: recipe}, buildArgs: [{name: LEVEL, value: "2"}]}}
       """
 
-  @PFV-26 @PFV-27 @PFV-28 @PFV-4
+  @PFV-26 @PFV-27 @PFV-28 @PFV-4 @id:builds-1
   Scenario: The build pod is owned, labelled and given its arguments
     When I run preflight for kernel "6.1.0+rt"
     Then preflight does not verify "amd" saying "Waiting for build verification"
@@ -36,7 +36,7 @@ Feature: Preflight builds a driver that has no image yet
       """
     And field "metadata.annotations[kmm.node.kubernetes.io/last-hash]" of the Pod matches '^\d+$'
 
-  @PFV-18 @PFV-31 @PFV-33 @PFV-34 @PFV-35
+  @PFV-18 @PFV-31 @PFV-33 @PFV-34 @PFV-35 @id:builds-2
   Scenario: A build that succeeds verifies the Module, and its pod stays as long as the validation
     When I run preflight for kernel "$(kernel)"
     And the Pod succeeds
@@ -47,14 +47,14 @@ Feature: Preflight builds a driver that has no image yet
     When I delete the PreflightValidation "preflight"
     Then the Pod is absent
 
-  @PFV-18
+  @PFV-18 @id:builds-3
   Scenario: A build can push its image
     When I run preflight for kernel "6.1.0" and push what it builds
     Then field "spec.containers[kaniko].args" of the Pod matches '^\["--destination","127.0.0.1:1/driver:6.1.0",.*"--insecure"\]$'
     When the Pod succeeds
     Then preflight verifies "amd" saying "(build compiles and image pushed)"
 
-  @PFV-30 @PFV-35
+  @PFV-30 @PFV-35 @id:builds-4
   Scenario: A changed Dockerfile replaces the pod at the next pass
     Given I run preflight for kernel "$(kernel)"
     And the Pod has status {phase: Running}
@@ -64,7 +64,7 @@ Feature: Preflight builds a driver that has no image yet
     And I patch the Module "amd" with spec {selector: {zone: a}}
     Then field "metadata.uid" of the Pod differs from $(first)
 
-  @PFV-31 @PFV-34
+  @PFV-31 @PFV-34 @id:builds-5
   Scenario: A failed build is announced, and tried again only when its pod is deleted
     Given I run preflight for kernel "$(kernel)"
     When the Pod fails
@@ -73,14 +73,14 @@ Feature: Preflight builds a driver that has no image yet
     When I delete the Pod
     Then the Pod has status {phase: Running}
 
-  @PFV-31 @defect:D5
+  @PFV-31 @defect:D5 @id:builds-6
   Scenario: A failed build does not read as waiting
     Given I run preflight for kernel "$(kernel)"
     And the Pod fails
     And the Pod has status {phase: Failed}
     Then preflight does not verify "amd" saying "Failed to verify build"
 
-  @PFV-32
+  @PFV-32 @id:builds-7
   Scenario: An image that has appeared meanwhile wins over the build
     Given a driver image "driver"
     And I run preflight for kernel "$(kernel)"
@@ -88,7 +88,7 @@ Feature: Preflight builds a driver that has no image yet
     When I patch the Module "amd" with spec {moduleLoader: {container: {containerImage: $(driver)}}}
     Then preflight verifies "amd" saying "image accessible and verified"
 
-  @PFV-19
+  @PFV-19 @id:builds-8
   Scenario Outline: A build cannot start when its ConfigMap <case>
     When I <change>
     And the target settles

@@ -1,7 +1,7 @@
 @preflight
 Feature: A PreflightValidation has one entry per Module
 
-  @PFV-8 @PFV-9 @PFV-10 @PFV-11 @PFV-17
+  @PFV-8 @PFV-9 @PFV-10 @PFV-11 @PFV-17 @id:entries-1
   Scenario: Entries come and go with the Modules of every namespace, and keep their order
     Given I run preflight for kernel "$(kernel)"
     And a Module "zebra" with {kernelMappings: [{literal: none}]}
@@ -13,7 +13,7 @@ Feature: A PreflightValidation has one entry per Module
     And I delete the Module "apple" in "team-a"
     Then field "status.modules" of the PreflightValidation "preflight" equals null
 
-  @PFV-9
+  @PFV-9 @id:entries-2
   Scenario: A Module that is being deleted loses its entry
     Given a Module "amd" with {kernelMappings: [{literal: none}]}
     And I patch the Module "amd" with {metadata: {finalizers: [example.test/hold]}}
@@ -22,14 +22,14 @@ Feature: A PreflightValidation has one entry per Module
     When I delete the Module "amd"
     Then field "status.modules" of the PreflightValidation "preflight" equals null
 
-  @PFV-10 @PFV-13 @PFV-14
+  @PFV-10 @PFV-13 @PFV-14 @id:entries-3
   Scenario: An entry passes through each stage that applies, and then rests
     Given a Module "amd" with {kernelMappings: [{regexp: ".*", containerImage: "127.0.0.1:1/driver:1", build: {dockerfileConfigMap: {name: absent}}}]}
     And I record field "status.modules[amd].verificationStage" of the PreflightValidation "preflight"
     When I run preflight for kernel "$(kernel)"
     Then the recorded values begin with [Image, Build, Requeued]
 
-  @PFV-12
+  @PFV-12 @id:entries-4
   Scenario: A verified Module is not checked again
     Given a driver image "driver"
     And a Module "amd" with {kernelMappings: [{regexp: ".*", containerImage: $(driver)}]}
@@ -38,7 +38,7 @@ Feature: A PreflightValidation has one entry per Module
     When a Module "amd" with {kernelMappings: [{literal: none}]}
     Then preflight still verifies "amd"
 
-  @PFV-12 @defect:D4
+  @PFV-12 @defect:D4 @id:entries-5
   Scenario: A Module is checked again for a new kernel
     Given a driver image "driver"
     And a Module "amd" with {kernelMappings: [{regexp: ".*", containerImage: $(driver)}]}
@@ -47,7 +47,7 @@ Feature: A PreflightValidation has one entry per Module
     When I run preflight for kernel "6.1.0"
     Then preflight does not verify "amd"
 
-  @PFV-8 @PFV-15
+  @PFV-8 @PFV-15 @id:entries-6
   Scenario: A pushed image starts no pass, and the next pass renews the entry's time
     Given an unpushed driver image "driver"
     And a Module "amd" with {kernelMappings: [{regexp: ".*", containerImage: $(driver)}]}
@@ -62,7 +62,7 @@ Feature: A PreflightValidation has one entry per Module
     Then preflight verifies "amd"
     And field "status.modules[amd].lastTransitionTime" of the PreflightValidation "preflight" differs from $(then)
 
-  @PFV-16 @slow
+  @PFV-16 @slow @id:entries-7
   Scenario: An unverified Module is checked again after a pause
     Given the simulator's timers are short
     And I allow 200 seconds for each expectation

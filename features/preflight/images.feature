@@ -1,6 +1,7 @@
 @preflight
 Feature: Preflight searches an image for the kernel module
 
+  @id:images-1
   Scenario Outline: An image is verified with <case>
     Given a driver image "driver" with <recipe>
     And a Module "amd" with {modprobe: {moduleName: amdgpu, dirName: <folder>}, kernelMappings: [{regexp: ".*", containerImage: $(driver)}]}
@@ -18,6 +19,7 @@ Feature: Preflight searches an image for the kernel module
       | case                   | recipe                                                       | folder |
       | a Docker manifest list | {index: docker, layers: [[opt/lib/modules/6.1.0/amdgpu.ko]]} | /opt   |
 
+  @id:images-2
   Scenario Outline: The module is not found with <case>
     Given a driver image "driver" with <recipe>
     And a Module "amd" with {kernelMappings: [{regexp: ".*", containerImage: $(driver)}]}
@@ -39,7 +41,7 @@ Feature: Preflight searches an image for the kernel module
       | case         | recipe                                                           |
       | a zstd layer | {compression: zstd, layers: [[opt/lib/modules/6.1.0/amdgpu.ko]]} |
 
-  @PFV-20 @PFV-21
+  @PFV-20 @PFV-21 @id:images-3
   Scenario: An image is inaccessible without a tag, a manifest, its pull Secret or the right architecture
     Given an unpushed driver image "unpushed"
     And a driver image "pushed"
@@ -52,7 +54,7 @@ Feature: Preflight searches an image for the kernel module
     When I run preflight for kernel "$(kernel)"
     Then preflight does not verify "untagged", "missing", "foreign" and "private" saying "inaccessible or does not exists"
 
-  @PFV-24 @D2 @provisional
+  @PFV-24 @D2 @provisional @id:images-4
   Scenario: A tag on a registry that has a port leaves the layers out of reach
     Given a driver image "driver"
     And a Module "amd" with {kernelMappings: [{regexp: ".*", containerImage: "$(registry)/$(unique)/driver:latest"}]}

@@ -1,7 +1,7 @@
 @preflight @hardware
 Feature: Preflight foretells what a kernel upgrade costs
 
-  @GPU-23 @PFV-8 @PFV-22
+  @GPU-23 @PFV-8 @PFV-22 @id:kernel-upgrade-1
   Scenario: An upgrade against preflight's advice loses the GPUs, until there is a driver
     Given a driver image "old" for kernel "$(kernel)"
     And a Module "amd" with {kernelMappings: [{regexp: el9_6, containerImage: $(old)}]}

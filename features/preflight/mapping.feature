@@ -1,7 +1,7 @@
 @preflight
 Feature: A kernel picks a Module's image
 
-  @PFV-1
+  @PFV-1 @id:mapping-1
   Scenario: The first mapping that matches wins, whether literal or expression
     Given a Module "amd" with:
       """
@@ -13,7 +13,7 @@ Feature: A kernel picks a Module's image
     When I run preflight for kernel "$(kernel)"
     Then preflight does not verify "amd" saying "image 127.0.0.1:1/expression:1 inaccessible or does not exists"
 
-  @PFV-2
+  @PFV-2 @id:mapping-2
   Scenario Outline: The mapping fails with <case>
     Given a Module "amd" with {containerImage: "127.0.0.1:1/driver:1", kernelMappings: <mappings>}
     When I run preflight for kernel "$(kernel)"
@@ -25,6 +25,7 @@ Feature: A kernel picks a Module's image
       | a bad expression before the match | [{regexp: "("}, {regexp: ".*"}]                       |
       | an unclosed variable              | [{regexp: ".*", containerImage: "driver:${KERNEL_X"}] |
 
+  @id:mapping-3
   Scenario Outline: Variables give <case>
     Given a Module "amd" with {containerImage: "127.0.0.1:1/driver:<tag>", kernelMappings: [{literal: 5.14.0-427.el9_4.x86_64+rt}]}
     When I run preflight for kernel "5.14.0-427.el9_4.x86_64+rt"

@@ -5,7 +5,7 @@ Feature: Preflight signs a driver
     Given I create the Secret "private" with {stringData: {key: not a real key}}
     And I create the Secret "public" with {stringData: {cert: not a real certificate}}
 
-  @PFV-13 @PFV-18 @PFV-29
+  @PFV-13 @PFV-18 @PFV-29 @id:signing-1
   Scenario: Signing follows the build, and takes the image that it pushed
     Given I create the ConfigMap "recipe" with {data: {dockerfile: FROM scratch}}
     And a Module "amd" with:
@@ -24,7 +24,7 @@ Feature: Preflight signs a driver
     When I patch the Pod labelled "kmm.node.kubernetes.io/pod-type=sign" with status {phase: Succeeded}
     Then preflight verifies "amd" saying "(sign completes and image pushed)"
 
-  @PFV-6 @PFV-26
+  @PFV-6 @PFV-26 @id:signing-2
   Scenario: Without a build, the unsigned image is signed, with the kernel's variables filled in
     Given a Module "amd" with:
       """
@@ -36,7 +36,7 @@ Feature: Preflight signs a driver
     Then the Pod has {metadata: {generateName: amd-sign-}, spec: {containers: [{args: [-no-push]}]}}
     And field "metadata.annotations.dockerfile" of the Pod includes example.test/unsigned:6.1.0
 
-  @PFV-19
+  @PFV-19 @id:signing-3
   Scenario Outline: Signing cannot start with <case>
     Given a Module "amd" with {containerImage: "127.0.0.1:1/driver:1", sign: <sign>, kernelMappings: [{regexp: ".*"}]}
     When I run preflight for kernel "6.1.0"

@@ -1,14 +1,14 @@
 @preflight @conversion
 Feature: A PreflightValidation reads the same through v1beta1 and v1beta2
 
-  @PFV-36
+  @PFV-36 @id:preflight-versions-1
   Scenario: v1beta1 warns that it is deprecated, and always spells out pushBuiltImage
     Given I create the v1beta2 PreflightValidation "preflight" with spec {kernelVersion: 6.1.0}
     When I read the v1beta1 PreflightValidation "preflight"
     Then it warns "kmm.sigs.x-k8s.io/v1beta1 PreflightValidation is deprecated"
     And field "spec" of the response equals {kernelVersion: 6.1.0, pushBuiltImage: false}
 
-  @PFV-37 @PFV-42
+  @PFV-37 @PFV-42 @id:preflight-versions-2
   Scenario: v1beta1 keys each entry twice
     Given a Module "amd" with {kernelMappings: [{literal: none}]}
     When I run preflight for kernel "6.1.0"
@@ -19,7 +19,7 @@ Feature: A PreflightValidation reads the same through v1beta1 and v1beta2
         $(namespace)/amd: {verificationStatus: "False", verificationStage: Requeued}
       """
 
-  @PFV-38
+  @PFV-38 @id:preflight-versions-3
   Scenario: A v1beta1 key is cut at its first slash
     Given I create the v1beta2 PreflightValidation "preflight" with spec {kernelVersion: 6.1.0}
     And the target settles
@@ -29,7 +29,7 @@ Feature: A PreflightValidation reads the same through v1beta1 and v1beta2
       """
     Then the v1beta2 PreflightValidation "preflight" already has status {modules: [{namespace: a, name: b/c, verificationStage: Done}]}
 
-  @PFV-39 @PFV-40 @defect:D3
+  @PFV-39 @PFV-40 @defect:D3 @id:preflight-versions-4
   Scenario: A write through v1beta1 keeps every entry
     Given the Modules "a", "b", "c", "d", "e", "f", "g" and "h" with {kernelMappings: [{literal: none}]}
     And I run preflight for kernel "6.1.0"

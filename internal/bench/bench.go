@@ -16,6 +16,7 @@ import (
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/suite"
 	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // Suite is the name that the cases are grouped under.
@@ -30,7 +31,7 @@ type Options struct {
 	// Scale multiplies the size of the loads that have one.
 	Scale float64
 	// Against is a live cluster to interleave with, and Baseline a stored result. Both may be nil.
-	Against  *testbed.Cluster
+	Against  *simulated.Cluster
 	Baseline *reports.Result
 	// Gate judges each load that has two sides.
 	Gate Gate
@@ -39,13 +40,13 @@ type Options struct {
 }
 
 // Run returns the figures and a case for each load. After an error it returns what it had by then.
-func Run(ctx context.Context, cluster *testbed.Cluster, o Options) (*reports.Bench, []reports.Case, error) {
+func Run(ctx context.Context, cluster *simulated.Cluster, o Options) (*reports.Bench, []reports.Case, error) {
 	ctx, cancel := cluster.Bind(ctx)
 	defer cancel()
-	report, clusters := newReport(), []*testbed.Cluster{cluster}
-	other, comparison := suite.Describe(cluster), Comparison{SameMachine: true}
+	report, clusters := newReport(), []*simulated.Cluster{cluster}
+	other, comparison := suite.Describe(cluster.Info), Comparison{SameMachine: true}
 	if o.Against != nil {
-		clusters, other = append(clusters, o.Against), suite.Describe(o.Against)
+		clusters, other = append(clusters, o.Against), suite.Describe(o.Against.Info)
 		report.Against = other.String()
 	} else if o.Baseline != nil {
 		other, comparison.SameMachine = o.Baseline.Subject, o.Baseline.Bench.MachineID == report.MachineID
@@ -66,7 +67,7 @@ func Run(ctx context.Context, cluster *testbed.Cluster, o Options) (*reports.Ben
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return report, cases, err
 		}
-		c := reports.Case{Suite: Suite, Name: load.Name, Outcome: reports.Failed}
+		c := reports.Case{ID: load.ID(), Suite: Suite, Name: load.Name, Outcome: reports.Failed}
 		if failure != nil {
 			c.Message, c.Evidence = failure.Error(), &reports.Evidence{Log: cluster.Log.Tail(logLines)}
 		} else {
@@ -116,13 +117,13 @@ func stored(baseline *reports.Result, like reports.LoadResult) *reports.Measurem
 
 // measure takes the sides in turn, and swaps who goes first, so that a change in the machine's pace falls on both.
 // failure is a load that the target did not complete, and err any other trouble.
-func measure(ctx context.Context, clusters []*testbed.Cluster, load Load, o Options, comparison Comparison) (measured reports.LoadResult, failure, err error) {
+func measure(ctx context.Context, clusters []*simulated.Cluster, load Load, o Options, comparison Comparison) (measured reports.LoadResult, failure, err error) {
 	measured = reports.LoadResult{Name: load.Name, Size: 1}
 	if load.Size > 1 {
 		measured.Size = max(1, int(float64(load.Size)*cmp.Or(o.Scale, 1)))
 	}
 	blame := func(rig *Rig, fault error) (_ reports.LoadResult, failure, err error) {
-		if rig.Cluster == clusters[0] {
+		if rig.cluster == clusters[0] {
 			return measured, fault, nil
 		}
 		return measured, nil, fmt.Errorf("the other side, %s, could not do %s: %w", rig.Target.Name, load.Name, fault)

@@ -153,9 +153,12 @@ func inject(ctx context.Context, r *Rig) (work change, err error) {
 
 func preflight(ctx context.Context, r *Rig) (change, error) {
 	validation := api.Object(api.PreflightValidation, "", "bench")
-	validation.Object["spec"] = fields{"kernelVersion": r.Kernel()}
+	validation.Object["spec"] = fields{"kernelVersion": r.Kernel}
 	return change{writes: []testbed.Request{{Verb: testbed.Create, Object: validation}}, watch: await.For(validation), shows: func(obj *object) bool {
 		entries, _ := fieldpath.Path{"status", "modules"}.In(obj.Object).([]any)
 		return len(entries) == r.size && !slices.ContainsFunc(entries, func(entry any) bool { return !api.Contains(entry, fields{"verificationStatus": "True"}) })
 	}}, r.remove(ctx, validation)
 }
+
+// ID is that of the load's case in a result.
+func (l Load) ID() string { return "load/" + l.Name }

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 const (
@@ -38,21 +38,19 @@ type change struct {
 // A Rig is a cluster that is set up for one load.
 type Rig struct {
 	*testbed.Session
+	cluster *simulated.Cluster
 	reports.Measurement
 	load        Load
 	size, round int
 }
 
 // Prepare sets a cluster up. The rig is to be closed even after an error, unless it is nil.
-func Prepare(ctx context.Context, cluster *testbed.Cluster, load Load, size int) (*Rig, error) {
-	if !cluster.Simulated() {
-		return nil, errors.New("loads write to the cluster and count at its server, so they run only on the simulated one")
-	}
+func Prepare(ctx context.Context, cluster *simulated.Cluster, load Load, size int) (*Rig, error) {
 	session, err := cluster.NewSession(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r := &Rig{Session: session, load: load, size: size, Measurement: reports.Measurement{Metrics: map[string]float64{}}}
+	r := &Rig{Session: session, cluster: cluster, load: load, size: size, Measurement: reports.Measurement{Metrics: map[string]float64{}}}
 	if load.prepare != nil {
 		err = load.prepare(ctx, r)
 	}
@@ -62,10 +60,10 @@ func Prepare(ctx context.Context, cluster *testbed.Cluster, load Load, size int)
 // count returns a function that stops counting, and gives the target's requests until then.
 func (r *Rig) count() func() (reads, writes int) {
 	var read, written atomic.Int64
-	stop := r.Plane.Audit.Observe(func(request controlplane.Request) {
-		if r.ByTarget(request) && request.IsWrite() {
+	stop := r.cluster.Plane.Audit.Observe(func(request controlplane.Request) {
+		if r.cluster.Operators.IsFromTarget(request) && request.IsWrite() {
 			written.Add(1)
-		} else if r.ByTarget(request) {
+		} else if r.cluster.Operators.IsFromTarget(request) {
 			read.Add(1)
 		}
 	})
@@ -79,25 +77,25 @@ func (r *Rig) count() func() (reads, writes int) {
 func (r *Rig) Round(ctx context.Context) (round reports.Round, err error) {
 	work, err := r.load.change(ctx, r)
 	if r.round++; err == nil {
-		err = r.Rest(ctx)
+		err = r.WaitUntilSteady(ctx)
 	}
 	if err != nil {
 		return round, err
 	}
-	metrics, requests := r.Cluster.Metrics(ctx), r.count()
-	cpuBefore, _ := r.Usage(ctx)
+	metrics, requests := r.cluster.Operators.Metrics(ctx), r.count()
+	cpuBefore, _ := r.cluster.Operators.Usage(ctx)
 	stopSampling := r.sampleMemory(ctx)
 	if round, err = r.time(ctx, work); err == nil {
-		err = r.Rest(ctx)
+		err = r.WaitUntilSteady(ctx)
 	}
 	stopSampling()
 	round.Reads, round.Writes = requests()
-	cpu, _ := r.Usage(ctx)
+	cpu, _ := r.cluster.Operators.Usage(ctx)
 	// A program that has restarted counts from zero again.
 	if work.restart && r.Target.Kind == testbed.Process {
 		cpuBefore, metrics = 0, nil
 	}
-	for name, total := range r.Cluster.Metrics(ctx) {
+	for name, total := range r.cluster.Operators.Metrics(ctx) {
 		r.Measurement.Metrics[name] += total - metrics[name]
 	}
 	round.CPUSeconds = cpu - cpuBefore
@@ -115,7 +113,7 @@ func (r *Rig) sampleMemory(ctx context.Context) (stop func()) {
 				last = true
 			case <-time.After(memoryEvery):
 			}
-			_, resident := r.Usage(ctx)
+			_, resident := r.cluster.Operators.Usage(ctx)
 			r.PeakBytes = max(r.PeakBytes, resident)
 		}
 	})
@@ -152,7 +150,7 @@ func (r *Rig) time(ctx context.Context, work change) (reports.Round, error) {
 	<-watching
 	start := time.Now()
 	if work.restart {
-		if err := r.Cluster.Restart(ctx); err != nil {
+		if err := r.cluster.RestartTarget(ctx); err != nil {
 			group.Go(func() error { return err })
 		}
 	}

@@ -95,11 +95,11 @@ func withProfile(ctx context.Context, r *Rig) error {
 }
 
 func withModules(ctx context.Context, r *Rig) error {
-	image, err := r.Registry.Build("bench/driver", registry.Recipe{Layers: [][]string{{"opt/lib/modules/" + r.Kernel() + "/bench.ko"}}})
+	image, err := r.cluster.Registry.Build("bench/driver", registry.Recipe{Layers: [][]string{{"opt/lib/modules/" + r.Kernel + "/bench.ko"}}})
 	if err != nil {
 		return err
 	}
-	err = r.Registry.Push(ctx, image)
+	err = r.cluster.Registry.Push(ctx, image)
 	for i := 0; i < r.size && err == nil; i++ {
 		module := api.Object(api.Module, r.Namespace, numbered("module-", i))
 		module.Object["spec"] = fields{"selector": fields{"odhsim.io/no-node": "true"}, "moduleLoader": fields{"container": fields{

@@ -34,13 +34,13 @@ func flawless(g *WithT) *reports.Result {
 			result.Bench.Loads = append(result.Bench.Loads, reports.LoadResult{Name: c.load, Target: side, Against: side})
 		}
 		group, name, _ := strings.Cut(c.Name, ": ")
-		result.Cases = append(result.Cases, reports.Case{Suite: group, Name: name, Tags: c.scenario.Tags, Outcome: reports.Passed})
+		result.Cases = append(result.Cases, reports.Case{ID: c.ID, Suite: group, Name: name, Tags: c.scenario.Tags, Outcome: reports.Passed})
 	}
 	return result
 }
 
 func finding(invariant, kind string, outcome reports.Outcome, defects ...string) reports.Case {
-	return reports.Case{Suite: reports.CampaignSuite, Tags: []string{"@" + invariant, "@" + kind}, Reproducer: "text", Outcome: outcome, Defects: defects}
+	return reports.Case{Invariant: invariant, Kind: kind, Reproducer: "text", Outcome: outcome, Defects: defects}
 }
 
 func tagged(result *reports.Result, tag string) *reports.Case {
@@ -63,7 +63,7 @@ func TestGrades(t *testing.T) {
 	adding := func(c reports.Case) func(*reports.Result) {
 		return func(r *reports.Result) { r.Cases = append(r.Cases, c) }
 	}
-	waive := func(r *reports.Result, c *reports.Case) { r.Claim.Waivers = map[string]string{c.ID(): "a reason"} }
+	waive := func(r *reports.Result, c *reports.Case) { r.Claim.Waivers = map[string]string{c.Title(): "a reason"} }
 	for name, row := range map[string]struct {
 		change func(*reports.Result)
 		want   reports.Grade

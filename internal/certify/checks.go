@@ -33,6 +33,8 @@ const (
 
 // A check is one thing that a requirement asks for. Its exported fields are all that verifying a certificate needs.
 type check struct {
+	// ID is empty in the first suite.
+	ID          string      `json:"id,omitempty"`
 	Name        string      `json:"check"`
 	Requirement string      `json:"requirement"`
 	Profile     string      `json:"profile"`
@@ -48,9 +50,9 @@ type check struct {
 	kind, load string
 }
 
-func newCheck(requirementID, name string, parts ...string) check {
+func newCheck(requirementID, id, name string, parts ...string) check {
 	r := Requirements[slices.IndexFunc(Requirements, func(r Requirement) bool { return r.ID == requirementID })]
-	return check{Name: name, Requirement: r.ID, Profile: r.Profile, Project: r.Project, Feature: r.Feature, Parts: parts}
+	return check{ID: id, Name: name, Requirement: r.ID, Profile: r.Profile, Project: r.Project, Feature: r.Feature, Parts: parts}
 }
 
 func (c check) provisional() bool { return slices.Contains(c.Tags, suite.ProvisionalTag) }
@@ -93,10 +95,11 @@ var catalogue = sync.OnceValues(func() ([]check, error) {
 	}
 	for _, kind := range api.InScope {
 		name := crdcheck.Suite + ": " + crdcheck.Name(kind.Kind)
-		checks = append(checks, newCheck(crdRequirements[api.ProjectOf(kind.Group)], name, comparisonPart))
+		checks = append(checks, newCheck(crdRequirements[api.ProjectOf(kind.Group)], crdcheck.ID(kind.Kind), name, comparisonPart))
 	}
 	for _, row := range campaignChecks {
-		c := newCheck(row.requirement, fmt.Sprintf("%s: %s keeps the %s invariants", reports.CampaignSuite, row.kind, row.group))
+		name := fmt.Sprintf("%s: %s keeps the %s invariants", reports.CampaignSuite, row.kind, row.group)
+		c := newCheck(row.requirement, "invariants/"+row.kind+"/"+strings.ToLower(row.group), name)
 		c.kind = row.kind
 		for _, invariant := range row.invariants {
 			c.Parts = append(c.Parts, invariant.Name)
@@ -105,7 +108,7 @@ var catalogue = sync.OnceValues(func() ([]check, error) {
 	}
 	loads, err := bench.Named(Loads...)
 	for _, load := range loads {
-		c := newCheck(latencyRequirements[load.Project], bench.Suite+": "+load.Name, roundsPart)
+		c := newCheck(latencyRequirements[load.Project], load.ID(), bench.Suite+": "+load.Name, roundsPart)
 		c.load = load.Name
 		checks = append(checks, c)
 	}
@@ -120,14 +123,14 @@ func scenarioChecks() ([]check, error) {
 	}
 	var checks []check
 	for _, scenario := range all {
-		if slices.Contains(scenario.Tags, suite.SimulatorTag) {
+		if scenario.Traits.AboutSimulator {
 			continue
 		}
 		i := slices.IndexFunc(Requirements, func(r Requirement) bool { return scenario.File == suite.BuiltIn+r.File+".feature" })
 		if i < 0 {
 			return nil, fmt.Errorf("%s belongs to no requirement", scenario.File)
 		}
-		c := newCheck(Requirements[i].ID, scenario.ID(), scenarioPart)
+		c := newCheck(Requirements[i].ID, scenario.ID, scenario.Title(), scenarioPart)
 		c.scenario = scenario
 		c.Tags = slices.DeleteFunc(slices.Clone(scenario.Tags), func(tag string) bool { return !bearsOnCertificate(tag) })
 		checks = append(checks, c)
@@ -147,21 +150,31 @@ func required(all []check, claim reports.Claim) []check {
 	for _, c := range all {
 		implemented := slices.Contains(claim.Implements, string(c.Project))
 		supported := c.Feature == "" || slices.Contains(claim.Supports, c.Feature)
-		if implemented && supported && !suite.Excludes(c.Tags, claim.Setting.Flavour, claim.Setting.PlatformRelease) {
+		traits, _ := suite.ParseTraits(c.Tags)
+		if implemented && supported && traits.RuledOut(claim.Setting.Flavour, claim.Setting.PlatformRelease) == "" {
 			checks = append(checks, c)
 		}
 	}
 	return checks
 }
 
-// Scenarios returns those that a claim must answer for.
-func Scenarios(claim reports.Claim) ([]suite.Scenario, error) {
+// Checks returns what a run must do to answer for a claim, apart from the campaign and the loads.
+func Checks(claim reports.Claim) ([]suite.Check, error) {
 	all, err := catalogue()
-	var chosen []suite.Scenario
+	chosen := []suite.Check{suite.CRDCheck}
 	for _, c := range required(all, claim) {
 		if len(c.scenario.Steps) > 0 {
-			chosen = append(chosen, c.scenario)
+			chosen = append(chosen, suite.Check{Scenario: c.scenario})
 		}
 	}
 	return chosen, err
+}
+
+// waiverIn returns the reason for which a claim waives the check, by its ID or by its name.
+func (c check) waiverIn(claim reports.Claim) (reason string, waived bool) {
+	if reason, waived := claim.Waivers[c.ID]; waived && c.ID != "" {
+		return reason, true
+	}
+	reason, waived = claim.Waivers[c.Name]
+	return reason, waived
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -45,15 +44,35 @@ func CheckTarget(file *target.File) error {
 	return nil
 }
 
+// alwaysSimulated is what no certificate says anything about.
+var alwaysSimulated = []string{
+	"nodes, kubelets and accelerators", "containers: none runs", "OpenShift's APIs",
+	"prerequisite operators", "workload controllers", "the image registry",
+}
+
 // NewClaim describes a running target. file is nil for the reference.
-func NewClaim(ctx context.Context, cluster *testbed.Cluster, file *target.File, odhsim, reproduce string) (claim reports.Claim, err error) {
-	claim = reports.Claim{
-		Name: cluster.Target.Name, Release: cluster.Target.Release, SelfTest: file == nil, Supports: Features, Binaries: map[string]string{}, CRDs: map[string]string{},
+func NewClaim(ctx context.Context, cluster *testbed.Info, file *target.File, odhsim, reproduce string) (reports.Claim, error) {
+	claim := reports.Claim{
+		Name:     cluster.Target.Name,
+		Release:  cluster.Target.Release,
+		Supports: Features,
 		Setting: reports.Setting{
-			Odhsim: odhsim, Suite: suiteDigest(), Kubernetes: cluster.Version, Fleet: cluster.FleetName(), Flavour: cluster.Target.Flavour.Name,
-			OpenShift: cluster.OpenShift, PlatformRelease: cluster.PlatformRelease(), Seed: Seed, Reproduce: reproduce,
-			Simulated: []string{"nodes, kubelets and accelerators", "containers: none runs", "OpenShift's APIs", "prerequisite operators", "workload controllers", "the image registry"},
+			Odhsim:          odhsim,
+			Suite:           suiteDigest(),
+			Kubernetes:      cluster.Kubernetes,
+			OpenShift:       cluster.OpenShift,
+			Fleet:           cluster.FleetName,
+			Flavour:         cluster.Target.Flavour.Name,
+			PlatformRelease: cluster.PlatformRelease,
+			Seed:            Seed,
+			Reproduce:       reproduce,
+			Simulated:       slices.Clone(alwaysSimulated),
 		},
+	}
+	if file != nil {
+		claim.Contact = file.Contact
+		claim.Supports = append([]string{}, file.Supports...)
+		claim.Waivers = waivers(file)
 	}
 	for _, project := range api.Projects {
 		if file == nil || slices.Contains(file.Implements, project) {
@@ -62,28 +81,57 @@ func NewClaim(ctx context.Context, cluster *testbed.Cluster, file *target.File, 
 			claim.Setting.Simulated = append(claim.Setting.Simulated, "the controllers of "+string(project))
 		}
 	}
+	if err := addBinaries(&claim, file); err != nil {
+		return claim, fmt.Errorf("taking the digests of the programs: %w", err)
+	}
+	if err := addCRDs(ctx, &claim, cluster.Client); err != nil {
+		return claim, fmt.Errorf("taking the digests of the CRDs: %w", err)
+	}
+	return claim, nil
+}
+
+func addBinaries(claim *reports.Claim, file *target.File) error {
 	self, err := os.Executable()
-	own, unreadable := fileDigest(self)
-	if err = errors.Join(err, unreadable); file == nil {
-		claim.Binaries["odhsim"] = own
-	} else {
-		claim.Contact, claim.Supports = file.Contact, append([]string{}, file.Supports...)
-		for _, program := range file.Programs {
-			claim.Binaries[program.Name], unreadable = fileDigest(program.Command)
-			// The reference is no less ours for running as a process.
-			claim.SelfTest, err = claim.SelfTest || claim.Binaries[program.Name] == own, errors.Join(err, unreadable)
-		}
-		claim.Waivers = waivers(file)
+	if err != nil {
+		return err
 	}
+	own, err := fileDigest(self)
+	if err != nil {
+		return err
+	}
+	if file == nil {
+		claim.Binaries = map[string]string{"odhsim": own}
+		claim.SelfTest = true
+		return nil
+	}
+	claim.Binaries = map[string]string{}
+	for _, program := range file.Programs {
+		digest, err := fileDigest(program.Command)
+		if err != nil {
+			return err
+		}
+		claim.Binaries[program.Name] = digest
+		// The reference is no less ours for running as a process.
+		claim.SelfTest = claim.SelfTest || digest == own
+	}
+	return nil
+}
+
+func addCRDs(ctx context.Context, claim *reports.Claim, c client.Reader) error {
+	claim.CRDs = map[string]string{}
 	for _, kind := range api.InScope {
-		if crd := new(apiextensionsv1.CustomResourceDefinition); slices.Contains(claim.Implements, string(api.ProjectOf(kind.Group))) {
-			name := api.CRDName(kind)
-			err = errors.Join(err, client.IgnoreNotFound(cluster.Client.Get(ctx, client.ObjectKey{Name: name}, crd)))
-			versions, _ := json.Marshal(crd.Spec.Versions)
-			claim.CRDs[name] = fmt.Sprintf("sha256:%x", sha256.Sum256(versions))
+		if !slices.Contains(claim.Implements, string(api.ProjectOf(kind.Group))) {
+			continue
 		}
+		name := api.CRDName(kind)
+		var crd apiextensionsv1.CustomResourceDefinition
+		if err := c.Get(ctx, client.ObjectKey{Name: name}, &crd); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+		versions, _ := json.Marshal(crd.Spec.Versions)
+		claim.CRDs[name] = fmt.Sprintf("sha256:%x", sha256.Sum256(versions))
 	}
-	return claim, err
+	return nil
 }
 
 func waivers(file *target.File) map[string]string {

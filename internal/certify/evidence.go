@@ -8,12 +8,11 @@ import (
 
 	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/reports"
-	"github.com/odhsim/odhsim/internal/suite"
 )
 
 // evidenceIn says what a result shows of a check. It starts as not run, and only a verdict changes that.
 func (c check) evidenceIn(result *reports.Result) reports.Check {
-	evidence := reports.Check{ID: c.Name, Requirement: c.Requirement, Outcome: reports.NotRun, Runs: map[string]int{}}
+	evidence := reports.Check{ID: c.ID, Name: c.Name, Requirement: c.Requirement, Outcome: reports.NotRun, Runs: map[string]int{}}
 	for _, part := range c.Parts {
 		evidence.Runs[part] = 0
 	}
@@ -21,7 +20,7 @@ func (c check) evidenceIn(result *reports.Result) reports.Check {
 		c.addCampaign(&evidence, result)
 		return evidence
 	}
-	i := slices.IndexFunc(result.Cases, func(ran reports.Case) bool { return ran.ID() == c.Name })
+	i := slices.IndexFunc(result.Cases, func(ran reports.Case) bool { return ran.ID == c.ID })
 	if i < 0 || result.Cases[i].Unfinished {
 		evidence.Note = "the result has no verdict on it"
 		return evidence
@@ -111,13 +110,11 @@ func onlyOurOpinion(ids []string) bool {
 	}
 	all, _ := catalogue()
 	return !slices.ContainsFunc(all, func(c check) bool {
-		return !c.provisional() && slices.Contains(c.scenario.Tags, suite.DefectTag+ids[0])
+		return !c.provisional() && slices.Contains(c.scenario.Traits.Defects, defects.ID(ids[0]))
 	})
 }
 
 // intermittent reports whether a defect that shows only some of the time breaks the check.
 func (c check) intermittent() bool {
-	return slices.ContainsFunc(defects.OfKind(defects.Intermittent), func(id defects.ID) bool {
-		return slices.Contains(c.scenario.Tags, suite.DefectTag+string(id))
-	})
+	return slices.ContainsFunc(c.scenario.Traits.Defects, defects.ID.IsIntermittent)
 }

@@ -24,7 +24,7 @@ func grade(claim reports.Claim, checks []check, evidence []reports.Check) (repor
 		profile := reports.Profile{Name: name, Result: reports.Success}
 		for i, c := range checks {
 			if c.Profile == name {
-				_, waived := claim.Waivers[c.Name]
+				_, waived := c.waiverIn(claim)
 				addToProfile(&profile, c, evidence[i], waived)
 			}
 		}
@@ -56,15 +56,15 @@ func addToTally(tally *reports.Tally, evidence reports.Check) reports.Grade {
 		tally.Passed++
 		return reports.Success
 	case reports.Skipped:
-		tally.Skipped = append(tally.Skipped, evidence.ID)
+		tally.Skipped = append(tally.Skipped, evidence.Name)
 		return reports.Partial
 	case reports.Waived:
-		tally.Waived = append(tally.Waived, evidence.ID)
+		tally.Waived = append(tally.Waived, evidence.Name)
 		return reports.Partial
 	case reports.NotRun:
-		tally.NotRun = append(tally.NotRun, evidence.ID)
+		tally.NotRun = append(tally.NotRun, evidence.Name)
 		return reports.Incomplete
 	}
-	tally.Failed = append(tally.Failed, evidence.ID)
+	tally.Failed = append(tally.Failed, evidence.Name)
 	return reports.Failure
 }

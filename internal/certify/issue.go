@@ -49,7 +49,7 @@ func Issue(result *reports.Result) (*reports.Certificate, error) {
 	checks := required(all, claim)
 	for _, c := range checks {
 		evidence := c.evidenceIn(result)
-		if reason, waived := claim.Waivers[c.Name]; waived {
+		if reason, waived := c.waiverIn(claim); waived {
 			applyWaiver(&evidence, reason, c.intermittent())
 		}
 		certificate.Checks = append(certificate.Checks, evidence)

@@ -84,7 +84,7 @@ func readSuite(file string) ([]check, error) {
 	return checks, nil
 }
 
-// checkNames returns the name of every check that any suite has had.
+// checkNames returns the name and the ID of every check that any suite has had.
 func checkNames() (map[string]bool, error) {
 	all, err := catalogue()
 	if err != nil {
@@ -93,6 +93,7 @@ func checkNames() (map[string]bool, error) {
 	names := map[string]bool{}
 	for _, c := range all {
 		names[c.Name] = true
+		names[c.ID] = true
 	}
 	files, _ := fs.Glob(suites, "suites/*")
 	for _, file := range files {
@@ -102,6 +103,7 @@ func checkNames() (map[string]bool, error) {
 		}
 		for _, c := range earlier {
 			names[c.Name] = true
+			names[c.ID] = true
 		}
 	}
 	return names, nil

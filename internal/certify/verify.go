@@ -3,6 +3,8 @@ package certify
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -41,7 +43,7 @@ func Verify(certificate *reports.Certificate) error {
 	var evidence []reports.Check
 	for _, c := range checks {
 		i := slices.IndexFunc(certificate.Checks, func(given reports.Check) bool {
-			return given.ID == c.Name && given.Requirement == c.Requirement
+			return given.Name == c.Name && given.Requirement == c.Requirement
 		})
 		if i < 0 {
 			return fmt.Errorf("the required check %q is missing", c.Name)
@@ -69,7 +71,7 @@ func Verify(certificate *reports.Certificate) error {
 
 // verify says what is wrong with one piece of evidence, as the end of a sentence.
 func (c check) verify(given reports.Check, claim reports.Claim) error {
-	_, waived := claim.Waivers[c.Name]
+	_, waived := c.waiverIn(claim)
 	passed := given.Outcome == reports.Passed
 	switch {
 	case waived && passed, !waived && given.Outcome == reports.Waived:
@@ -91,4 +93,32 @@ func Caveat(certificate *reports.Certificate) string {
 		return "It is from an earlier suite, and was verified against that suite's checks."
 	}
 	return ""
+}
+
+// VerifyFile checks the signature and the content of a certificate, or of the one in a folder. It returns what is known of who
+// issued it. An error is a Rejection, unless the certificate could not be checked.
+func VerifyFile(path, publicKeyFile string) (certificate *reports.Certificate, origin string, err error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, reports.CertificateFile)
+	}
+	data, err := manifest.ReadFile(path)
+	if err != nil {
+		return nil, "", err
+	}
+	origin, err = checkSignature(path, data, publicKeyFile)
+	if err != nil {
+		return nil, "", err
+	}
+	certificate, err = Parse(path, data)
+	if err != nil {
+		return nil, "", err
+	}
+	err = Verify(certificate)
+	if errors.Is(err, ErrUnknownSuite) {
+		return nil, "", fmt.Errorf("%s cannot be checked here, since %w", path, err)
+	}
+	if err != nil {
+		return nil, "", Rejection{err}
+	}
+	return certificate, origin, nil
 }

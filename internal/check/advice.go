@@ -26,7 +26,7 @@ func isRenamed(key string) bool { return renamed[key] != "" }
 
 // withAdvice adds to a message what to write in place of a field, if there is anything to say.
 func (c *checker) withAdvice(ctx context.Context, e *entry, path fieldpath.Path, message string) string {
-	advice := advise(c.schemaOf(ctx, e), e.source.GroupVersionKind().Version, path, c.PlatformRelease())
+	advice := advise(c.schemaOf(ctx, e), e.source.GroupVersionKind().Version, path, c.PlatformRelease)
 	if advice == "" {
 		return message
 	}

@@ -32,7 +32,7 @@ func (c *checker) apply(ctx context.Context, obj *unstructured.Unstructured, wor
 	request := testbed.Request{
 		Verb:    testbed.Create,
 		Object:  obj,
-		DryRun:  workload || !c.Simulated(),
+		DryRun:  workload || c.dryRunsOnly,
 		Lenient: !workload && c.ToVersion != "",
 	}
 	live := c.Read(ctx, obj)
@@ -88,7 +88,7 @@ func (c *checker) readStored(ctx context.Context, obj *unstructured.Unstructured
 // awaitsProfile reports whether an object needs a profile of the input that an existing cluster does not show.
 func (c *checker) awaitsProfile(ctx context.Context, obj *unstructured.Unstructured) bool {
 	name := obj.GetAnnotations()[api.ProfileAnnotation]
-	if c.Simulated() || name == "" {
+	if !c.dryRunsOnly || name == "" {
 		return false
 	}
 	inInput := slices.ContainsFunc(c.input.Objects, func(other manifest.Object) bool {

@@ -37,12 +37,13 @@ type Report struct {
 
 type checker struct {
 	*testbed.Session
+	cluster testbed.Cluster
+	// dryRunsOnly is set on an existing cluster, where nothing is stored.
+	dryRunsOnly bool
 	Options
 	input  Input
 	report Report
 
-	// defaultNamespace is for objects that name none.
-	defaultNamespace string
 	// namespaces are known to exist.
 	namespaces map[string]bool
 	kinds      map[schema.GroupKind]*schemas.Kind
@@ -55,15 +56,17 @@ type checker struct {
 }
 
 // Run checks one input in a session, which the caller closes before the next. On an existing cluster it only makes dry runs.
-func Run(ctx context.Context, session *testbed.Session, input Input, options Options) (Report, error) {
+func Run(ctx context.Context, cluster testbed.Cluster, session *testbed.Session, input Input, options Options) (Report, error) {
 	c := &checker{
-		Session:    session,
-		Options:    options,
-		input:      input,
-		namespaces: map[string]bool{},
-		kinds:      map[schema.GroupKind]*schemas.Kind{},
-		applied:    map[objectKey]*unstructured.Unstructured{},
-		byKey:      map[objectKey]*entry{},
+		Session:     session,
+		cluster:     cluster,
+		dryRunsOnly: session.Target.Kind == testbed.Existing,
+		Options:     options,
+		input:       input,
+		namespaces:  map[string]bool{},
+		kinds:       map[schema.GroupKind]*schemas.Kind{},
+		applied:     map[objectKey]*unstructured.Unstructured{},
+		byKey:       map[objectKey]*entry{},
 	}
 	c.findMisspelt()
 	c.report.Input = reports.Input{
@@ -78,10 +81,10 @@ func Run(ctx context.Context, session *testbed.Session, input Input, options Opt
 	if !slices.ContainsFunc(input.Objects, c.getsVerdict) {
 		return c.report, nil
 	}
-	if !session.Simulated() && (options.ToVersion != "" || len(options.From.Objects) > 0) {
+	if c.dryRunsOnly && (options.ToVersion != "" || len(options.From.Objects) > 0) {
 		return c.report, errors.New("converting, and applying old manifests first, need the simulated cluster")
 	}
-	ctx, cancel := session.Bind(ctx)
+	ctx, cancel := cluster.Bind(ctx)
 	defer cancel()
 	err := c.run(ctx)
 	if err == nil {
@@ -125,7 +128,7 @@ func (c *checker) run(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s:%d: %s: %w", e.File, e.Line, e.Name, cmp.Or(context.Cause(ctx), err))
 		}
-		e.noteDefects(c.TakeHits())
+		e.noteDefects(c.cluster.TakeDefectHits())
 		e.Seconds = time.Since(started).Seconds()
 		c.entries = append(c.entries, e)
 	}
@@ -151,7 +154,7 @@ func (c *checker) judge(ctx context.Context, e *entry) error {
 		return nil
 	}
 	c.noteRepeat(e)
-	if c.Simulated() {
+	if !c.dryRunsOnly {
 		selectImage(e.sent)
 	}
 	before := c.readStored(ctx, e.sent)
@@ -177,7 +180,7 @@ func (c *checker) judge(ctx context.Context, e *entry) error {
 	c.compare(ctx, e, response.Object)
 	c.compareStored(ctx, e, before)
 	err = c.convert(ctx, e)
-	if err != nil || !c.Simulated() {
+	if err != nil || c.dryRunsOnly {
 		return err
 	}
 	switch kindOf(e.source) {

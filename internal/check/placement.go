@@ -51,7 +51,7 @@ func (c *checker) place(ctx context.Context) error {
 	return c.Await(ctx, query, func(pods []unstructured.Unstructured) error {
 		for _, pod := range pods {
 			e := waiting[pod.GetName()]
-			fate := describePlacement(&pod, c.FleetName())
+			fate := describePlacement(&pod, c.FleetName)
 			if e != nil && fate != "" {
 				e.note("placement", nil, "its pod is valid, and %s", fate)
 				delete(waiting, pod.GetName())
@@ -96,7 +96,7 @@ func (c *checker) clearOldWorkloads(ctx context.Context) error {
 		if !isWorkload(old) {
 			continue
 		}
-		obj := api.Object(old.GroupVersionKind(), cmp.Or(old.GetNamespace(), c.defaultNamespace), old.GetName())
+		obj := api.Object(old.GroupVersionKind(), cmp.Or(old.GetNamespace(), c.DefaultNamespace), old.GetName())
 		err := c.Do(ctx, testbed.Request{Verb: testbed.Delete, Object: obj}).Err
 		// One that was refused is not there to delete.
 		if err != nil && classify(err) != refused {

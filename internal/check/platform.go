@@ -19,7 +19,7 @@ func (c *checker) followPlatform(ctx context.Context, e *entry) error {
 	if stored == nil {
 		return errors.New("it was admitted, and cannot be read")
 	}
-	_, err := c.PickedUp(ctx, stored)
+	_, err := c.WaitUntilReconciled(ctx, stored)
 	if errors.Is(err, testbed.ErrIgnored) {
 		e.fail("ignored", nil, "%v", err)
 		return nil
@@ -27,7 +27,7 @@ func (c *checker) followPlatform(ctx context.Context, e *entry) error {
 	if err != nil {
 		return err
 	}
-	err = c.Rest(ctx)
+	err = c.WaitUntilSteady(ctx)
 	if err != nil {
 		e.note("not ready", nil, "the platform does not come to rest: %v", err)
 	}

@@ -71,7 +71,7 @@ func dropClasses(spec *corev1.PodSpec) {
 
 // awaitDefaultAccount waits until a namespace that may just have been made can have pods.
 func (c *checker) awaitDefaultAccount(ctx context.Context, namespace string) error {
-	if !c.Simulated() {
+	if c.dryRunsOnly {
 		return nil
 	}
 	return c.Await(ctx, await.Query{Kind: serviceAccount, Namespace: namespace, Name: "default"}, await.Exists)

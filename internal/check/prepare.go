@@ -18,17 +18,13 @@ import (
 
 // prepare brings the cluster to where it would be just before the input's own objects arrive.
 func (c *checker) prepare(ctx context.Context) error {
-	namespace, err := c.DefaultNamespace()
-	if err != nil {
-		return err
-	}
-	c.defaultNamespace = namespace
-	if !c.Simulated() {
+	if c.dryRunsOnly {
 		c.note("these are dry runs, so readiness and placement are not checked")
 		return nil
 	}
 	objects := slices.Concat(c.From.Objects, c.input.Objects)
 	for _, obj := range objects {
+		var err error
 		switch {
 		case kindOf(obj) == api.Namespace.GroupKind():
 			err = c.applyNamespace(ctx, obj)
@@ -42,7 +38,7 @@ func (c *checker) prepare(ctx context.Context) error {
 		}
 	}
 	if needsPlatform(objects) && !hasKind(objects, api.DSCInitialization) {
-		err = c.supplyInitialization(ctx, objects)
+		err := c.supplyInitialization(ctx, objects)
 		if err != nil {
 			return fmt.Errorf("supplying a DSCInitialization: %w", err)
 		}
@@ -75,7 +71,7 @@ func (c *checker) applyNamespace(ctx context.Context, source manifest.Object) er
 	}
 	c.namespaces[source.GetName()] = true
 	if api.HoldsApplications(namespace) {
-		return c.Restart(ctx)
+		return c.RestartTarget(ctx)
 	}
 	return nil
 }
@@ -88,16 +84,16 @@ func (c *checker) supplyNamespace(ctx context.Context, obj *unstructured.Unstruc
 		obj.SetNamespace("")
 		return nil
 	}
-	name := cmp.Or(obj.GetNamespace(), c.defaultNamespace)
+	name := cmp.Or(obj.GetNamespace(), c.DefaultNamespace)
 	obj.SetNamespace(name)
 	if c.namespaces[name] || len(validation.IsDNS1123Label(name)) > 0 {
 		return nil
 	}
 	namespace := api.Object(api.Namespace, "", name)
-	if !c.Simulated() {
-		if name != c.defaultNamespace && apierrors.IsNotFound(c.Read(ctx, namespace).Err) {
-			c.note("namespace %q is not on the cluster, so %s %q is tried in %s", name, obj.GetKind(), obj.GetName(), c.defaultNamespace)
-			obj.SetNamespace(c.defaultNamespace)
+	if c.dryRunsOnly {
+		if name != c.DefaultNamespace && apierrors.IsNotFound(c.Read(ctx, namespace).Err) {
+			c.note("namespace %q is not on the cluster, so %s %q is tried in %s", name, obj.GetKind(), obj.GetName(), c.DefaultNamespace)
+			obj.SetNamespace(c.DefaultNamespace)
 		}
 		return nil
 	}
@@ -135,8 +131,8 @@ func (c *checker) applyOld(ctx context.Context) error {
 			return fmt.Errorf("applying the old %s %q: %w", source.GetKind(), source.GetName(), err)
 		}
 	}
-	err := c.Settle(ctx)
-	c.TakeHits()
+	err := c.WaitUntilIdle(ctx)
+	c.cluster.TakeDefectHits()
 	return err
 }
 
@@ -161,7 +157,7 @@ func (c *checker) applyOldObject(ctx context.Context, source manifest.Object) er
 	if api.UsualName(kindOf(source)) == "" {
 		return nil
 	}
-	_, err = c.PickedUp(ctx, obj)
+	_, err = c.WaitUntilReconciled(ctx, obj)
 	if errors.Is(err, testbed.ErrIgnored) {
 		return nil
 	}

@@ -19,7 +19,7 @@ func (c *checker) subscribe(ctx context.Context, subscription manifest.Object) e
 	if name == api.ODH.Package || name == api.RHOAI.Package {
 		channel := api.Text(subscription.Unstructured, "spec", "channel")
 		c.note("the input subscribes to channel %q of %s; this verdict is for %s, whatever that channel holds",
-			channel, name, c.PlatformRelease())
+			channel, name, c.PlatformRelease)
 	}
 	prerequisite, unknown := openshift.PrerequisiteNamed(name)
 	if unknown != nil {

@@ -47,7 +47,7 @@ func (c *checker) followWorkload(ctx context.Context, e *entry, workload *unstru
 	trial := c.tryPod(ctx, workload)
 	switch trial.answer {
 	case admitted:
-		if c.Simulated() {
+		if !c.dryRunsOnly {
 			c.placings = append(c.placings, placing{entry: e, pod: trial.pod})
 		}
 	case refused:

@@ -21,18 +21,22 @@ const (
 	Tag = "@crds"
 )
 
+// ID is that of the case about a kind.
+func ID(kind string) string { return "crd/" + kind }
+
 // Name is that of the case about a kind.
 func Name(kind string) string { return kind + " is served as published" }
 
 // Cases compares each of the five CRDs. Only a breaking change fails; the others are listed in the message.
-func Cases(ctx context.Context, cluster *testbed.Cluster) ([]reports.Case, error) {
-	published, err := testbed.PublishedCRDs(cluster.Target.Flavour)
+func Cases(ctx context.Context, cluster *testbed.Info) ([]reports.Case, error) {
+	published, err := Published(cluster.Target.Flavour)
 	var cases []reports.Case
 	for _, ours := range published {
-		c := reports.Case{Suite: Suite, Name: Name(ours.Spec.Names.Kind), Tags: []string{Tag}, Outcome: reports.Passed}
+		kind := ours.Spec.Names.Kind
+		c := reports.Case{ID: ID(kind), Kind: kind, Suite: Suite, Name: Name(kind), Tags: []string{Tag}, Outcome: reports.Passed}
 		served := &apiextensionsv1.CustomResourceDefinition{}
 		switch err := cluster.Client.Get(ctx, client.ObjectKey{Name: ours.Name}, served); {
-		case !cluster.Simulated() && !slices.Contains(cluster.Target.Implements, api.ProjectOf(ours.Spec.Group)), apierrors.IsForbidden(err):
+		case cluster.Target.Kind == testbed.Existing && !slices.Contains(cluster.Target.Implements, api.ProjectOf(ours.Spec.Group)), apierrors.IsForbidden(err):
 			c.Outcome, c.Message = reports.Skipped, "the cluster does not have this CRD, or does not show it"
 		case apierrors.IsNotFound(err):
 			c.Outcome, c.Message = reports.Failed, "breaking: the CRD is missing"

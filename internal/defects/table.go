@@ -54,44 +54,139 @@ const (
 
 // A Defect is a fault of the real software.
 type Defect struct {
-	ID   ID
-	Kind Kind
+	ID ID
+	// Project is the one whose program has it, as a target file names it.
+	Project string
+	Kind    Kind
 	// FixedIn is the first upstream release on which a run of all its scenarios has shown it gone; empty if there is none.
 	FixedIn string
 	Effect  string
 }
 
+// The projects that have defects.
+const (
+	odh = "odh"
+	kmm = "kmm"
+)
+
 // Table lists the known defects.
 var Table = []Defect{
-	{V1WriteDropsComponents, Switched, "3.4.0", "Any write through v1 sets trainer, mlflowoperator and sparkoperator to Removed"},
-	{KueueManagedAdmitted, Switched, "3.4.0-ea.2", "Kueue Managed is refused in v1 but admitted in v2, where it never becomes ready"},
-	{UnguardedRules, Schema, "", "Two monitoring rules read absent fields, so they end in an evaluation error"},
-	{ExportersDropped, Switched, "", "Metrics exporters are dropped in silence unless metrics.storage is set"},
-	{InvalidInjection, Switched, "3.4.0-ea.2", "A hardware profile can inject requests and limits that no Pod accepts"},
-	{SwitchKeepsResources, Switched, "", "Switching profiles keeps the old resources and erases the user's own scheduling"},
-	{DeletedProfileBlocks, Modelled, "", "Deleting a profile blocks every update of its workloads"},
-	{ExistingNamespaceTaken, Modelled, "", "A namespace that already existed is marked as generated, so uninstall would delete it"},
-	{NamespaceOutsideCache, Switched, "", "A custom namespace is outside the operator's cache, so nothing in it becomes ready"},
-	{WrongKindInMessage, Modelled, "", "The message for a missing DSCInitialization blames the DataScienceCluster"},
-	{GatewayBlocksAll, Switched, "", "One missing gateway domain blocks every component and every removal"},
-	{TransitionTimeMoves, Switched, "3.5.0-ea.2", "lastTransitionTime moves on every pass, with no transition"},
-	{AlertRulesMissing, Modelled, "", "Alerting fails once MLflow, Spark or models as a service is ready"},
-	{ReservedDSCIName, Switched, "", "A DSCInitialization named backup, prometheus or addon-managed-odh-parameters stays Progressing"},
-	{WorkbenchNamespacePinned, Modelled, "", "workbenchNamespace is defaulted and fixed before workbenches are enabled"},
-	{QuotaFrozen, Modelled, "", "The default ClusterQueue's quota ignores nodes added later"},
-	{KueueOptOutReverted, Modelled, "", "Setting one of the two Kueue labels to false does not take a namespace out of Kueue"},
-	{PriorityClassIgnored, Modelled, "", "A profile's kueue.priorityClass is accepted and never applied"},
-	{LoopbackLookalike, Modelled, "", "Any exporter host that starts with 127. may use plain HTTP"},
-	{SidecarsInjected, Switched, "3.4.0-ea.2", "A profile's resources, GPUs included, go into sidecars too"},
-	{AnyTextAsBundle, Switched, "3.5.0", "Any text is accepted as a CA bundle"},
-	{DeletingCountsAsReady, Switched, "3.4.0", "A component that is stuck in deletion still counts as ready"},
-	{UnreadableAdmitted, Switched, "", "Values that the operator cannot parse, such as a trace retention of 90d, are admitted; the object is then never picked up"},
-	{ImmutabilityBypassed, Schema, "", "An immutable namespace can be changed by removing its parent field and adding it back"},
-	{DeletedComponentStaysGone, Intermittent, "", "A component's object that is deleted is sometimes not created again"},
-	{TaggedImageWithPort, Modelled, "", "For host:port/repository:tag, KMM looks for the layers on another registry"},
-	{V1beta1LosesEntries, Switched, "", "A write through v1beta1 loses a PreflightValidation's status entries at random"},
-	{StaleVerification, Switched, "", "A verified Module stays verified after spec.kernelVersion changes"},
-	{FailedPodWaits, Switched, "", "A failed build or sign pod reads as waiting, for ever"},
+	{
+		ID: V1WriteDropsComponents, Project: odh, Kind: Switched, FixedIn: "3.4.0",
+		Effect: "Any write through v1 sets trainer, mlflowoperator and sparkoperator to Removed",
+	},
+	{
+		ID: KueueManagedAdmitted, Project: odh, Kind: Switched, FixedIn: "3.4.0",
+		Effect: "Kueue Managed is refused in v1 but admitted in v2, where it never becomes ready",
+	},
+	{
+		ID: UnguardedRules, Project: odh, Kind: Schema,
+		Effect: "Two monitoring rules read absent fields, so they end in an evaluation error",
+	},
+	{
+		ID: ExportersDropped, Project: odh, Kind: Switched,
+		Effect: "Metrics exporters are dropped in silence unless metrics.storage is set",
+	},
+	{
+		ID: InvalidInjection, Project: odh, Kind: Switched,
+		Effect: "A hardware profile can inject requests and limits that no Pod accepts",
+	},
+	{
+		ID: SwitchKeepsResources, Project: odh, Kind: Switched,
+		Effect: "Switching profiles keeps the old resources and erases the user's own scheduling",
+	},
+	{
+		ID: DeletedProfileBlocks, Project: odh, Kind: Modelled,
+		Effect: "Deleting a profile blocks every update of its workloads",
+	},
+	{
+		ID: ExistingNamespaceTaken, Project: odh, Kind: Modelled,
+		Effect: "A namespace that already existed is marked as generated, so uninstall would delete it",
+	},
+	{
+		ID: NamespaceOutsideCache, Project: odh, Kind: Switched,
+		Effect: "A custom namespace is outside the operator's cache, so nothing in it becomes ready",
+	},
+	{
+		ID: WrongKindInMessage, Project: odh, Kind: Modelled,
+		Effect: "The message for a missing DSCInitialization blames the DataScienceCluster",
+	},
+	{
+		ID: GatewayBlocksAll, Project: odh, Kind: Switched,
+		Effect: "One missing gateway domain blocks every component and every removal",
+	},
+	{
+		ID: TransitionTimeMoves, Project: odh, Kind: Switched,
+		Effect: "lastTransitionTime moves on every pass, with no transition",
+	},
+	{
+		ID: AlertRulesMissing, Project: odh, Kind: Modelled,
+		Effect: "Alerting fails once MLflow, Spark or models as a service is ready",
+	},
+	{
+		ID: ReservedDSCIName, Project: odh, Kind: Switched, FixedIn: "3.5.0",
+		Effect: "A DSCInitialization named backup, prometheus or addon-managed-odh-parameters stays Progressing",
+	},
+	{
+		ID: WorkbenchNamespacePinned, Project: odh, Kind: Modelled,
+		Effect: "workbenchNamespace is defaulted and fixed before workbenches are enabled",
+	},
+	{
+		ID: QuotaFrozen, Project: odh, Kind: Modelled,
+		Effect: "The default ClusterQueue's quota ignores nodes added later",
+	},
+	{
+		ID: KueueOptOutReverted, Project: odh, Kind: Modelled,
+		Effect: "Setting one of the two Kueue labels to false does not take a namespace out of Kueue",
+	},
+	{
+		ID: PriorityClassIgnored, Project: odh, Kind: Modelled,
+		Effect: "A profile's kueue.priorityClass is accepted and never applied",
+	},
+	{
+		ID: LoopbackLookalike, Project: odh, Kind: Modelled,
+		Effect: "Any exporter host that starts with 127. may use plain HTTP",
+	},
+	{
+		ID: SidecarsInjected, Project: odh, Kind: Switched, FixedIn: "3.4.0",
+		Effect: "A profile's resources, GPUs included, go into sidecars too",
+	},
+	{
+		ID: AnyTextAsBundle, Project: odh, Kind: Switched, FixedIn: "3.5.0",
+		Effect: "Any text is accepted as a CA bundle",
+	},
+	{
+		ID: DeletingCountsAsReady, Project: odh, Kind: Switched, FixedIn: "3.4.0",
+		Effect: "A component that is stuck in deletion still counts as ready",
+	},
+	{
+		ID: UnreadableAdmitted, Project: odh, Kind: Switched, FixedIn: "3.5.0",
+		Effect: "Values that the operator cannot parse, such as a trace retention of 90d, are admitted, and then never picked up",
+	},
+	{
+		ID: ImmutabilityBypassed, Project: odh, Kind: Schema,
+		Effect: "An immutable namespace can be changed by removing its parent field and adding it back",
+	},
+	{
+		ID: DeletedComponentStaysGone, Project: odh, Kind: Intermittent,
+		Effect: "A component's object that is deleted is sometimes not created again",
+	},
+	{
+		ID: TaggedImageWithPort, Project: kmm, Kind: Modelled,
+		Effect: "For host:port/repository:tag, KMM looks for the layers on another registry",
+	},
+	{
+		ID: V1beta1LosesEntries, Project: kmm, Kind: Switched,
+		Effect: "A write through v1beta1 loses a PreflightValidation's status entries at random",
+	},
+	{
+		ID: StaleVerification, Project: kmm, Kind: Switched,
+		Effect: "A verified Module stays verified after spec.kernelVersion changes",
+	},
+	{
+		ID: FailedPodWaits, Project: kmm, Kind: Switched,
+		Effect: "A failed build or sign pod reads as waiting, for ever",
+	},
 }
 
 // Find returns the defect with an ID.

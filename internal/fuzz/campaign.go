@@ -19,6 +19,7 @@ import (
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/schemas"
 	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // Options bound a campaign. It ends at whichever limit comes first, and needs at least one.
@@ -35,7 +36,7 @@ type Options struct {
 	CRDs    []*apiextensionsv1.CustomResourceDefinition
 	CRDPath string
 	// Fresh starts the cluster on which findings are confirmed; by default the campaign's own is used.
-	Fresh func(context.Context) (*testbed.Cluster, error)
+	Fresh func(context.Context) (*simulated.Cluster, error)
 	// Progress is told what happens; it may be nil.
 	Progress func(string)
 }
@@ -52,7 +53,7 @@ func (s subject) foreign() bool { return s.kind == s.twin }
 
 type campaign struct {
 	Options
-	cluster  *testbed.Cluster
+	cluster  *simulated.Cluster
 	subjects []subject
 	words    *mutation.Dictionary
 
@@ -68,10 +69,7 @@ type campaign struct {
 var errTimeUp = errors.New("the time is up")
 
 // Run returns the campaign's figures and a case for each finding. After an error it returns what it had by then.
-func Run(ctx context.Context, cluster *testbed.Cluster, options Options) (*reports.Campaign, []reports.Case, error) {
-	if !cluster.Simulated() {
-		return nil, nil, errors.New("a campaign writes at random, so it runs only on the simulated cluster")
-	}
+func Run(ctx context.Context, cluster *simulated.Cluster, options Options) (*reports.Campaign, []reports.Case, error) {
 	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}
@@ -152,12 +150,7 @@ func (c *campaign) prepare(ctx context.Context) error {
 	for _, s := range c.subjects {
 		c.ledger.expect(s.name, c.invariantsFor(s))
 	}
-	// The first session makes the namespace, which the side-by-side ones that follow only use.
-	session, err := c.cluster.NewSession(ctx)
-	if err != nil {
-		return err
-	}
-	return session.Close(ctx)
+	return nil
 }
 
 func (c *campaign) crdsUnderTest(ctx context.Context) ([]*apiextensionsv1.CustomResourceDefinition, error) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,7 +50,7 @@ func (f *finding) feature(crdPath string) string {
 	}
 	fmt.Fprintf(&text, "    Then the invariant %q holds%s for these writes to the %s:\n", f.invariant.Name, at, kind)
 	writes, _ := yaml.Marshal(f.sequence)
-	suite.WriteDocString(&text, steps.Literal(strings.TrimSuffix(string(writes), "\n")))
+	writeDocString(&text, steps.Literal(strings.TrimSuffix(string(writes), "\n")))
 	return text.String()
 }
 
@@ -90,6 +92,8 @@ func (c *campaign) cases() []reports.Case {
 		refusal, tried := c.ledger.refusals[s.name]
 		if tried && c.ledger.accepted[s.name] == 0 {
 			cases = append(cases, reports.Case{
+				ID:      "accepted/" + s.name,
+				Kind:    s.name,
 				Suite:   reports.CampaignSuite,
 				Name:    s.name + " accepts some mutation",
 				Outcome: reports.Errored,
@@ -102,6 +106,9 @@ func (c *campaign) cases() []reports.Case {
 
 func (c *campaign) caseOf(f *finding) reports.Case {
 	found := reports.Case{
+		ID:         "finding/" + strings.TrimSuffix(path.Base(f.file()), ".feature"),
+		Invariant:  f.invariant.Name,
+		Kind:       f.subject.name,
 		Suite:      reports.CampaignSuite,
 		Name:       f.title(),
 		Field:      f.path,
@@ -127,4 +134,21 @@ func (c *campaign) caseOf(f *finding) reports.Case {
 		found.Message += "\nThis is " + string(id) + ", which the target does not list."
 	}
 	return found
+}
+
+// writeDocString writes content as the doc string of a step.
+func writeDocString(w io.Writer, content string) {
+	const indent = "      "
+	fence := `"""`
+	escapedFence := `\"\"\"`
+	// Gherkin has no way to write its own escape, which is just what JSON makes of three quotes.
+	if strings.Contains(content, escapedFence) {
+		fence = "```"
+		escapedFence = "\\`\\`\\`"
+	}
+	fmt.Fprintln(w, indent+fence)
+	for line := range strings.SplitSeq(content, "\n") {
+		fmt.Fprintln(w, indent+strings.ReplaceAll(line, fence, escapedFence))
+	}
+	fmt.Fprintln(w, indent+fence)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/odhsim/odhsim/internal/mutation"
 	"github.com/odhsim/odhsim/internal/schemas"
 	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // statusRepeats is how often a status is converted, so that a conversion that goes wrong at random shows.
@@ -123,7 +124,7 @@ func (t *trial) repeatStatusWrite(ctx context.Context, write mutation.Write, how
 
 // Readable reports whether every version can convert the parts of each write that it has a place for. What fails this
 // would also stop an operator's cache, and with it every later check.
-func Readable(ctx context.Context, cluster *testbed.Cluster, kind *schemas.Kind, sequence mutation.Sequence) (bool, error) {
+func Readable(ctx context.Context, cluster *simulated.Cluster, kind *schemas.Kind, sequence mutation.Sequence) (bool, error) {
 	readable := true
 	t := &trial{kind: kind, outcome: &Outcome{}}
 	err := t.inSession(ctx, cluster, func(t *trial) error {
@@ -168,7 +169,7 @@ func olderClients(ctx context.Context, t *trial, sequence mutation.Sequence) err
 	for i, write := range sequence {
 		if write.Status {
 			// The controller's first pass would overwrite it.
-			if err := t.Settle(ctx); err != nil {
+			if err := t.WaitUntilIdle(ctx); err != nil {
 				return err
 			}
 			if !t.convertible(ctx, write, testbed.Patch) {

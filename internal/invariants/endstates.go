@@ -8,6 +8,7 @@ import (
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/mutation"
 	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // An ending is where a sequence has led: the spec that is stored, and the state of the platform.
@@ -20,7 +21,7 @@ type ending struct {
 type route func(*trial) (arrived bool, err error)
 
 // endingOf takes a route in a session of its own. The ending is nil if the route does not arrive.
-func (t *trial) endingOf(ctx context.Context, cluster *testbed.Cluster, take route) (*ending, error) {
+func (t *trial) endingOf(ctx context.Context, cluster *simulated.Cluster, take route) (*ending, error) {
 	var end *ending
 	err := t.inSession(ctx, cluster, func(t *trial) error {
 		arrived, err := take(t)
@@ -50,11 +51,11 @@ func stepByStep(ctx context.Context, sequence mutation.Sequence) route {
 // compareWithDirect compares the ending of a route with that of creating its last spec directly. That comes second,
 // because some things, such as CRDs, rightly outlive a platform.
 func (t *trial) compareWithDirect(ctx context.Context, how string, take route) error {
-	reached, err := t.endingOf(ctx, t.Cluster, take)
+	reached, err := t.endingOf(ctx, t.cluster, take)
 	if reached == nil {
 		return err
 	}
-	direct, err := t.endingOf(ctx, t.Cluster, stepByStep(ctx, mutation.Creation(t.kind.Stored, reached.spec)))
+	direct, err := t.endingOf(ctx, t.cluster, stepByStep(ctx, mutation.Creation(t.kind.Stored, reached.spec)))
 	if direct == nil {
 		return err
 	}
@@ -86,11 +87,11 @@ func survivesRestart(ctx context.Context, t *trial, sequence mutation.Sequence) 
 		if !created {
 			return false, err
 		}
-		if err := t.Cluster.Restart(ctx); err != nil {
+		if err := t.cluster.RestartTarget(ctx); err != nil {
 			return false, err
 		}
 		// A program that has only just started is quiet for a while before it gets to work.
-		return true, t.Quiet(ctx, settlesForPickUp*t.Target.Settle)
+		return true, t.WaitForSilence(ctx, testbed.SlowStart)
 	})
 }
 
@@ -109,11 +110,11 @@ func survivesAPIErrors(ctx context.Context, t *trial, sequence mutation.Sequence
 }
 
 func likeReference(ctx context.Context, t *trial, sequence mutation.Sequence) error {
-	reference, err := t.Reference(ctx)
+	reference, err := t.cluster.ReferenceTwin(ctx)
 	if err != nil {
 		return err
 	}
-	theirs, err := t.answersAndEnding(ctx, t.Cluster, sequence)
+	theirs, err := t.answersAndEnding(ctx, t.cluster, sequence)
 	if err != nil {
 		return err
 	}
@@ -130,7 +131,7 @@ func likeReference(ctx context.Context, t *trial, sequence mutation.Sequence) er
 }
 
 // answersAndEnding returns the state that a sequence leads to, with what was admitted and stored among its facts.
-func (t *trial) answersAndEnding(ctx context.Context, cluster *testbed.Cluster, sequence mutation.Sequence) (state, error) {
+func (t *trial) answersAndEnding(ctx context.Context, cluster *simulated.Cluster, sequence mutation.Sequence) (state, error) {
 	admitted := 0
 	end, err := t.endingOf(ctx, cluster, func(t *trial) (bool, error) {
 		obj, err := t.reconcile(ctx, sequence, func() error {

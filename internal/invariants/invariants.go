@@ -11,6 +11,7 @@ import (
 	"github.com/odhsim/odhsim/internal/mutation"
 	"github.com/odhsim/odhsim/internal/schemas"
 	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 type fields = schemas.Fields
@@ -110,7 +111,7 @@ func (o Outcome) Refused() int {
 }
 
 // Check runs a sequence on a simulated cluster, and undoes it.
-func (i Invariant) Check(ctx context.Context, cluster *testbed.Cluster, kind *schemas.Kind, sequence mutation.Sequence) (Outcome, error) {
+func (i Invariant) Check(ctx context.Context, cluster *simulated.Cluster, kind *schemas.Kind, sequence mutation.Sequence) (Outcome, error) {
 	if len(sequence) == 0 || sequence[0].Verb != testbed.Create {
 		return Outcome{}, errors.New("the first write must be a create")
 	}

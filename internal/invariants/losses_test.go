@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/crdcheck"
 	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/schemas"
-	"github.com/odhsim/odhsim/internal/testbed"
 )
 
 func publishedVersions(t *testing.T) map[string]*schemas.Version {
-	crds, err := testbed.PublishedCRDs(api.ODH)
+	crds, err := crdcheck.Published(api.ODH)
 	if err != nil {
 		t.Fatal(err)
 	}

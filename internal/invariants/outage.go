@@ -51,8 +51,8 @@ func (t *trial) duringOutage(ctx context.Context, work func() error) (disturbed 
 	}
 	untilFailure, failed := context.WithCancel(ctx)
 	defer failed()
-	stopObserving := t.Plane.Audit.Observe(func(request controlplane.Request) {
-		if t.ByTarget(request) && request.IsWrite() && request.Code == http.StatusInternalServerError {
+	stopObserving := t.cluster.Plane.Audit.Observe(func(request controlplane.Request) {
+		if t.cluster.Operators.IsFromTarget(request) && request.IsWrite() && request.Code == http.StatusInternalServerError {
 			failed()
 		}
 	})
@@ -61,9 +61,9 @@ func (t *trial) duringOutage(ctx context.Context, work func() error) (disturbed 
 		return false, err
 	}
 	// This ends early, with an error, at the target's first failed write.
-	disturbed = t.Quiet(untilFailure, settlesForPickUp*t.Target.Settle) != nil
+	disturbed = t.WaitForSilence(untilFailure, testbed.SlowStart) != nil
 	// Retries back off, so the target soon seems idle; it then needs as long again to try once more.
-	if err := t.Quiet(ctx, t.Target.Settle/2); err != nil {
+	if err := t.WaitForSilence(ctx, testbed.BetweenRetries); err != nil {
 		return false, err
 	}
 	if err := t.Do(ctx, testbed.Request{Verb: testbed.Delete, Object: webhook}).Err; err != nil {
@@ -72,7 +72,7 @@ func (t *trial) duringOutage(ctx context.Context, work func() error) (disturbed 
 	if err := t.awaitOutage(ctx, false); err != nil {
 		return false, err
 	}
-	return disturbed, t.Quiet(ctx, settlesForPickUp*t.Target.Settle)
+	return disturbed, t.WaitForSilence(ctx, testbed.SlowStart)
 }
 
 // awaitOutage polls, since the moment at which the API server takes up a webhook cannot be watched.

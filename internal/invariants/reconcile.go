@@ -17,9 +17,6 @@ import (
 	"github.com/odhsim/odhsim/internal/testbed"
 )
 
-// settlesForPickUp is how many quiet periods a target gets after a disturbance.
-const settlesForPickUp = 5
-
 // ErrNoPlatform means that a DataScienceCluster cannot be tried, whatever its spec.
 var ErrNoPlatform = errors.New("a plain DSCInitialization does not become Ready")
 
@@ -44,12 +41,12 @@ func (t *trial) reconcile(ctx context.Context, sequence mutation.Sequence, after
 		if response.Object == nil {
 			return nil
 		}
-		if err := t.Rest(ctx); err != nil || afterEach == nil {
+		if err := t.WaitUntilSteady(ctx); err != nil || afterEach == nil {
 			return err
 		}
 		return afterEach()
 	})
-	if errors.Is(err, testbed.ErrRestless) {
+	if errors.Is(err, testbed.ErrNeverIdle) {
 		t.violate("restless", "", "%v", err)
 		return nil, nil
 	}
@@ -62,7 +59,7 @@ func (t *trial) reconcile(ctx context.Context, sequence mutation.Sequence, after
 
 func reconciles(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	var denied sync.Map
-	stopObserving := t.Plane.Audit.Observe(func(request controlplane.Request) {
+	stopObserving := t.cluster.Plane.Audit.Observe(func(request controlplane.Request) {
 		if request.Forbidden {
 			denied.Store(request.Verb+" "+request.Resource, request.User)
 		}
@@ -88,7 +85,7 @@ func reconciles(ctx context.Context, t *trial, sequence mutation.Sequence) error
 }
 
 func (t *trial) checkStatus(ctx context.Context) error {
-	live, err := t.PickedUp(ctx, t.object(t.kind.Stored.GVK.Version, nil))
+	live, err := t.WaitUntilReconciled(ctx, t.object(t.kind.Stored.GVK.Version, nil))
 	if errors.Is(err, testbed.ErrIgnored) {
 		t.violate("ignored", "", "%v", err)
 		return nil
@@ -147,7 +144,7 @@ func transitionTimes(ctx context.Context, t *trial, sequence mutation.Sequence) 
 	if _, err := t.send(ctx, mutation.Write{Verb: testbed.Patch, Version: t.kind.Stored.GVK.Version, Body: touch}, store); err != nil {
 		return err
 	}
-	if err := t.Rest(ctx); err != nil {
+	if err := t.WaitUntilSteady(ctx); err != nil {
 		return err
 	}
 	after := t.stored(ctx)

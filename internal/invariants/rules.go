@@ -15,6 +15,7 @@ import (
 	"github.com/odhsim/odhsim/internal/mutation"
 	"github.com/odhsim/odhsim/internal/schemas"
 	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 func causesOf(response testbed.Response) []metav1.StatusCause {
@@ -60,7 +61,7 @@ func immutableFields(ctx context.Context, t *trial, sequence mutation.Sequence) 
 		}
 		if response.Err == nil && write.Verb == testbed.Create && api.UsualName(version.GVK.GroupKind()) != "" {
 			// An operator's first pass may write the object back with its defaults, which would close the gap by chance.
-			_, _ = t.PickedUp(ctx, response.Object)
+			_, _ = t.WaitUntilReconciled(ctx, response.Object)
 		}
 		return nil
 	})
@@ -91,7 +92,7 @@ func Twin(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.Custom
 }
 
 // InstallTwins serves the twins of CRDs, for as long as the cluster runs.
-func InstallTwins(ctx context.Context, cluster *testbed.Cluster, crds ...*apiextensionsv1.CustomResourceDefinition) ([]*schemas.Kind, error) {
+func InstallTwins(ctx context.Context, cluster *simulated.Cluster, crds ...*apiextensionsv1.CustomResourceDefinition) ([]*schemas.Kind, error) {
 	var twins []*apiextensionsv1.CustomResourceDefinition
 	var kinds []*schemas.Kind
 	for _, crd := range crds {

@@ -80,7 +80,7 @@ func (s state) difference(other state) (fact, description string) {
 func (t *trial) settledState(ctx context.Context) (state, error) {
 	var previous state
 	for {
-		if err := t.Rest(ctx); err != nil {
+		if err := t.WaitUntilSteady(ctx); err != nil {
 			return nil, err
 		}
 		current, err := t.capture(ctx)

@@ -15,22 +15,24 @@ import (
 	"github.com/odhsim/odhsim/internal/mutation"
 	"github.com/odhsim/odhsim/internal/schemas"
 	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // A trial is one check's work on one object.
 type trial struct {
 	*testbed.Session
+	cluster *simulated.Cluster
 	kind    *schemas.Kind
 	outcome *Outcome
 }
 
 // inSession does work in a session of its own, and undoes it.
-func (t *trial) inSession(ctx context.Context, cluster *testbed.Cluster, work func(*trial) error) error {
+func (t *trial) inSession(ctx context.Context, cluster *simulated.Cluster, work func(*trial) error) error {
 	session, err := cluster.NewSession(ctx)
 	if err != nil {
 		return err
 	}
-	err = work(&trial{Session: session, kind: t.kind, outcome: t.outcome})
+	err = work(&trial{Session: session, cluster: cluster, kind: t.kind, outcome: t.outcome})
 	return errors.Join(err, session.Close(ctx))
 }
 

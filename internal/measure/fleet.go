@@ -29,7 +29,9 @@ import (
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
 	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/launch"
 	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 	"github.com/odhsim/odhsim/internal/workspace"
 )
 
@@ -45,7 +47,7 @@ func (w workshop) fleet(ctx context.Context) (string, error) {
 	err := os.WriteFile(file, fmt.Appendf(nil, "version: 1\npools: [{name: gpu, count: %d, accelerators: {model: T4, count: %d}}]\n", nodes, pods/nodes), 0o600)
 	var ours time.Duration
 	began := time.Now()
-	err = errors.Join(err, on(ctx, testbed.Options{Binary: w.binary, Fleet: file}, func(cluster *testbed.Cluster) error {
+	err = errors.Join(err, on(ctx, launch.Options{Binary: w.binary, Fleet: file}, func(cluster *simulated.Cluster) error {
 		defer func() { ours = time.Since(began) }()
 		return fill(ctx, cluster.Config)
 	}))

@@ -16,9 +16,10 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/odhsim/odhsim/internal/launch"
 	"github.com/odhsim/odhsim/internal/measure/faults"
 	"github.com/odhsim/odhsim/internal/reports"
-	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // Each takes an odhsim binary, and the rest of the command line, which picks some of its rows by name.
@@ -50,8 +51,7 @@ func seededFaults(ctx context.Context, binary string, wanted func(string) bool) 
 		if !wanted(fault.Name) {
 			continue
 		}
-		fault.Options.Binary = binary
-		check, err := fault.Hunt(ctx)
+		check, err := fault.Hunt(ctx, binary)
 		if tried++; ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
@@ -75,12 +75,11 @@ func gate(ctx context.Context, binary string, wanted func(string) bool) (err err
 		if !wanted(fault.Name) {
 			continue
 		}
-		fault.Options.Binary = binary
 		alarms, right := 0, 0
-		if fault.Options.Intercept != nil {
+		if fault.Faults.Intercept != nil {
 			right = runs
 		}
-		failure := on(ctx, fault.Options, func(cluster *testbed.Cluster) error {
+		failure := on(ctx, launch.Options{Binary: binary, Faults: fault.Faults}, func(cluster *simulated.Cluster) error {
 			for range runs {
 				cases, err := faults.Gate(ctx, cluster)
 				if err != nil {
@@ -101,8 +100,8 @@ func gate(ctx context.Context, binary string, wanted func(string) bool) (err err
 	return err
 }
 
-func on(ctx context.Context, options testbed.Options, work func(*testbed.Cluster) error) error {
-	cluster, err := testbed.Start(ctx, options)
+func on(ctx context.Context, options launch.Options, work func(*simulated.Cluster) error) error {
+	cluster, err := launch.Simulated(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -14,8 +14,10 @@ import (
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/bench"
+	"github.com/odhsim/odhsim/internal/crdcheck"
+	"github.com/odhsim/odhsim/internal/launch"
 	"github.com/odhsim/odhsim/internal/reports"
-	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 const (
@@ -52,7 +54,7 @@ func speed(ctx context.Context, binary string, wanted func(string) bool) (err er
 }
 
 func (w workshop) start(ctx context.Context) (string, error) {
-	crds, err := testbed.PublishedCRDs(api.ODH)
+	crds, err := crdcheck.Published(api.ODH)
 	var ours, stock []float64
 	for i := 0; i < starts && err == nil; i++ {
 		plain := &envtest.Environment{BinaryAssetsDirectory: w.dir, UseExistingCluster: new(false)}
@@ -63,7 +65,7 @@ func (w workshop) start(ctx context.Context) (string, error) {
 		_, err = plain.Start()
 		stock = append(stock, time.Since(began).Seconds())
 		err, began = errors.Join(err, plain.Stop()), time.Now()
-		err = errors.Join(err, on(ctx, testbed.Options{Binary: w.binary}, func(*testbed.Cluster) error {
+		err = errors.Join(err, on(ctx, launch.Options{Binary: w.binary}, func(*simulated.Cluster) error {
 			ours = append(ours, time.Since(began).Seconds())
 			return nil
 		}))

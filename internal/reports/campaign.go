@@ -79,7 +79,7 @@ func (c *Campaign) ranSomething() bool {
 
 // Concerns reports whether a case is a finding against this invariant on this kind.
 func (i InvariantRuns) Concerns(c Case) bool {
-	return c.Suite == CampaignSuite && c.Reproducer != "" && slices.Contains(c.Tags, "@"+i.Invariant) && slices.Contains(c.Tags, "@"+i.Kind)
+	return c.Reproducer != "" && c.Invariant == i.Invariant && c.Kind == i.Kind
 }
 
 // InvariantCases returns a case for each invariant that none of the findings is about. It has passed only if it ran.
@@ -89,8 +89,15 @@ func (c *Campaign) InvariantCases(findings []Case) []Case {
 		if slices.ContainsFunc(findings, entry.Concerns) {
 			continue
 		}
-		held := Case{Suite: CampaignSuite, Name: entry.Kind + " keeps " + entry.Invariant, Outcome: Skipped}
-		held.Message = fmt.Sprintf("%s was not run: %s", entry.Invariant, cmp.Or(entry.Obstacle, "the campaign ended before it came to a verdict"))
+		held := Case{
+			ID:        "invariant/" + entry.Kind + "/" + entry.Invariant,
+			Invariant: entry.Invariant,
+			Kind:      entry.Kind,
+			Suite:     CampaignSuite,
+			Name:      entry.Kind + " keeps " + entry.Invariant,
+			Outcome:   Skipped,
+		}
+		held.Message = entry.Invariant + " was not run: " + cmp.Or(entry.Obstacle, "the campaign ended before it came to a verdict")
 		if entry.Runs > 0 {
 			held.Outcome = Passed
 			held.Message = fmt.Sprintf("runs: %d", entry.Runs)

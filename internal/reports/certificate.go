@@ -101,7 +101,9 @@ type Tally struct {
 
 // A Check is one piece of evidence. Its outcome is passed, failed, skipped, waived or not run.
 type Check struct {
-	ID          string   `json:"check"`
+	// ID stays the same from one suite to the next. A waiver takes it, or the name.
+	ID          string   `json:"id,omitempty"`
+	Name        string   `json:"check"`
 	Requirement string   `json:"requirement"`
 	Outcome     Outcome  `json:"outcome"`
 	Defects     []string `json:"defects,omitempty"`
@@ -143,8 +145,8 @@ func (c *Certificate) WriteText(w io.Writer) {
 		fmt.Fprintln(&text)
 		wanting := slices.Concat(p.Core.Failed, p.Extended.Failed, p.Core.NotRun, p.Extended.NotRun)
 		for _, check := range c.Checks {
-			if check.Note != "" && slices.Contains(wanting, check.ID) {
-				fmt.Fprintf(&text, "    %s: %s\n", check.ID, check.Note)
+			if check.Note != "" && slices.Contains(wanting, check.Name) {
+				fmt.Fprintf(&text, "    %s: %s\n", check.Name, check.Note)
 			}
 		}
 	}

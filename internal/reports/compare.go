@@ -15,7 +15,7 @@ var differenceKinds = []string{"regressed", "fixed", "new", "gone", "changed"}
 type Difference struct {
 	// Kind is regressed, fixed, new, gone or changed.
 	Kind   string  `json:"kind"`
-	ID     string  `json:"case"`
+	Title  string  `json:"case"`
 	Before Outcome `json:"before,omitempty"`
 	After  Outcome `json:"after,omitempty"`
 
@@ -57,26 +57,45 @@ func Compare(older, newer *Result) *Comparison {
 		Differences:       []Difference{},
 		newer:             newer,
 	}
-	before := map[string]Case{}
-	for _, c := range older.Cases {
-		before[c.ID()] = c
-	}
-	remaining := map[string]bool{}
+	before := indexCases(older.Cases)
 	for _, c := range newer.Cases {
-		remaining[c.ID()] = true
-		if earlier := before[c.ID()]; earlier.Outcome != c.Outcome {
-			comparison.Differences = append(comparison.Differences, Difference{kindOfChange(earlier, c), c.ID(), earlier.Outcome, c.Outcome, c})
+		earlier, _ := before.find(c)
+		if earlier.Outcome != c.Outcome {
+			difference := Difference{Kind: kindOfChange(earlier, c), Title: c.Title(), Before: earlier.Outcome, After: c.Outcome, latest: c}
+			comparison.Differences = append(comparison.Differences, difference)
 		}
 	}
+	after := indexCases(newer.Cases)
 	for _, c := range older.Cases {
-		if !remaining[c.ID()] {
-			comparison.Differences = append(comparison.Differences, Difference{Kind: "gone", ID: c.ID(), Before: c.Outcome, latest: c})
+		if _, remains := after.find(c); !remains {
+			comparison.Differences = append(comparison.Differences, Difference{Kind: "gone", Title: c.Title(), Before: c.Outcome, latest: c})
 		}
 	}
 	slices.SortStableFunc(comparison.Differences, func(a, b Difference) int {
 		return slices.Index(differenceKinds, a.Kind) - slices.Index(differenceKinds, b.Kind)
 	})
 	return comparison
+}
+
+// A caseIndex finds the same check among the cases of another run.
+type caseIndex struct{ byID, byTitle map[string]Case }
+
+func indexCases(cases []Case) caseIndex {
+	index := caseIndex{byID: map[string]Case{}, byTitle: map[string]Case{}}
+	for _, c := range cases {
+		index.byID[c.ID] = c
+		index.byTitle[c.Title()] = c
+	}
+	return index
+}
+
+func (x caseIndex) find(c Case) (Case, bool) {
+	for _, candidate := range []Case{x.byID[c.ID], x.byTitle[c.Title()]} {
+		if candidate.Is(c) {
+			return candidate, true
+		}
+	}
+	return Case{}, false
 }
 
 func kindOfChange(before, after Case) string {
@@ -142,7 +161,7 @@ func (c *Comparison) WriteText(w io.Writer) error {
 		fmt.Fprintln(&text, warning)
 	}
 	for _, d := range c.Differences {
-		fmt.Fprintf(&text, "%-9s %s (%s)\n", d.Kind, FirstLine(d.ID), FirstLine(d.outcomes()))
+		fmt.Fprintf(&text, "%-9s %s (%s)\n", d.Kind, FirstLine(d.Title), FirstLine(d.outcomes()))
 	}
 	fmt.Fprintln(&text, c.totals())
 	_, err := io.WriteString(w, Printable(text.String()))
@@ -170,7 +189,7 @@ func (c *Comparison) WriteMarkdown(w io.Writer) error {
 		fmt.Fprint(&text, "\n| Change | Case | Outcome |\n|---|---|---|\n")
 	}
 	for _, d := range c.Differences {
-		fmt.Fprintf(&text, "| %s | %s | %s |\n", d.Kind, plain(d.ID), plain(d.outcomes()))
+		fmt.Fprintf(&text, "| %s | %s | %s |\n", d.Kind, plain(d.Title), plain(d.outcomes()))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err

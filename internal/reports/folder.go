@@ -21,9 +21,9 @@ func (f Folder) Check(command string) error {
 		return fmt.Errorf("%s is not a folder: choose another --out", f)
 	}
 	var problems []error
-	for _, format := range formats {
-		if format.commands == nil || slices.Contains(format.commands, command) {
-			problems = append(problems, f.checkReplaceable(format.name))
+	for _, file := range fixedFiles {
+		if file.commands == nil || slices.Contains(file.commands, command) {
+			problems = append(problems, f.checkReplaceable(file.name))
 		}
 	}
 	return errors.Join(problems...)

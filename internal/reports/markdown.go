@@ -79,7 +79,7 @@ func (m *markdown) cases(cases []Case) {
 	var rows [][]any
 	for _, c := range cases {
 		outcome := strings.TrimSpace(string(c.Outcome) + " " + strings.Join(c.Defects, ", "))
-		rows = append(rows, []any{outcome, c.ID(), c.Message})
+		rows = append(rows, []any{outcome, c.Title(), c.Message})
 	}
 	m.longTable(rows, "Outcome", "Case", "Why")
 }

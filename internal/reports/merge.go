@@ -52,10 +52,10 @@ func (c Case) sameFinding(other Case) bool {
 		return false
 	}
 	if len(c.Defects) > 0 && len(other.Defects) > 0 {
-		return slices.Equal(c.Defects, other.Defects) && slices.Equal(c.Tags, other.Tags)
+		return slices.Equal(c.Defects, other.Defects) && c.Invariant == other.Invariant && c.Kind == other.Kind
 	}
 	// A known finding must not take the place of a new one at the same field.
-	return c.ID() == other.ID() && (c.Outcome == other.Outcome || c.Outcome == Skipped || other.Outcome == Skipped)
+	return c.Is(other) && (c.Outcome == other.Outcome || c.Outcome == Skipped || other.Outcome == Skipped)
 }
 
 func checkShards(sorted []*Result) error {

@@ -35,8 +35,8 @@ const (
 	ReproducerHeading = "Feature: A finding of odhsim fuzz"
 )
 
-// A format is one of the files that have a fixed name.
-type format struct {
+// A fixedFile is one of the files that have a fixed name.
+type fixedFile struct {
 	name string
 	// commands are those that write it; nil means all.
 	commands []string
@@ -50,7 +50,7 @@ var (
 	benchOpening  = regexp.MustCompile(`^pkg: odhsim\n`)
 )
 
-var formats = []format{
+var fixedFiles = []fixedFile{
 	{ResultFile, nil, resultOpening},
 	{previousFile, nil, resultOpening},
 	{junitFile, nil, regexp.MustCompile(`^<\?xml [^>]*>\s*<testsuites name="odhsim `)},
@@ -83,7 +83,7 @@ func (f Folder) owns(name string) bool {
 	case filepath.Ext(name) == ".feature":
 		return bytes.HasPrefix(opening, []byte(ReproducerHeading))
 	}
-	return slices.ContainsFunc(formats, func(format format) bool { return format.name == name && format.opening.Match(opening) })
+	return slices.ContainsFunc(fixedFiles, func(file fixedFile) bool { return file.name == name && file.opening.Match(opening) })
 }
 
 func (f Folder) opening(name string) []byte {

@@ -71,7 +71,8 @@ var Outcomes = []Outcome{Passed, Failed, Errored, Known, Skipped}
 
 // A Case is one scenario, or one generated check.
 type Case struct {
-	// Suite and Name together identify it from run to run.
+	// ID identifies it from run to run, whatever it is called. A case that has none goes by its Title.
+	ID      string   `json:"id,omitempty"`
 	Suite   string   `json:"suite"`
 	Name    string   `json:"name"`
 	File    string   `json:"file,omitempty"`
@@ -79,6 +80,9 @@ type Case struct {
 	Tags    []string `json:"tags,omitempty"`
 	Outcome Outcome  `json:"outcome"`
 	Message string   `json:"message,omitempty"`
+	// Invariant and Kind are set for a campaign's cases, and Kind for the comparison of a CRD.
+	Invariant string `json:"invariant,omitempty"`
+	Kind      string `json:"kind,omitempty"`
 	// Field is the path of the field that it is about, if it is about one.
 	Field string `json:"field,omitempty"`
 	// Defects explain a Known outcome. Hits are the defects that the reference says it showed meanwhile.
@@ -135,8 +139,16 @@ type Change struct {
 	Reason  string  `json:"reason,omitempty"`
 }
 
-// ID identifies a case from run to run.
-func (c Case) ID() string { return c.Suite + ": " + c.Name }
+// Title is what people call a case.
+func (c Case) Title() string { return c.Suite + ": " + c.Name }
+
+// Is reports whether two cases, perhaps of different runs, are the same check.
+func (c Case) Is(other Case) bool {
+	if c.ID != "" && other.ID != "" {
+		return c.ID == other.ID
+	}
+	return c.Title() == other.Title()
+}
 
 // Wrong reports whether the case needs someone's attention.
 func (c Case) Wrong() bool { return c.Outcome == Failed || c.Outcome == Errored }

@@ -66,7 +66,7 @@ func (r *Result) WriteText(w io.Writer) error {
 	for _, c := range r.Cases {
 		if c.Wrong() {
 			details := strings.ReplaceAll(strings.TrimSpace(c.Details()), "\n", "\n    ")
-			fmt.Fprintf(&text, "\n%s: %s\n    %s\n", strings.ToUpper(string(c.Outcome)), FirstLine(c.ID()), details)
+			fmt.Fprintf(&text, "\n%s: %s\n    %s\n", strings.ToUpper(string(c.Outcome)), FirstLine(c.Title()), details)
 		} else if c.Outcome == Skipped {
 			skipped[FirstLine(c.Message)]++
 		}

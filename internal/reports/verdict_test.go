@@ -25,7 +25,7 @@ func TestAnInvariantPassesOnlyIfSomeShardRanIt(t *testing.T) {
 		runs := []reports.InvariantRuns{{Invariant: "rollback", Kind: "K", Runs: rollbacks}, {Invariant: "never", Kind: "K"}, {Invariant: "broken", Kind: "K", Runs: 1}}
 		return &reports.Result{Shard: &reports.Shard{Index: index, Count: 2}, Campaign: &reports.Campaign{Invariants: runs}, Cases: findings}
 	}
-	unconfirmed := reports.Case{Suite: reports.CampaignSuite, Tags: []string{"@broken", "@K"}, Reproducer: "text", Outcome: reports.Skipped}
+	unconfirmed := reports.Case{Suite: reports.CampaignSuite, Invariant: "broken", Kind: "K", Reproducer: "text", Outcome: reports.Skipped}
 	whole, err := reports.Merge(shard(0, 0), shard(1, 2, unconfirmed))
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(whole.Campaign.InvariantCases(whole.Cases)).To(HaveExactElements(

@@ -93,7 +93,7 @@ func eventTime(event corev1.Event) time.Time {
 func (w *World) recentEvents(ctx context.Context) []string {
 	var events corev1.EventList
 	options := []client.ListOption{client.MatchingFields{"type": corev1.EventTypeWarning}}
-	if !w.Simulated() {
+	if w.simulator == nil {
 		// The rest of a shared cluster is none of our business.
 		options = append(options, client.InNamespace(w.Namespace))
 	}

@@ -25,7 +25,7 @@ var nodeFaults = map[string]func(*fleet.Fleet, context.Context, string) error{
 	"restarts its device plugin": (*fleet.Fleet).RestartPlugin, "is drained": (*fleet.Fleet).Drain, "goes away": (*fleet.Fleet).Remove,
 }
 
-var fleetSteps = simulated([]Step{
+var fleetSteps = needingSimulator([]Step{
 	{
 		Phrase:  "the {text} fleet",
 		Meaning: "Replaces the nodes with a preset, or a fleet file",
@@ -35,7 +35,7 @@ var fleetSteps = simulated([]Step{
 			if err != nil {
 				return err
 			}
-			return w.Fleet.Use(ctx, plan)
+			return w.simulator.fleet.Use(ctx, plan)
 		},
 	},
 	{
@@ -49,21 +49,23 @@ var fleetSteps = simulated([]Step{
 		Meaning: "Disturbs a node, or every node of a pool",
 		Example: `"h100-0" loses a device`,
 		run: func(ctx context.Context, w *World, a args) error {
-			return nodeFaults[a.word(1)](w.Fleet, ctx, a.text(0))
+			return nodeFaults[a.word(1)](w.simulator.fleet, ctx, a.text(0))
 		},
 	},
 	{
 		Phrase:  "{text} boots kernel {text}",
 		Meaning: "Changes the kernel of a node or pool",
 		Example: `"mi300x" boots kernel "5.14.0-570.83.1.el9_6.x86_64"`,
-		run:     func(ctx context.Context, w *World, a args) error { return w.Fleet.SetKernel(ctx, a.text(0), a.text(1)) },
+		run: func(ctx context.Context, w *World, a args) error {
+			return w.simulator.fleet.SetKernel(ctx, a.text(0), a.text(1))
+		},
 	},
 	{
 		Phrase:  "the image {text} (fails to pull|crashes|works)",
 		Meaning: "Decides what becomes of every pod with this image",
 		Example: `the image "example.test/notebook" fails to pull`,
 		run: func(ctx context.Context, w *World, a args) error {
-			return w.Fleet.SetImageFate(ctx, a.text(0), fates[a.word(1)])
+			return w.simulator.fleet.SetImageFate(ctx, a.text(0), fates[a.word(1)])
 		},
 	},
 	{
@@ -81,13 +83,13 @@ var fleetSteps = simulated([]Step{
 				if query.Kind != api.Pod {
 					return fmt.Errorf("only a Pod has a fate, not a %s", query.Kind.Kind)
 				}
-				return w.Fleet.SetPodFate(ctx, object(query, fields{}), fates[a.word(1)])
+				return w.simulator.fleet.SetPodFate(ctx, object(query, fields{}), fates[a.word(1)])
 			})
 		},
 	},
 })
 
-func simulated(steps []Step) []Step {
+func needingSimulator(steps []Step) []Step {
 	for i := range steps {
 		steps[i].Simulated = true
 	}
@@ -108,9 +110,9 @@ func usePools(ctx context.Context, w *World, a args) error {
 		return err
 	}
 	if a.word(0) == "a fleet of" {
-		return w.Fleet.Use(ctx, plan)
+		return w.simulator.fleet.Use(ctx, plan)
 	}
-	return w.Fleet.Add(ctx, plan)
+	return w.simulator.fleet.Add(ctx, plan)
 }
 
 func disturbComponent(ctx context.Context, w *World, a args) error {
@@ -127,7 +129,7 @@ func disturbComponent(ctx context.Context, w *World, a args) error {
 		return err
 	}
 	for _, deployment := range deployments.Items {
-		if err := w.Fleet.SetImageFate(ctx, deployment.Spec.Template.Spec.Containers[0].Image, fates[a.word(1)]); err != nil {
+		if err := w.simulator.fleet.SetImageFate(ctx, deployment.Spec.Template.Spec.Containers[0].Image, fates[a.word(1)]); err != nil {
 			return err
 		}
 	}

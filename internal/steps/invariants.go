@@ -19,7 +19,7 @@ import (
 	"github.com/odhsim/odhsim/internal/testbed"
 )
 
-var invariantSteps = simulated([]Step{
+var invariantSteps = needingSimulator([]Step{
 	{
 		Phrase: "the invariant {text} holds[ at {text}] for these writes to {object} {yaml}",
 		Meaning: "Makes the writes, checks one of the invariants below, for one field if that is given, and undoes them. " +
@@ -72,7 +72,7 @@ func checkInvariant(ctx context.Context, w *World, a args) error {
 	if field := a.text(1); field != "" && !kind.HasField(field) {
 		return mistakef("no version of a %s has a field %s, so nothing would be checked", kind.Stored.GVK.Kind, field)
 	}
-	outcome, err := invariant.Check(ctx, w.Cluster, kind, sequence)
+	outcome, err := w.simulator.checkInvariant(ctx, invariant, kind, sequence)
 	broken := &brokenInvariant{}
 	for _, violation := range outcome.Violations {
 		if !a.given(1) || violation.Field == a.text(1) {

@@ -79,7 +79,7 @@ func (w *World) mapping(name, version string) (*meta.RESTMapping, error) {
 // excuseUnserved turns a missing API into a skip, where an existing cluster never claimed to have it.
 func (w *World) excuseUnserved(group string, err error) error {
 	claimed := slices.Contains(w.Target.Implements, api.ProjectOf(group)) && slices.Contains(groupsFirst, group)
-	if meta.IsNoMatchError(err) && !w.Simulated() && !claimed {
+	if meta.IsNoMatchError(err) && w.simulator == nil && !claimed {
 		return testbed.Unavailable(err.Error())
 	}
 	return err

@@ -36,7 +36,7 @@ var preflightSteps = []Step{
 		Simulated: true,
 		run: func(ctx context.Context, w *World, a args) error {
 			if image := w.images[a.text(0)]; image != nil {
-				return w.Registry.Push(ctx, image)
+				return w.simulator.registry.Push(ctx, image)
 			}
 			return fmt.Errorf("no step has built an image %q", a.text(0))
 		},
@@ -94,12 +94,12 @@ func buildImage(ctx context.Context, w *World, a args) error {
 		recipe.Layers = [][]string{{"opt/lib/modules/" + cmp.Or(a.text(2), w.variables["kernel"]) + "/" + kernelModule + ".ko"}}
 	}
 	name := a.text(1)
-	image, err := w.Registry.Build(w.variables["unique"]+"/"+name, recipe)
+	image, err := w.simulator.registry.Build(w.variables["unique"]+"/"+name, recipe)
 	if err != nil {
 		return err
 	}
 	if w.images[name], w.variables[name] = image, image.Reference.String(); a.word(0) == "a" {
-		return w.Registry.Push(ctx, image)
+		return w.simulator.registry.Push(ctx, image)
 	}
 	return nil
 }

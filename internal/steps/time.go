@@ -11,7 +11,7 @@ import (
 
 	"github.com/odhsim/odhsim/internal/await"
 	"github.com/odhsim/odhsim/internal/fieldpath"
-	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // shortTimer is long enough for a scenario to see the state before it fires.
@@ -22,14 +22,14 @@ var timeSteps = []Step{
 		Phrase:  "the target settles",
 		Meaning: "Waits until the target has stopped making requests; it fails if that never happens",
 		Example: "the target settles",
-		run:     func(ctx context.Context, w *World, _ args) error { return w.Settle(ctx) },
+		run:     func(ctx context.Context, w *World, _ args) error { return w.WaitUntilIdle(ctx) },
 	},
 	{
 		Phrase:    "the target restarts",
 		Meaning:   "Kills the operators and starts them again",
 		Example:   "the target restarts",
 		Simulated: true,
-		run:       func(ctx context.Context, w *World, _ args) error { return w.Restart(ctx) },
+		run:       func(ctx context.Context, w *World, _ args) error { return w.RestartTarget(ctx) },
 	},
 	{
 		Phrase:  "the clock reaches the next second",
@@ -43,7 +43,7 @@ var timeSteps = []Step{
 		Example:   "the simulator's timers are short",
 		Simulated: true,
 		run: func(_ context.Context, w *World, _ args) error {
-			w.SetTimers(testbed.Timers{PreflightRequeue: shortTimer, PluginGrace: shortTimer})
+			w.simulator.setTimers(simulated.Timers{PreflightRequeue: shortTimer, PluginGrace: shortTimer})
 			return nil
 		},
 	},

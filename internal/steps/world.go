@@ -21,14 +21,14 @@ import (
 	"github.com/odhsim/odhsim/internal/registry"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
-
-// settlesBeforeGivingUp is how many quiet periods an expectation gets when it is expected to fail.
-const settlesBeforeGivingUp = 3
 
 // A World is the state of one scenario.
 type World struct {
 	*testbed.Session
+	// simulator is nil on an existing cluster, where the steps that need it are not run.
+	simulator *simulator
 	// Excuses are the defects whose symptoms may make a step fail.
 	Excuses []defects.ID
 
@@ -77,21 +77,22 @@ var Variables = [][2]string{
 }
 
 // NewWorld starts a scenario on a cluster.
-func NewWorld(ctx context.Context, cluster *testbed.Cluster) (*World, error) {
+func NewWorld(ctx context.Context, cluster testbed.Cluster) (*World, error) {
 	session, err := cluster.NewSession(ctx)
 	if err != nil {
 		return nil, err
 	}
-	flavour := cluster.Target.Flavour
-	w := &World{Session: session, started: time.Now(), timeout: cluster.Target.Timeout, images: map[string]*registry.Image{}, variables: map[string]string{
-		"namespace": session.Namespace, "unique": "u" + rand.String(7), "release": cluster.PlatformRelease(),
+	flavour := session.Target.Flavour
+	w := &World{Session: session, started: time.Now(), timeout: session.Target.Timeout, images: map[string]*registry.Image{}, variables: map[string]string{
+		"namespace": session.Namespace, "unique": "u" + rand.String(7), "release": session.PlatformRelease,
 		"applications": flavour.ApplicationsNamespace, "monitoring": flavour.MonitoringNamespace, "workbenches": flavour.WorkbenchNamespace,
 		"registries": flavour.RegistriesNamespace, "admins": flavour.AdminGroup, "product": flavour.Product,
-		"operator": flavour.Package + "." + flavour.OperatorNamespace, "kernel": cluster.Kernel(), "certificate": Certificate(),
+		"operator": flavour.Package + "." + flavour.OperatorNamespace, "kernel": session.Kernel, "certificate": Certificate(),
 		"domain": openshift.Domain, "registry": "127.0.0.1:1",
 	}}
-	if cluster.Simulated() {
-		w.variables["registry"] = cluster.Registry.Host
+	if simulation, isSimulated := cluster.(*simulated.Cluster); isSimulated {
+		w.simulator = newSimulator(simulation)
+		w.variables["registry"] = simulation.Registry.Host
 	} else if ingresses, _ := (await.Query{Kind: openshift.MustAPI("Ingress").GVK(), Name: "cluster"}).List(ctx, w.Client); len(ingresses.Items) > 0 {
 		w.variables["domain"] = api.Text(&ingresses.Items[0], "spec", "domain")
 	}
@@ -103,7 +104,7 @@ const ErrNeedsSimulator = testbed.Unavailable("it needs the simulator")
 
 // Run performs one step.
 func (w *World) Run(ctx context.Context, call Call) error {
-	if call.Simulated && !w.Simulated() {
+	if call.Simulated && w.simulator == nil {
 		return ErrNeedsSimulator
 	}
 	a := args{call, w.variables}
@@ -153,16 +154,16 @@ func (w *World) expect(ctx context.Context, when string, query await.Query, chec
 			// A target that never rests is watched for half the time-out.
 			quiet, stop := context.WithTimeout(ctx, w.timeout/2)
 			defer stop()
-			_ = w.Quiet(quiet, w.Target.Settle)
+			_ = w.WaitForSilence(quiet, testbed.Done)
 			close(settled)
 		}()
 		return await.Throughout(ctx, w.Client, query, noting, settled)
 	}
-	if len(w.Excuses) > 0 && w.Simulated() {
+	if len(w.Excuses) > 0 && w.simulator != nil {
 		// An idle target that shows an expected symptom will not do better by the time-out.
 		go func() {
 			defer cancel()
-			for w.Quiet(ctx, settlesBeforeGivingUp*w.Target.Settle) == nil {
+			for w.WaitForSilence(ctx, testbed.GivingUp) == nil {
 				if showsSymptom.Load() {
 					return
 				}

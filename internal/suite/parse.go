@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	gherkin "github.com/cucumber/gherkin/go/v42"
 	messages "github.com/cucumber/messages/go/v34"
 	"golang.org/x/text/encoding/unicode"
@@ -50,7 +49,8 @@ func Parse(file string, data []byte) ([]Scenario, error) {
 	index := newIndex(document.Feature)
 	if lost := index.lostStep(); lost != "" {
 		number := 1 + slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) == lost })
-		return nil, fmt.Errorf("%s:%d: this step would be taken for a description, and not run: a keyword here or above is misspelt", file, number)
+		const problem = "this step would be taken for a description, and not run: a keyword here or above is misspelt"
+		return nil, fmt.Errorf("%s:%d: %s", file, number, problem)
 	}
 	var scenarios []Scenario
 	for _, pickle := range gherkin.Pickles(*document, file, newID) {
@@ -59,76 +59,14 @@ func Parse(file string, data []byte) ([]Scenario, error) {
 			return nil, err
 		}
 		scenario.Feature = cmp.Or(document.Feature.Name, file)
-		if slices.ContainsFunc(strings.Split(scenario.Gherkin(), "\n"), tooLong) {
-			return nil, fmt.Errorf("%s:%d: with its values filled in, %w", file, scenario.Line, errLongLine)
-		}
 		scenarios = append(scenarios, scenario)
 	}
 	for _, source := range index.scenarios {
-		if !slices.ContainsFunc(scenarios, func(s Scenario) bool { return s.heading == int(source.Location.Line) }) {
+		if !slices.ContainsFunc(scenarios, func(s Scenario) bool { return s.headingLine == int(source.Location.Line) }) {
 			return nil, fmt.Errorf("%s:%d: this outline has no examples, so it would check nothing", file, source.Location.Line)
 		}
 	}
 	return scenarios, nil
-}
-
-// An index finds the source of what a pickle refers to by ID.
-type index struct {
-	scenarios map[string]*messages.Scenario
-	steps     map[string]*messages.Step
-	rows      map[string]*messages.TableRow
-	// descriptions are the free text below each heading.
-	descriptions []string
-}
-
-func newIndex(feature *messages.Feature) *index {
-	x := &index{map[string]*messages.Scenario{}, map[string]*messages.Step{}, map[string]*messages.TableRow{}, []string{feature.Description}}
-	for _, child := range feature.Children {
-		x.add(child.Background, child.Scenario)
-		if child.Rule != nil {
-			x.descriptions = append(x.descriptions, child.Rule.Description)
-			for _, inner := range child.Rule.Children {
-				x.add(inner.Background, inner.Scenario)
-			}
-		}
-	}
-	return x
-}
-
-func (x *index) add(background *messages.Background, scenario *messages.Scenario) {
-	var own []*messages.Step
-	if background != nil {
-		own, x.descriptions = background.Steps, append(x.descriptions, background.Description)
-	}
-	if scenario != nil {
-		x.scenarios[scenario.Id], own, x.descriptions = scenario, scenario.Steps, append(x.descriptions, scenario.Description)
-		for _, examples := range scenario.Examples {
-			for _, row := range examples.TableBody {
-				x.rows[row.Id] = row
-			}
-		}
-	}
-	for _, step := range own {
-		x.steps[step.Id] = step
-	}
-}
-
-func likeAKeyword(word string) bool {
-	return slices.ContainsFunc([]string{"given", "when", "then", "and", "but", "*"}, func(keyword string) bool {
-		return levenshtein.ComputeDistance(strings.ToLower(word), keyword) <= len(keyword)/2
-	})
-}
-
-// lostStep returns a line of a description that looks meant as a step.
-func (x *index) lostStep() string {
-	for line := range strings.Lines(strings.Join(x.descriptions, "\n")) {
-		line = strings.TrimSpace(line)
-		word, text, _ := strings.Cut(line, " ")
-		if likeAKeyword(word) && slices.ContainsFunc(steps.Patterns(), func(step *regexp.Regexp) bool { return step.MatchString(text) }) {
-			return line
-		}
-	}
-	return ""
 }
 
 // setsUp reports whether a step is a Given. Gherkin gives no type to a *, or to an And that follows the background, so
@@ -137,53 +75,73 @@ func setsUp(step *messages.PickleStep, previous bool) bool {
 	return step.Type == messages.PickleStepType_CONTEXT || step.Type == messages.PickleStepType_UNKNOWN && previous
 }
 
+func tagsOf(pickle *messages.Pickle) []string {
+	var tags []string
+	for _, tag := range pickle.Tags {
+		tags = append(tags, tag.Name)
+	}
+	return tags
+}
+
+// scenario returns one of Gherkin's pickles, which is a scenario with its background and its row's values filled in.
 func (x *index) scenario(pickle *messages.Pickle) (Scenario, error) {
 	source := x.scenarios[pickle.AstNodeIds[0]]
-	s := Scenario{Name: pickle.Name, File: pickle.Uri, Line: int(source.Location.Line), heading: int(source.Location.Line)}
-	if row := x.rows[pickle.AstNodeIds[len(pickle.AstNodeIds)-1]]; row != nil {
-		if s.Line = int(row.Location.Line); pickle.Name == source.Name {
-			var values []string
-			for _, cell := range row.Cells {
-				values = append(values, cell.Value)
-			}
-			s.Name += " (" + strings.Join(values, ", ") + ")"
-		}
-	}
-	for _, tag := range pickle.Tags {
-		s.Tags = append(s.Tags, tag.Name)
-	}
-	problem := checkTags(s.Tags)
+	s := Scenario{Name: pickle.Name, File: pickle.Uri, Tags: tagsOf(pickle), headingLine: int(source.Location.Line)}
+	s.Line = s.headingLine
+	var err error
+	s.Traits, err = ParseTraits(s.Tags)
 	if len(pickle.Steps) == 0 {
-		problem = errors.New("this scenario has no steps, so it would check nothing")
+		err = errors.New("this scenario has no steps, so it would check nothing")
 	}
-	if problem != nil {
-		return s, &manifest.Error{File: s.File, Line: s.heading, Message: problem.Error()}
+	if err != nil {
+		return s, &manifest.Error{File: s.File, Line: s.headingLine, Message: err.Error()}
+	}
+	s.ID = s.Traits.ID
+	if row, isRow := x.rows[pickle.AstNodeIds[len(pickle.AstNodeIds)-1]]; isRow {
+		s.becomeRow(row, pickle.Name == source.Name)
 	}
 	setUp := true
 	for _, pickled := range pickle.Steps {
 		setUp = setsUp(pickled, setUp)
 		written := x.steps[pickled.AstNodeIds[0]]
-		call, docString, err := match(pickled)
+		step, err := newStep(pickled, setUp)
 		if err != nil {
 			return s, &manifest.Error{File: s.File, Line: int(written.Location.Line), Message: err.Error()}
 		}
-		s.Steps = append(s.Steps, Step{
-			reports.Step{Keyword: strings.TrimSpace(written.Keyword), Text: pickled.Text, DocString: docString, Line: int(written.Location.Line), Outcome: reports.Skipped},
-			call, setUp,
-		})
+		step.Keyword = strings.TrimSpace(written.Keyword)
+		step.Line = int(written.Location.Line)
+		s.Steps = append(s.Steps, step)
 	}
 	return s, nil
 }
 
-func match(step *messages.PickleStep) (call steps.Call, docString string, err error) {
+// becomeRow tells a row from the others of its outline. If the name has no placeholder, the row's values are added to it.
+func (s *Scenario) becomeRow(r row, nameIsShared bool) {
+	s.Line = int(r.Location.Line)
+	if s.ID != "" {
+		s.ID += fmt.Sprint(".", r.number)
+	}
+	if !nameIsShared {
+		return
+	}
+	var values []string
+	for _, cell := range r.Cells {
+		values = append(values, cell.Value)
+	}
+	s.Name += " (" + strings.Join(values, ", ") + ")"
+}
+
+func newStep(pickled *messages.PickleStep, setUp bool) (Step, error) {
+	step := Step{Step: reports.Step{Text: pickled.Text, Outcome: reports.Skipped}, setUp: setUp}
+	var err error
 	switch {
-	case step.Argument == nil:
-		call, err = steps.Match(step.Text, nil)
-	case step.Argument.DocString == nil:
+	case pickled.Argument == nil:
+		step.call, err = steps.Match(pickled.Text, nil)
+	case pickled.Argument.DocString == nil:
 		err = errors.New("no step takes a table: use YAML in a doc string")
 	default:
-		docString = step.Argument.DocString.Content
-		call, err = steps.Match(step.Text, &docString)
+		step.DocString = pickled.Argument.DocString.Content
+		step.call, err = steps.Match(pickled.Text, &step.DocString)
 	}
-	return call, docString, err
+	return step, err
 }

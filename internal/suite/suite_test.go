@@ -1,13 +1,13 @@
-package suite_test
+package suite
 
 import (
-	"reflect"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/steps"
-	"github.com/odhsim/odhsim/internal/suite"
 )
 
 const outline = `@a
@@ -30,7 +30,7 @@ Feature: F
       | 2 |
 `
 
-func names(t *testing.T, all []suite.Scenario, err error) string {
+func names(t *testing.T, all []Scenario, err error) string {
 	t.Helper()
 	if err != nil {
 		return err.Error()
@@ -54,25 +54,72 @@ func TestEachExampleIsItsOwnStep(t *testing.T) {
 
 func TestRowsAreNamedByTheirValuesHoweverTheFileIsSaved(t *testing.T) {
 	for _, text := range []string{outline, "\ufeff" + strings.ReplaceAll(outline, "\n", "\r\n")} {
-		all, err := suite.Parse("f", []byte(text))
+		all, err := Parse("f", []byte(text))
 		if got := names(t, all, err); got != "O (1),O (2)" || all[1].Line != 18 || len(all[1].Steps) != 2 {
 			t.Errorf("got %s: %+v", got, all)
 		}
 	}
 }
 
-func TestAScenarioSurvivesBeingWrittenOut(t *testing.T) {
-	all, _ := suite.Parse("f", []byte(outline))
-	again, err := suite.Parse("f", []byte(all[0].Gherkin()))
-	if err != nil || again[0].Steps[1].DocString != `text: '1 """'` || !reflect.DeepEqual(again[0].Tags, all[0].Tags) {
-		t.Errorf("got %+v, %v", again, err)
+func TestARowHasItsOutlinesIDAndItsNumber(t *testing.T) {
+	all, err := Parse("f", []byte(strings.Replace(outline, "@b", "@id:o", 1)))
+	if err != nil || all[0].ID != "o.1" || all[1].ID != "o.2" {
+		t.Errorf("got %+v, %v", all, err)
+	}
+}
+
+func TestEveryBuiltInScenarioHasAnIDAndATitleOfItsOwn(t *testing.T) {
+	all, err := Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, scenario := range all {
+		// Load takes away an ID that is taken, and numbers a title that is.
+		if scenario.ID == "" || strings.Contains(scenario.Name, " #") {
+			t.Errorf("%s:%d lacks an @id tag, or repeats the ID or the title of another scenario", scenario.File, scenario.Line)
+		}
 	}
 }
 
 func TestAStepWithNoTypeOfItsOwnIsStillSetUp(t *testing.T) {
-	all, err := suite.Parse("f", []byte("Feature: F\nBackground:\nGiven a platform\nScenario: S\nAnd a platform\nThen it is admitted\n* it is admitted"))
-	if err != nil || strings.Count(all[0].Gherkin(), "Given") != 2 {
-		t.Errorf("got %+v, %v", all, err)
+	const feature = "Feature: F\nBackground:\nGiven a platform\nScenario: S\nAnd a platform\nThen it is admitted\n* it is admitted"
+	all, err := Parse("f", []byte(feature))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []bool{true, true, false, false} {
+		if all[0].Steps[i].setUp != want {
+			t.Errorf("step %d: set-up is not %v", i, want)
+		}
+	}
+}
+
+func TestTagsRuleOutFlavoursAndReleases(t *testing.T) {
+	for tags, want := range map[string]string{
+		"@flavour:odh @since:3.4.0-ea.1 @before:3.4.0": "",
+		"@flavour:rhoai":     "it is for flavour rhoai",
+		"@since:3.4.0":       "it is for releases since 3.4.0",
+		"@before:3.4.0-ea.1": "it is for releases before 3.4.0-ea.1",
+	} {
+		traits, err := ParseTraits(strings.Fields(tags))
+		if got := traits.RuledOut("odh", "3.4.0-ea.1"); err != nil || got != want {
+			t.Errorf("%s: got %q, %v", tags, got, err)
+		}
+	}
+}
+
+func TestAPathPicksAFolderAFileOrALine(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "a.feature")
+	if err := os.WriteFile(file, []byte(outline), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{filepath.Dir(file): "O (1),O (2)", file + ":7": "O (1),O (2)", file + ":18": "O (2)"} {
+		if all, err := Load(path, path); names(t, all, err) != want {
+			t.Errorf("%s: got %s", path, names(t, all, err))
+		}
+	}
+	if checks, err := Select(nil, "@crds"); err != nil || len(checks) != 1 || !checks[0].ComparesCRDs {
+		t.Errorf("got %v, %v", checks, err)
 	}
 }
 
@@ -92,14 +139,14 @@ func TestABadFeatureNamesItsLine(t *testing.T) {
 		"@defect:BUG-0\n" + start + "Given a platform":                            `f:3: unknown defect "BUG-0"`,
 		"Feature: F\nScenario Outline: S\nGiven a platform\nExamples:\n| a |\n":   "f:2: this outline has no examples",
 	} {
-		if _, err := suite.Parse("f", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if _, err := Parse("f", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
 }
 
 func TestFilters(t *testing.T) {
-	all, _ := suite.Parse("f", []byte(outline))
+	all, _ := Parse("f", []byte(outline))
 	for expression, want := range map[string]string{
 		"@c":                   "O (2)",
 		"b and not (@c or @d)": "O (1)",
@@ -108,7 +155,11 @@ func TestFilters(t *testing.T) {
 		"@defect:BUG-1":        `the filter "@defect:BUG-1" matches no scenario`,
 		"@a @b":                `the filter "@a @b" is not an expression`,
 	} {
-		kept, err := suite.Filter(all, expression)
+		checks, err := Filter(ChecksOf(all), expression)
+		var kept []Scenario
+		for _, check := range checks {
+			kept = append(kept, check.Scenario)
+		}
 		if got := names(t, kept, err); got != want && (err == nil || !strings.HasPrefix(got, want)) {
 			t.Errorf("%s: got %s, want %s", expression, got, want)
 		}
@@ -117,9 +168,9 @@ func TestFilters(t *testing.T) {
 
 func TestADefectHasVanishedOnlyIfAllItsScenariosPass(t *testing.T) {
 	scenario := func(id string, outcome reports.Outcome) reports.Case {
-		return reports.Case{Tags: []string{suite.DefectTag + id}, Outcome: outcome}
+		return reports.Case{Tags: []string{DefectTag + id}, Outcome: outcome}
 	}
-	vanished := suite.VanishedDefects([]reports.Case{
+	vanished := vanishedDefects([]reports.Case{
 		scenario("gone", reports.Passed), scenario("gone", reports.Skipped),
 		scenario("partly", reports.Passed), scenario("partly", reports.Known), scenario("unseen", reports.Skipped),
 	}, []string{"gone", "partly", "unseen"})
@@ -132,25 +183,14 @@ func FuzzFeature(f *testing.F) {
 	f.Add(outline, "@a and not @c")
 	f.Add("Feature: F\nScenario: S\nThen field \"a[b]\" of the v1 Pod labelled \"a\" in \"b\" still equals {a: $(b)}", "a,b")
 	f.Fuzz(func(t *testing.T, text, filter string) {
-		all, err := suite.Parse("f", []byte(text))
+		all, err := Parse("f", []byte(text))
 		if err != nil && !strings.HasPrefix(err.Error(), "f:") {
 			t.Errorf("the error does not name the file: %v", err)
 		}
-		if kept, _ := suite.Filter(all, filter); len(kept) > len(all) {
+		if kept, _ := Filter(ChecksOf(all), filter); len(kept) > len(all) {
 			t.Error("a filter added scenarios")
 		}
 	})
-}
-
-func TestADocStringKeepsTripleQuotesInJSON(t *testing.T) {
-	const content = `{"rule": "r\"\"\"^a*$\"\"\""}`
-	var text strings.Builder
-	text.WriteString("Feature: F\nScenario: S\nWhen I create the ConfigMap \"c\" with:\n")
-	suite.WriteDocString(&text, content)
-	parsed, err := suite.Parse("f", []byte(text.String()))
-	if err != nil || parsed[0].Steps[0].DocString != content {
-		t.Errorf("got %v, %v", parsed, err)
-	}
 }
 
 func FuzzStep(f *testing.F) {

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/install"
 	"github.com/odhsim/odhsim/internal/manifest"
@@ -26,54 +28,70 @@ func InOrder(objects []manifest.Object) []manifest.Object {
 	return slices.SortedStableFunc(slices.Values(objects), func(a, b manifest.Object) int { return rank(a) - rank(b) })
 }
 
+// setByTheServer are the fields of metadata that mean nothing on another cluster.
+var setByTheServer = []string{
+	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
+	"managedFields", "ownerReferences", "finalizers", "selfLink",
+}
+
 // Portable returns an object without what a server added to it, so that a dump of one cluster applies to another.
 func Portable(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	obj = obj.DeepCopy()
 	delete(obj.Object, "status")
-	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields", "ownerReferences", "finalizers", "selfLink"} {
+	for _, field := range setByTheServer {
 		unstructured.RemoveNestedField(obj.Object, "metadata", field)
 	}
 	return obj
 }
 
-// Apply applies manifests to a simulated cluster for good, in a workable order, and supplies missing namespaces.
-func (c *Cluster) Apply(ctx context.Context, objects []manifest.Object) error {
+// ApplyAll applies manifests for good, in a workable order, and supplies missing namespaces.
+func ApplyAll(ctx context.Context, cluster Cluster, objects []manifest.Object) error {
 	for _, source := range InOrder(objects) {
-		if err := c.applyOne(ctx, Portable(source.Unstructured)); err != nil {
+		if err := applyOne(ctx, cluster, Portable(source.Unstructured)); err != nil {
 			return source.Source.Errorf(nil, "%s %q: %v", source.GetKind(), source.GetName(), err)
 		}
 	}
 	return nil
 }
 
-func (c *Cluster) applyOne(ctx context.Context, obj *unstructured.Unstructured) error {
-	namespaced, err := c.Client.IsObjectNamespaced(obj)
+func applyOne(ctx context.Context, cluster Cluster, obj *unstructured.Unstructured) error {
+	info := cluster.About()
+	namespaced, err := info.Client.IsObjectNamespaced(obj)
 	if err != nil {
 		return err
 	}
 	if namespaced {
 		obj.SetNamespace(cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault))
-		if err := c.supplyNamespace(ctx, obj.GetNamespace()); err != nil {
+		if err := info.supplyNamespace(ctx, obj.GetNamespace()); err != nil {
 			return err
 		}
 	}
-	if err := c.send(ctx, Request{Verb: Apply, Object: obj}, obj.DeepCopy()); err != nil {
+	if err := info.Send(ctx, Request{Verb: Apply, Object: obj}).Err; err != nil {
 		return err
 	}
 	switch {
 	case obj.GroupVersionKind() == api.CRD:
-		return c.installCRD(ctx, obj)
+		return info.InstallCRD(ctx, obj)
 	case api.HoldsApplications(obj):
-		return c.Restart(ctx)
+		return cluster.RestartTarget(ctx)
 	}
 	return nil
 }
 
-// installCRD creates a CRD unless it exists, and returns once it is served.
-func (c *Cluster) installCRD(ctx context.Context, obj *unstructured.Unstructured) error {
+// InstallCRD creates a CRD unless it exists, and returns once it is served.
+func (i *Info) InstallCRD(ctx context.Context, obj *unstructured.Unstructured) error {
 	crd := &apiextensionsv1.CustomResourceDefinition{}
 	if err := api.Reshape(obj, crd); err != nil {
 		return err
 	}
-	return install.CRDs(ctx, c.Client, c.Config, crd)
+	return install.CRDs(ctx, i.Client, i.Config, crd)
+}
+
+// supplyNamespace makes a namespace unless it exists, and returns once it can have pods.
+func (i *Info) supplyNamespace(ctx context.Context, name string) error {
+	err := i.Client.Create(ctx, api.Object(api.Namespace, "", name))
+	if client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	return i.AwaitDefaultAccount(ctx, name)
 }

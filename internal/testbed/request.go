@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/odhsim/odhsim/internal/footprint"
 	"github.com/odhsim/odhsim/internal/install"
 )
 
@@ -50,15 +49,20 @@ func (r Response) Refused() bool {
 	return errors.As(r.Err, &status)
 }
 
-func (c *Cluster) fieldManager() string {
-	if c.Simulated() {
-		return install.FieldOwner
+// Send sends a request, and does not remember it.
+func (i *Info) Send(ctx context.Context, request Request) Response {
+	var response Response
+	obj := request.Object.DeepCopy()
+	response.Err = i.send(collectingWarnings(ctx, &response.Warnings), request, obj)
+	if response.Err == nil {
+		response.Object = obj
 	}
-	return footprint.Manager
+	return response
 }
 
-func (c *Cluster) send(ctx context.Context, request Request, obj *unstructured.Unstructured) error {
-	w := client.WithFieldOwner(c.Client, c.fieldManager())
+// send leaves the server's answer in obj.
+func (i *Info) send(ctx context.Context, request Request, obj *unstructured.Unstructured) error {
+	w := client.WithFieldOwner(i.Client, i.FieldManager)
 	if !request.Lenient {
 		w = client.WithFieldValidation(w, metav1.FieldValidationStrict)
 	}
@@ -88,3 +92,18 @@ func (c *Cluster) send(ctx context.Context, request Request, obj *unstructured.U
 type applyPatch struct{ client.Patch }
 
 func (applyPatch) Type() types.PatchType { return types.ApplyPatchType }
+
+// A warningCollector adds the server's warnings to the list that a request's context holds, if it holds one.
+type warningCollector struct{}
+
+type warningsKey struct{}
+
+func collectingWarnings(ctx context.Context, warnings *[]string) context.Context {
+	return context.WithValue(ctx, warningsKey{}, warnings)
+}
+
+func (warningCollector) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
+	if warnings, collecting := ctx.Value(warningsKey{}).(*[]string); collecting {
+		*warnings = append(*warnings, text)
+	}
+}

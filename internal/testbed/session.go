@@ -3,15 +3,13 @@ package testbed
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/api"
-	"github.com/odhsim/odhsim/internal/await"
 )
 
 // Unavailable says why something cannot be done on this cluster. It is no fault of the target.
@@ -19,38 +17,63 @@ type Unavailable string
 
 func (u Unavailable) Error() string { return string(u) }
 
-// A Session is a piece of work on a cluster that Close undoes. A cluster has one session at a time.
-type Session struct {
-	*Cluster
-	// Namespace is empty of objects, ready for pods, and the session's to use.
+// An Undoer is how a session writes to one kind of cluster, so that it can take the writes back.
+type Undoer interface {
+	// Prepare refuses a request that could not be undone, or notes what it is about to change. It may change the verb.
+	// existed is set if the object is known to be there already.
+	Prepare(ctx context.Context, request *Request) (existed bool, err error)
+	// RestartTarget restarts the operators now, and again when the session is undone, since they read some things only at start.
+	RestartTarget(ctx context.Context) error
+	// Undo takes back all that the session has done.
+	Undo(ctx context.Context) error
+}
+
+// Sessions hands out the sessions of one cluster. A back end embeds it.
+type Sessions struct {
+	Info     *Info
+	Activity Activity
+	// Namespace is where the sessions work. It is made on first use, unless the cluster is read-only.
 	Namespace string
+	NewUndoer func(*Session) Undoer
+	// Uninterruptible has writes and their undoing carried through even after Ctrl-C, for a cluster that outlives odhsim.
+	Uninterruptible bool
 
-	undoer    undoer
-	restarted bool
-
-	mu sync.Mutex
-	// wrote is set once a request that is no dry run has been sent.
-	wrote bool
-	// created are the session's own objects.
-	created []*unstructured.Unstructured
-	own     map[types.UID]bool
+	mu             sync.Mutex
+	namespaceReady bool
+	// notUndone is why an earlier session could not be undone.
+	notUndone error
 }
 
 // NewSession starts a session.
-func (c *Cluster) NewSession(ctx context.Context) (*Session, error) {
-	if failure := c.dirty.Load(); failure != nil {
-		return nil, fmt.Errorf("earlier work could not be undone: %w", *failure)
+func (all *Sessions) NewSession(ctx context.Context) (*Session, error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.notUndone != nil {
+		return nil, fmt.Errorf("earlier work could not be undone: %w", all.notUndone)
 	}
-	if err := c.prepareNamespace(ctx); err != nil {
-		return nil, err
+	if !all.namespaceReady && all.Info.ReadOnly == "" {
+		if err := all.Info.supplyNamespace(ctx, all.Namespace); err != nil {
+			return nil, fmt.Errorf("making a namespace to work in: %w", err)
+		}
+		all.namespaceReady = true
 	}
-	s := &Session{Cluster: c, Namespace: c.namespace, own: map[types.UID]bool{}}
-	if c.Simulated() {
-		s.undoer = newSimulatedUndoer(s)
-	} else {
-		s.undoer = existingUndoer{s}
-	}
+	s := &Session{Info: all.Info, Namespace: all.Namespace, all: all, activity: all.Activity}
+	s.undoer = all.NewUndoer(s)
 	return s, nil
+}
+
+// A Session is a piece of work on a cluster that Close undoes.
+type Session struct {
+	*Info
+	// Namespace is empty of objects, ready for pods, and the session's to use.
+	Namespace string
+
+	all      *Sessions
+	activity Activity
+	undoer   Undoer
+
+	mu      sync.Mutex
+	created []*unstructured.Unstructured
 }
 
 // Do sends a request and remembers how to undo it.
@@ -58,88 +81,70 @@ func (s *Session) Do(ctx context.Context, request Request) Response {
 	if s.ReadOnly != "" && (!request.DryRun || request.Verb == Delete) {
 		return Response{Err: Unavailable(s.ReadOnly)}
 	}
-	existed, err := s.undoer.prepare(ctx, &request)
+	existed, err := s.undoer.Prepare(ctx, &request)
 	if err != nil {
 		return Response{Err: err}
 	}
-	s.mu.Lock()
-	s.wrote = s.wrote || !request.DryRun
-	s.mu.Unlock()
-
-	var response Response
-	obj := request.Object.DeepCopy()
-	response.Err = s.undoer.write(context.WithValue(ctx, warningsKey{}, &response.Warnings), request, obj)
-	if response.Err != nil {
+	sending := ctx
+	if s.all.Uninterruptible {
+		// Without the answer, we would not know to delete what was created.
+		var cancel context.CancelFunc
+		sending, cancel = context.WithTimeout(context.WithoutCancel(ctx), s.Target.Timeout)
+		defer cancel()
+	}
+	response := s.Send(sending, request)
+	if response.Err != nil || existed || request.DryRun || request.Verb == Delete {
 		return response
 	}
-	if !existed && !request.DryRun && request.Verb != Delete {
-		response.Err = s.adopt(ctx, obj)
-	}
-	if response.Err == nil {
-		response.Object = obj
+	s.mu.Lock()
+	s.created = append(s.created, response.Object.DeepCopy())
+	s.mu.Unlock()
+	if response.Object.GroupVersionKind() == api.Namespace {
+		if err := s.AwaitDefaultAccount(ctx, response.Object.GetName()); err != nil {
+			return Response{Err: err}
+		}
 	}
 	return response
 }
 
-// adopt notes an object that the session has created. If that is a namespace, it waits until pods can be made in it.
-func (s *Session) adopt(ctx context.Context, obj *unstructured.Unstructured) error {
-	s.mu.Lock()
-	s.created = append(s.created, obj.DeepCopy())
-	s.own[obj.GetUID()] = true
-	s.mu.Unlock()
-	if obj.GroupVersionKind() != api.Namespace {
-		return nil
-	}
-	return s.awaitDefaultAccount(ctx, obj.GetName())
-}
-
-func (s *Session) isOwn(obj *unstructured.Unstructured) bool {
+// Created reports whether the session has created this very object.
+func (s *Session) Created(obj *unstructured.Unstructured) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.own[obj.GetUID()]
-}
-
-// stored reads an object in its kind's stored version, which loses nothing. It is nil if there is none.
-func (s *Session) stored(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	mapping, err := api.Mapping(s.Client.RESTMapper(), obj.GroupVersionKind().GroupKind())
-	if err != nil {
-		return nil, ignoreAbsent(err)
-	}
-	live := api.Object(mapping.GroupVersionKind, "", "")
-	if err := s.Client.Get(ctx, client.ObjectKeyFromObject(obj), live); err != nil {
-		return nil, ignoreAbsent(err)
-	}
-	return live, nil
-}
-
-func ignoreAbsent(err error) error {
-	if meta.IsNoMatchError(err) {
-		return nil
-	}
-	return client.IgnoreNotFound(err)
-}
-
-// Await waits, as long as the target is allowed, for a check to pass.
-func (s *Session) Await(ctx context.Context, query await.Query, check await.Check) error {
-	ctx, cancel := context.WithTimeout(ctx, s.Target.Timeout)
-	defer cancel()
-	return await.Until(ctx, s.Client, query, check)
-}
-
-// Restart restarts the operators, and has Close do so again, since they read some things only at start.
-func (s *Session) Restart(ctx context.Context) error {
-	s.restarted = true
-	return s.Cluster.Restart(ctx)
+	return slices.ContainsFunc(s.created, func(own *unstructured.Unstructured) bool { return own.GetUID() == obj.GetUID() })
 }
 
 // Read gets the object that obj names, with the server's warnings.
 func (s *Session) Read(ctx context.Context, obj *unstructured.Unstructured) Response {
 	var response Response
-	ctx = context.WithValue(ctx, warningsKey{}, &response.Warnings)
 	read := api.Object(obj.GroupVersionKind(), "", "")
-	response.Err = s.Client.Get(ctx, client.ObjectKeyFromObject(obj), read)
+	response.Err = s.Client.Get(collectingWarnings(ctx, &response.Warnings), client.ObjectKeyFromObject(obj), read)
 	if response.Err == nil {
 		response.Object = read
 	}
 	return response
+}
+
+// RestartTarget restarts the operators, and has Close do so again.
+func (s *Session) RestartTarget(ctx context.Context) error { return s.undoer.RestartTarget(ctx) }
+
+// Close deletes what the session created. On a simulated cluster it also deletes what the operators created
+// meanwhile, and puts back the objects, nodes and timers that the session changed. On an existing one, what the
+// operator did is taken back by the cluster's Stop.
+func (s *Session) Close(ctx context.Context) error {
+	if s.all.Uninterruptible {
+		ctx = context.WithoutCancel(ctx)
+	}
+	limited, cancel := context.WithTimeout(ctx, timeoutsToUndo*s.Target.Timeout)
+	defer cancel()
+	err := s.undoer.Undo(limited)
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() == nil {
+		s.all.mu.Lock()
+		s.all.notUndone = err
+		s.all.mu.Unlock()
+	}
+	return fmt.Errorf("cleaning up: %w", err)
 }

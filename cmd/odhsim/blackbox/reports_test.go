@@ -15,7 +15,7 @@ import (
 
 func verdicts(result *reports.Result) (all []string) {
 	for _, c := range result.Cases {
-		all = append(all, c.ID()+" "+string(c.Outcome))
+		all = append(all, c.Title()+" "+string(c.Outcome))
 	}
 	return all
 }

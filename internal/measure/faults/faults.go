@@ -12,17 +12,18 @@ import (
 
 	"github.com/odhsim/odhsim/internal/bench"
 	"github.com/odhsim/odhsim/internal/crdcheck"
+	"github.com/odhsim/odhsim/internal/launch"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/suite"
-	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // A Fault is one way to break the reference.
 type Fault struct {
 	Name string
 	// First is the part of the suite that is tried first. It only saves time: all the rest follows.
-	First   string
-	Options testbed.Options
+	First  string
+	Faults simulated.Faults
 }
 
 const benchmarks = "bench"
@@ -77,9 +78,8 @@ var All = []Fault{
 const patience = 8 * time.Second
 
 // Hunt returns the first check that fails on a reference with the fault, or "".
-func (f Fault) Hunt(ctx context.Context) (check string, err error) {
-	f.Options.Timeout = patience
-	cluster, err := testbed.Start(ctx, f.Options)
+func (f Fault) Hunt(ctx context.Context, binary string) (check string, err error) {
+	cluster, err := launch.Simulated(ctx, launch.Options{Binary: binary, Timeout: patience, Faults: f.Faults})
 	if err != nil {
 		return "", err
 	}
@@ -96,14 +96,14 @@ func (f Fault) Hunt(ctx context.Context) (check string, err error) {
 			return []reports.Case{c}, err
 		})
 	}
-	stages = append(stages, func() ([]reports.Case, error) { return crdcheck.Cases(ctx, cluster) }, func() ([]reports.Case, error) { return Gate(ctx, cluster) })
+	stages = append(stages, func() ([]reports.Case, error) { return crdcheck.Cases(ctx, cluster.Info) }, func() ([]reports.Case, error) { return Gate(ctx, cluster) })
 	if f.First == benchmarks {
 		slices.Reverse(stages)
 	}
 	for _, stage := range stages {
 		cases, err := stage()
 		if i := slices.IndexFunc(cases, func(c reports.Case) bool { return c.Outcome == reports.Failed }); i >= 0 {
-			return cases[i].ID(), nil
+			return cases[i].Title(), nil
 		} else if err != nil {
 			return "", err
 		}
@@ -112,8 +112,8 @@ func (f Fault) Hunt(ctx context.Context) (check string, err error) {
 }
 
 // Gate compares a cluster with the sound reference on two loads, as odhsim bench does by default.
-func Gate(ctx context.Context, cluster *testbed.Cluster) ([]reports.Case, error) {
-	sound, err := cluster.Reference(ctx)
+func Gate(ctx context.Context, cluster *simulated.Cluster) ([]reports.Case, error) {
+	sound, err := cluster.ReferenceTwin(ctx)
 	if err != nil {
 		return nil, err
 	}

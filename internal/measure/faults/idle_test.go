@@ -21,11 +21,12 @@ import (
 	"github.com/odhsim/odhsim/internal/bench"
 	"github.com/odhsim/odhsim/internal/certify"
 	"github.com/odhsim/odhsim/internal/crdcheck"
+	"github.com/odhsim/odhsim/internal/launch"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/reference"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/suite"
-	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // idleAddress is set when this test binary is to be an operator that says that it is ready, and does nothing.
@@ -51,7 +52,7 @@ programs:
 `
 
 // startIdle starts a target that serves the CRDs, after change has been over each.
-func startIdle(t *testing.T, change func(*apiextensionsv1.CustomResourceDefinition)) *testbed.Cluster {
+func startIdle(t *testing.T, change func(*apiextensionsv1.CustomResourceDefinition)) *simulated.Cluster {
 	if testing.Short() {
 		t.Skip("it needs a cluster")
 	}
@@ -72,7 +73,7 @@ func startIdle(t *testing.T, change func(*apiextensionsv1.CustomResourceDefiniti
 	dir := t.TempDir()
 	g.Expect(os.WriteFile(filepath.Join(dir, "crds.json"), list, 0o600)).To(Succeed())
 	g.Expect(os.WriteFile(filepath.Join(dir, "target.yaml"), fmt.Appendf(nil, idleTarget, self), 0o600)).To(Succeed())
-	cluster, err := testbed.Start(t.Context(), testbed.Options{Target: filepath.Join(dir, "target.yaml")})
+	cluster, err := launch.Simulated(t.Context(), launch.Options{Target: filepath.Join(dir, "target.yaml")})
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { _ = cluster.Stop() })
 	return cluster
@@ -81,11 +82,15 @@ func startIdle(t *testing.T, change func(*apiextensionsv1.CustomResourceDefiniti
 func scenariosOf(t *testing.T, requirement certify.Requirement, filter string) []suite.Scenario {
 	all, err := suite.Load(suite.BuiltIn + requirement.File + ".feature")
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	chosen, _ := suite.Filter(all, filter)
+	checks, _ := suite.Filter(suite.ChecksOf(all), filter)
+	var chosen []suite.Scenario
+	for _, check := range checks {
+		chosen = append(chosen, check.Scenario)
+	}
 	return chosen
 }
 
-func outcomeOf(t *testing.T, cluster *testbed.Cluster, scenario suite.Scenario) reports.Outcome {
+func outcomeOf(t *testing.T, cluster *simulated.Cluster, scenario suite.Scenario) reports.Outcome {
 	c, err := suite.Runner{}.Run(t.Context(), cluster, scenario)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return c.Outcome
@@ -110,7 +115,7 @@ func TestATargetThatDoesNothingPassesOnlyWhatItsCRDsDecide(t *testing.T) {
 		}
 		for _, scenario := range scenariosOf(t, requirement, "@schema and not @defect:BUG-3") {
 			if outcome := outcomeOf(t, cluster, scenario); outcome != reports.Passed {
-				t.Errorf("%s: %s, although it is tagged as decided by the CRDs", scenario.ID(), outcome)
+				t.Errorf("%s: %s, although it is tagged as decided by the CRDs", scenario.Title(), outcome)
 			}
 		}
 		seenToFail := false
@@ -120,7 +125,7 @@ func TestATargetThatDoesNothingPassesOnlyWhatItsCRDsDecide(t *testing.T) {
 				continue
 			}
 			if outcome := outcomeOf(t, cluster, impatient(t, scenario)); outcome != reports.Failed {
-				t.Errorf("%s: %s, although the target does nothing", scenario.ID(), outcome)
+				t.Errorf("%s: %s, although the target does nothing", scenario.Title(), outcome)
 			}
 			seenToFail = true
 		}
@@ -152,7 +157,7 @@ func loosen(crd *apiextensionsv1.CustomResourceDefinition) {
 func TestWhatTheCRDsDecideFailsWithOtherCRDs(t *testing.T) {
 	g := NewWithT(t)
 	cluster := startIdle(t, loosen)
-	g.Expect(crdcheck.Cases(t.Context(), cluster)).To(HaveEach(HaveField("Outcome", reports.Failed)))
+	g.Expect(crdcheck.Cases(t.Context(), cluster.Info)).To(HaveEach(HaveField("Outcome", reports.Failed)))
 	for _, requirement := range certify.Requirements {
 		if requirement.File == "" {
 			continue

@@ -16,7 +16,7 @@ import (
 
 	"github.com/odhsim/odhsim/internal/await"
 	"github.com/odhsim/odhsim/internal/openshift"
-	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // A meddling stands between the reference and the API server.
@@ -29,9 +29,9 @@ func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { retur
 // writes stands for the methods that change something, in a pattern for "METHOD path?query".
 const writes = `^(POST|PUT|PATCH) .*`
 
-func on(pattern string, meddle meddling) testbed.Options {
+func on(pattern string, meddle meddling) simulated.Faults {
 	matches := regexp.MustCompile(pattern).MatchString
-	return testbed.Options{Intercept: func(next http.RoundTripper) http.RoundTripper {
+	return simulated.Faults{Intercept: func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
 			if matches(r.Method + " " + r.URL.RequestURI()) {
 				return meddle(r.Clone(r.Context()), next)
@@ -120,8 +120,8 @@ func forever() meddling {
 }
 
 // inSchema changes the fields of a kind that have this name, in one version or, if that is empty, in all.
-func inSchema(kind, version, field string, change func(*apiextensionsv1.JSONSchemaProps)) testbed.Options {
-	return testbed.Options{PatchCRD: func(crd *apiextensionsv1.CustomResourceDefinition) {
+func inSchema(kind, version, field string, change func(*apiextensionsv1.JSONSchemaProps)) simulated.Faults {
+	return simulated.Faults{PatchCRD: func(crd *apiextensionsv1.CustomResourceDefinition) {
 		chosen := *crd
 		chosen.Spec.Versions = slices.DeleteFunc(slices.Clone(crd.Spec.Versions), func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
 			return crd.Spec.Names.Kind != kind || version != "" && v.Name != version

@@ -10,9 +10,10 @@ import (
 
 	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/invariants"
+	"github.com/odhsim/odhsim/internal/launch"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/suite"
-	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 const strayDeployment = `{"metadata": {"name": "stray", "labels": {"platform.opendatahub.io/part-of": "dashboard"}},
@@ -53,7 +54,7 @@ func strayAfterAFailedWrite() meddling {
 type breach struct {
 	kind, writes string
 	defect       defects.ID
-	fault        testbed.Options
+	fault        simulated.Faults
 	// sound are other writes, which keep the invariant, for a breach that cannot be switched off.
 	sound string
 }
@@ -112,16 +113,16 @@ func TestEachInvariantFailsWhenItIsBrokenAndOnlyThen(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it needs a cluster")
 	}
-	var fault atomic.Pointer[testbed.Options]
-	fault.Store(&testbed.Options{})
-	cluster, err := testbed.Start(t.Context(), testbed.Options{Defects: "none", Intercept: func(next http.RoundTripper) http.RoundTripper {
+	var fault atomic.Pointer[simulated.Faults]
+	fault.Store(&simulated.Faults{})
+	cluster, err := launch.Simulated(t.Context(), launch.Options{Defects: "none", Faults: simulated.Faults{Intercept: func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
 			if intercept := fault.Load().Intercept; intercept != nil {
 				return intercept(next).RoundTrip(r)
 			}
 			return next.RoundTrip(r)
 		})
-	}})
+	}}})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	defer func() { _ = cluster.Stop() }()
 
@@ -148,7 +149,7 @@ func TestEachInvariantFailsWhenItIsBrokenAndOnlyThen(t *testing.T) {
 			fault.Store(&b.fault)
 			broken := check(b.writes)
 			cluster.SetDefects()
-			fault.Store(&testbed.Options{})
+			fault.Store(&simulated.Faults{})
 			g.Expect(broken.Outcome).To(Equal(reports.Failed), broken.Message)
 			t.Log(broken.Message)
 		})

@@ -1,0 +1,85 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/odhsim/odhsim/internal/bench"
+	"github.com/odhsim/odhsim/internal/certify"
+	"github.com/odhsim/odhsim/internal/fuzz"
+	"github.com/odhsim/odhsim/internal/suite"
+	"github.com/odhsim/odhsim/internal/target"
+	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
+)
+
+// Certify runs every check that the target must answer for, and issues its certificate. A shard's is issued by Merge.
+func (j *Job) Certify(ctx context.Context) error {
+	if err := j.withdrawEarlierVerdict(); err != nil {
+		return err
+	}
+	if j.Settings.Kubeconfig != "" || j.Signer.KeyFile != "" && j.Shard.part != nil {
+		return errors.New("certify takes no kubeconfig, and shards are signed when they are merged")
+	}
+	file, err := certifiableTarget(j.Settings.Target)
+	if err != nil {
+		return err
+	}
+	if err := j.Signer.Load(); err != nil {
+		return err
+	}
+	return j.perform(func() error {
+		cluster, err := j.startSimulated(ctx, j.options())
+		if err != nil {
+			return err
+		}
+		return j.runCertification(ctx, cluster, file)
+	}, j.printText)
+}
+
+// certifiableTarget returns nil for the reference, which has no file.
+func certifiableTarget(path string) (*target.File, error) {
+	if path == "" {
+		return nil, nil
+	}
+	file, err := target.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return file, certify.CheckTarget(file)
+}
+
+func (j *Job) runCertification(ctx context.Context, cluster *simulated.Cluster, file *target.File) error {
+	command := strings.TrimSpace("odhsim certify " + j.Settings.asWords())
+	claim, err := certify.NewClaim(ctx, cluster.Info, file, j.Version, command)
+	if err != nil {
+		return err
+	}
+	j.result.Claim = &claim
+	checks, err := certify.Checks(claim)
+	if err != nil {
+		return err
+	}
+	if err := j.runSuite(ctx, []testbed.Cluster{cluster}, j.Shard.shareOf(checks), suite.Runner{}); err != nil {
+		return err
+	}
+	if index, _ := j.Shard.position(); index == 0 {
+		if err := j.runLatencyChecks(ctx, cluster); err != nil {
+			return err
+		}
+	}
+	return j.runCampaign(ctx, cluster, fuzz.Options{Seed: certify.Seed, Rounds: certify.CampaignRounds, EveryInvariant: true})
+}
+
+func (j *Job) runLatencyChecks(ctx context.Context, cluster *simulated.Cluster) error {
+	loads, err := bench.Named(certify.Loads...)
+	if err != nil {
+		return err
+	}
+	reference, err := cluster.ReferenceTwin(ctx)
+	if err != nil {
+		return err
+	}
+	return j.runBench(ctx, cluster, bench.Options{Loads: loads, Rounds: certify.LatencyRounds, Against: reference, Gate: bench.Generous})
+}

@@ -1,0 +1,85 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/odhsim/odhsim/internal/launch"
+	"github.com/odhsim/odhsim/internal/suite"
+	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
+)
+
+// options returns the settings, with the target's log and the warnings going where this job's do.
+func (j *Job) options() launch.Options {
+	options := j.Settings.Options
+	options.Log = j.log
+	options.Warn = j.warn
+	return options
+}
+
+func (j *Job) warn(message string) { fmt.Fprintln(j.Stderr, "warning:", message) }
+
+// adopt has a cluster stop when the job ends. The first one is what the result is about.
+func (j *Job) adopt(cluster testbed.Cluster) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.clusters) == 0 {
+		j.result.Subject = suite.Describe(cluster.About())
+	}
+	j.clusters = append(j.clusters, cluster)
+}
+
+func (j *Job) start(ctx context.Context, options launch.Options) (testbed.Cluster, error) {
+	cluster, err := launch.Start(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	j.adopt(cluster)
+	return cluster, nil
+}
+
+func (j *Job) startSimulated(ctx context.Context, options launch.Options) (*simulated.Cluster, error) {
+	cluster, err := launch.Simulated(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	j.adopt(cluster)
+	return cluster, nil
+}
+
+// startSeveral returns up to count clusters of the job's settings. It is fewer where only one can be had.
+func (j *Job) startSeveral(ctx context.Context, count int) ([]testbed.Cluster, error) {
+	if j.Settings.Target != "" || j.Settings.Context != "" {
+		first, err := j.start(ctx, j.options())
+		if err != nil {
+			return nil, err
+		}
+		count--
+		// There is one existing cluster, and one set of ports for programs that have no network of their own.
+		if simulation, isSimulated := first.(*simulated.Cluster); !isSimulated || simulation.Operators.OnHostNetwork {
+			count = 0
+		}
+	}
+	var starting errgroup.Group
+	for range count {
+		starting.Go(func() error {
+			_, err := j.start(ctx, j.options())
+			return err
+		})
+	}
+	err := starting.Wait()
+	return slices.Clone(j.clusters), err
+}
+
+func (j *Job) stopClusters() error {
+	var err error
+	for _, cluster := range j.clusters {
+		err = errors.Join(err, cluster.Stop())
+	}
+	return err
+}

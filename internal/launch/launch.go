@@ -1,0 +1,150 @@
+// Package launch turns the options that a user gives into a running cluster, of one back end or the other.
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/fleet"
+	"github.com/odhsim/odhsim/internal/openshift"
+	"github.com/odhsim/odhsim/internal/reference"
+	"github.com/odhsim/odhsim/internal/target"
+	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/existing"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
+)
+
+// ErrExisting is the refusal of an existing cluster, for work that needs a simulated one.
+var ErrExisting = errors.New("this needs a simulated cluster, and the target names an existing one")
+
+// Start returns a cluster that is ready for use. ctx bounds only the start.
+func Start(ctx context.Context, options Options) (testbed.Cluster, error) {
+	resolved, err := options.resolve()
+	if err != nil {
+		return nil, err
+	}
+	if named := resolved.File.Cluster; named != nil {
+		resolved.Target.Defects = resolved.File.ExpectedDefects(resolved.Switched)
+		return existing.Connect(ctx, existing.Options{
+			Named:          *named,
+			Target:         resolved.Target,
+			AssumedRelease: reference.Release,
+			AllowWrites:    options.AllowWrites,
+			Warn:           resolved.Warn,
+		})
+	}
+	cluster, err := simulated.Start(ctx, resolved)
+	if err != nil {
+		return nil, err
+	}
+	return cluster, nil
+}
+
+// Simulated is Start for work that needs the simulator. It refuses an existing cluster without connecting to it.
+func Simulated(ctx context.Context, options Options) (*simulated.Cluster, error) {
+	resolved, err := options.resolve()
+	if err != nil {
+		return nil, err
+	}
+	if resolved.File.Cluster != nil {
+		return nil, ErrExisting
+	}
+	return simulated.Start(ctx, resolved)
+}
+
+// resolve reads the files that the options name, and checks that all of it fits together.
+func (o Options) resolve() (simulated.Options, error) {
+	resolved := simulated.Options{
+		Assets:    o.Assets,
+		Binary:    o.Binary,
+		OpenShift: o.OpenShift,
+		Timers:    o.Timers,
+		Log:       o.Log,
+		Warn:      o.Warn,
+		Faults:    o.Faults,
+	}
+	if resolved.Warn == nil {
+		resolved.Warn = func(string) {}
+	}
+	var err error
+	resolved.File, err = o.targetFile()
+	if err != nil {
+		return resolved, err
+	}
+	for _, name := range o.Prerequisites {
+		prerequisite, err := openshift.PrerequisiteNamed(name)
+		if err != nil {
+			return resolved, err
+		}
+		resolved.Prerequisites = append(resolved.Prerequisites, prerequisite)
+	}
+	resolved.Switched, err = defects.Parse(o.Defects)
+	if err != nil {
+		return resolved, err
+	}
+	resolved.Nodes, err = fleet.Load(o.Fleet)
+	if err != nil {
+		return resolved, err
+	}
+	resolved.Target, err = o.describeTarget(resolved.File)
+	return resolved, err
+}
+
+// targetFile returns the one that the options name, or an empty one, with the cluster that they name in it.
+func (o Options) targetFile() (*target.File, error) {
+	file := &target.File{}
+	if o.Target != "" {
+		var err error
+		file, err = target.Load(o.Target)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if o.Kubeconfig != "" || o.Context != "" {
+		if len(file.Programs) > 0 {
+			return nil, errors.New("a target with programs runs on the simulated cluster, so it takes no kubeconfig")
+		}
+		file.Cluster = &target.Cluster{Kubeconfig: o.Kubeconfig, Context: o.Context}
+	}
+	if o.OpenShift != "" && file.Cluster != nil {
+		return nil, errors.New("an existing cluster has its own version of OpenShift, so none can be chosen")
+	}
+	if o.AllowWrites && file.Cluster == nil {
+		return nil, errors.New("allowing writes is only for an existing cluster")
+	}
+	return file, nil
+}
+
+func (o Options) describeTarget(file *target.File) (testbed.Target, error) {
+	if o.Flavour != "" && file.Flavour != "" && o.Flavour != file.Flavour {
+		return testbed.Target{}, fmt.Errorf("%s is a build of flavour %s, not %s", file.Path, file.Flavour, o.Flavour)
+	}
+	flavour, err := api.FlavourNamed(cmp.Or(o.Flavour, file.Flavour))
+	if err != nil {
+		return testbed.Target{}, err
+	}
+	described := simulated.ReferenceTarget(flavour)
+	if len(file.Programs) > 0 || file.Cluster != nil {
+		described = testbed.Target{
+			Kind:       testbed.Process,
+			Name:       file.Name,
+			Release:    file.Release,
+			Flavour:    flavour,
+			Implements: file.Implements,
+			Timeout:    cmp.Or(file.Timeout, testbed.ForeignTimeout),
+			Settle:     cmp.Or(file.Settle, testbed.ForeignSettle),
+		}
+	}
+	if file.Cluster != nil {
+		described.Kind = testbed.Existing
+		described.Name = cmp.Or(file.Name, file.Cluster.Context)
+	}
+	if o.Timeout > 0 {
+		described.Timeout = o.Timeout
+	}
+	return described, nil
+}

@@ -1,0 +1,47 @@
+package launch
+
+import (
+	"io"
+	"time"
+
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
+)
+
+// Options configure a cluster. The zero value gives the reference, with its known defects, on three CPU nodes.
+type Options struct {
+	// Assets is a folder that holds etcd, kube-apiserver, kube-controller-manager and kube-scheduler.
+	// By default they come from Binary.
+	Assets string
+	// Binary is an odhsim executable. By default, cmd/odhsim is built once into the user's cache folder.
+	Binary string
+	// OpenShift is the version to simulate, such as "4.21"; the control plane emulates the Kubernetes that it is built on.
+	// The default is the oldest that odhsim's own binaries can emulate, or the newest that others in Assets can serve.
+	OpenShift string
+
+	// Target is the path of a target file. By default the reference is the target.
+	Target string
+	// Kubeconfig and Context name an existing cluster, in place of a simulated one.
+	Kubeconfig, Context string
+	// AllowWrites lets an existing cluster that has no platform be written to. By default it is read-only.
+	AllowWrites bool
+
+	// Flavour is "odh", the default, or "rhoai".
+	Flavour string
+	// Defects is "known", the default, "none", or IDs separated by commas.
+	Defects string
+	// Fleet is a preset or a file; the default is "cpu".
+	Fleet string
+	// Prerequisites names other operators to mark as installed; the default is none.
+	Prerequisites []string
+	// Timeout replaces the time that the target has to meet an expectation.
+	Timeout time.Duration
+	// Timers default to those of the real software.
+	Timers simulated.Timers
+
+	// Log gets all that the operators log; by default only the end is kept.
+	Log io.Writer
+	// Warn is told what the user should know; by default nobody is.
+	Warn func(string)
+	// Faults break the reference from outside.
+	Faults simulated.Faults
+}

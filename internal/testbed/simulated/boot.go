@@ -1,0 +1,217 @@
+package simulated
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/odhsim/odhsim/internal/api"
+	kmm "github.com/odhsim/odhsim/internal/api/kmm/v1beta1"
+	"github.com/odhsim/odhsim/internal/controllers"
+	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/driver"
+	"github.com/odhsim/odhsim/internal/fleet"
+	"github.com/odhsim/odhsim/internal/openshift"
+	"github.com/odhsim/odhsim/internal/registry"
+	"github.com/odhsim/odhsim/internal/workloads"
+	"github.com/odhsim/odhsim/internal/workspace"
+)
+
+// boot has three stages. Within each, whatever does not wait for something else runs at the same time.
+func (c *Cluster) boot(ctx context.Context) error {
+	space, err := workspace.New()
+	if err != nil {
+		return err
+	}
+	c.OnStop(space.Close)
+	members, err := c.startAPIServer(ctx, space)
+	if err != nil {
+		return err
+	}
+	if err := c.installEverything(ctx, space, members); err != nil {
+		return err
+	}
+	return c.startControllers(ctx, members)
+}
+
+// startAPIServer reads what must be installed while etcd and the API server start.
+func (c *Cluster) startAPIServer(ctx context.Context, space *workspace.Workspace) ([]member, error) {
+	plane, err := c.chooseControlPlane(ctx, space)
+	if err != nil {
+		return nil, err
+	}
+	var members []member
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		// This parses OLM's large CRDs, and keeps them.
+		openshift.CRDs()
+		members, err = c.members()
+		if err != nil {
+			c.End(err)
+		}
+		return err
+	})
+	c.Plane, err = controlplane.Start(ctx, space, plane, c.End)
+	if err := reading.Wait(); err != nil {
+		return nil, err
+	}
+	if err != nil {
+		return nil, inPhase("starting the control plane", err)
+	}
+	c.Kubeconfig = c.Plane.Kubeconfig()
+	c.Plane.Network.RouteRest(c.Plane.Network.HTTPS(ctx, openshift.StandIn()))
+	return members, inPhase("connecting to the API server", c.Connect(ctx, c.Plane.Config))
+}
+
+// chooseControlPlane settles the version of OpenShift, and finds or builds the binaries that serve it.
+func (c *Cluster) chooseControlPlane(ctx context.Context, space *workspace.Workspace) (controlplane.Options, error) {
+	programs, err := findBinaries(ctx, c.options.Assets)
+	if err != nil {
+		return controlplane.Options{}, err
+	}
+	c.release, err = programs.release(c.options.OpenShift)
+	if err != nil {
+		return controlplane.Options{}, err
+	}
+	c.OpenShift = c.release.Version()
+	c.Kernel = c.release.NodeInfo().KernelVersion
+	plane := controlplane.Options{Assets: c.options.Assets, Emulate: programs.emulation(c.release)}
+	if plane.Assets != "" {
+		return plane, nil
+	}
+	if c.options.Binary == "" {
+		c.options.Binary, err = controlplane.BuildBinary(ctx)
+		if err != nil {
+			return plane, err
+		}
+	}
+	plane.Assets = space.Path("bin")
+	return plane, inPhase("linking the control plane's programs", controlplane.LinkAssets(plane.Assets, c.options.Binary))
+}
+
+// installEverything creates the CRDs while the API server is still on its way to being healthy.
+func (c *Cluster) installEverything(ctx context.Context, space *workspace.Workspace, members []member) error {
+	var installing errgroup.Group
+	installing.Go(func() error {
+		err := inPhase("installing the CRDs", c.installCRDs(ctx, members))
+		if err != nil {
+			c.End(cmp.Or(c.CauseOfFailure(err), err))
+		}
+		return err
+	})
+	err := c.prepareNodesAndOperators(ctx, space, members)
+	return cmp.Or(err, installing.Wait())
+}
+
+func (c *Cluster) prepareNodesAndOperators(ctx context.Context, space *workspace.Workspace, members []member) error {
+	if err := c.Plane.AwaitHealth(ctx); err != nil {
+		return inPhase("waiting for the API server to be healthy", err)
+	}
+	if err := openshift.EnforceSchemas(ctx, c.Client, c.Plane.Network); err != nil {
+		return inPhase("installing the workloads' schemas", err)
+	}
+	if err := c.startNodes(ctx, space); err != nil {
+		return err
+	}
+	return c.Operators.prepare(ctx, space, members)
+}
+
+func (c *Cluster) startControllers(ctx context.Context, members []member) error {
+	if err := c.Plane.StartControllers(); err != nil {
+		return inPhase("starting the controller manager and the scheduler", err)
+	}
+	return together(
+		func() error { return inPhase("starting the stand-in controllers", c.startStandIns(ctx)) },
+		func() error { return inPhase("creating the nodes", c.Fleet.Reset(ctx, c.options.Nodes)) },
+		func() error {
+			if err := c.seed(ctx, members); err != nil {
+				return inPhase("creating the objects of an OpenShift cluster", err)
+			}
+			return c.Operators.start(ctx)
+		},
+		// The controller manager makes this account, so it shows that the controllers run.
+		func() error { return c.AwaitDefaultAccount(ctx, metav1.NamespaceDefault) },
+	)
+}
+
+// inPhase adds to an error what was being done. It leaves nil as it is.
+func inPhase(phase string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", phase, err)
+}
+
+// together runs tasks at once, and returns the first error without waiting for the rest.
+func together(tasks ...func() error) error {
+	results := make(chan error, len(tasks))
+	for _, task := range tasks {
+		go func() { results <- task() }()
+	}
+	for range tasks {
+		if err := <-results; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) startNodes(ctx context.Context, space *workspace.Workspace) (err error) {
+	c.Fleet, err = fleet.Start(ctx, fleet.Options{
+		Config:      c.Config,
+		Client:      c.Client,
+		HasDriver:   c.hasDriver,
+		System:      c.release.NodeInfo(),
+		Warn:        c.options.Warn,
+		PluginGrace: func() time.Duration { return cmp.Or(c.timers.Load().PluginGrace, fleet.DefaultPluginGrace) },
+	})
+	if err != nil {
+		return inPhase("starting the simulated kubelet", err)
+	}
+	afterPush := func() { _ = c.Fleet.CheckDrivers(ctx) }
+	c.Registry, err = registry.Start(ctx, space.Path("registry"), afterPush)
+	return inPhase("starting the image registry", err)
+}
+
+// hasDriver reports whether a Module, named as namespace/name, has an image with a driver for a kernel.
+func (c *Cluster) hasDriver(ctx context.Context, moduleName, kernel string) bool {
+	var module kmm.Module
+	namespace, name, _ := strings.Cut(moduleName, "/")
+	err := c.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &module)
+	if err != nil || module.DeletionTimestamp != nil {
+		return false
+	}
+	resolved, err := driver.Resolve(&module, kernel)
+	if err != nil {
+		return false
+	}
+	layers, err := resolved.Layers(ctx, c.Registry)
+	return err == nil && resolved.Search(ctx, c.Registry, layers) == nil
+}
+
+// startStandIns runs the controllers that a real cluster would have, whatever the target.
+func (c *Cluster) startStandIns(ctx context.Context) error {
+	mgr, err := controllers.NewManager(controllers.TrackPasses(ctx, c.Plane.Audit.Hold), c.Config, c.Log, nil)
+	if err != nil {
+		return err
+	}
+	if err := openshift.AddServiceCA(mgr, c.Plane.Network.Authority.Bundle); err != nil {
+		return err
+	}
+	if err := workloads.AddControllers(mgr); err != nil {
+		return err
+	}
+	checkDrivers := controllers.Reconciler(func(ctx context.Context, _ client.ObjectKey) error { return c.Fleet.CheckDrivers(ctx) })
+	if err := builder.ControllerManagedBy(mgr).Named("drivers").For(api.Object(api.Module, "", "")).Complete(checkDrivers); err != nil {
+		return err
+	}
+	_, err = controllers.Start(ctx, mgr, c.End)
+	return err
+}

@@ -1,0 +1,165 @@
+// Package simulated is the back end that odhsim runs itself: a real control plane, simulated nodes, an OpenShift facade,
+// and either the reference operators or a target's programs.
+package simulated
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/fleet"
+	"github.com/odhsim/odhsim/internal/install"
+	"github.com/odhsim/odhsim/internal/openshift"
+	"github.com/odhsim/odhsim/internal/reference"
+	"github.com/odhsim/odhsim/internal/registry"
+	"github.com/odhsim/odhsim/internal/target"
+	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/workspace"
+)
+
+// Options say what to simulate. Package launch makes them from what a user gives.
+type Options struct {
+	// Assets is a folder with the control plane's binaries. If it is empty they come from Binary, which is built if that is empty too.
+	Assets, Binary string
+	OpenShift      string
+
+	Target testbed.Target
+	// File holds the target's programs and the defects that it lists. It is empty for the reference.
+	File *target.File
+	// Switched are the defects that the reference has.
+	Switched      []defects.ID
+	Nodes         fleet.Plan
+	Prerequisites []openshift.Prerequisite
+	Timers        Timers
+
+	Log  io.Writer
+	Warn func(string)
+	Faults
+}
+
+// Faults break the reference from outside, to see whether the suite notices. Either may be nil.
+type Faults struct {
+	// Intercept wraps the reference's connection to the API server.
+	Intercept func(http.RoundTripper) http.RoundTripper
+	// PatchCRD may change each of the reference's CRDs before it is installed.
+	PatchCRD func(*apiextensionsv1.CustomResourceDefinition)
+}
+
+// Timers are the simulator's own delays. Zero means the real one.
+type Timers struct {
+	// PreflightRequeue is the pause before an unverified Module is checked again.
+	PreflightRequeue time.Duration
+	// PluginGrace is how long a lost plugin's devices stay in a node's capacity.
+	PluginGrace time.Duration
+}
+
+// A Cluster is a testbed.Cluster, with the parts that only a simulation has.
+type Cluster struct {
+	*testbed.Info
+	*testbed.Lifetime
+	*testbed.Sessions
+
+	Plane     *controlplane.Plane
+	Fleet     *fleet.Fleet
+	Registry  *registry.Registry
+	Operators *Operators
+
+	options  Options
+	release  openshift.Release
+	switches *defects.Switches
+	timers   atomic.Pointer[Timers]
+	// spareNamespaces are those that sessions have made and emptied.
+	spareNamespaces sync.Map
+	// twin is the second cluster that ReferenceTwin starts.
+	twin *Cluster
+}
+
+// ReferenceTarget describes the reference as a target.
+func ReferenceTarget(flavour api.Flavour) testbed.Target {
+	return testbed.Target{
+		Kind:    testbed.Reference,
+		Name:    "reference",
+		Release: reference.Release,
+		Flavour: flavour,
+		Timeout: testbed.ReferenceTimeout,
+		Settle:  testbed.ReferenceSettle,
+	}
+}
+
+// Start returns a cluster that is ready for use: a fresh install, with no DSCInitialization or DataScienceCluster.
+// ctx bounds only the start. No process or folder outlives the caller, even if it never calls Stop.
+func Start(ctx context.Context, options Options) (*Cluster, error) {
+	c := &Cluster{Lifetime: testbed.NewLifetime(ctx), options: options}
+	c.Info = &testbed.Info{
+		FieldManager:     install.FieldOwner,
+		DefaultNamespace: metav1.NamespaceDefault,
+		Target:           options.Target,
+		PlatformRelease:  reference.Release,
+		FleetName:        options.Nodes.Name,
+		Log:              &workspace.Log{Copy: options.Log},
+	}
+	if slices.Contains(options.Target.Implements, api.ProjectODH) {
+		c.PlatformRelease = cmp.Or(options.Target.Release, reference.Release)
+	}
+	c.Operators = &Operators{cluster: c}
+	c.Sessions = &testbed.Sessions{Info: c.Info, Activity: activity{c}, Namespace: "odhsim", NewUndoer: c.newUndoer}
+	c.switches = defects.NewSwitches(nil, c.Log)
+	c.SetDefects(options.Switched...)
+	c.SetTimers(options.Timers)
+	if err := c.Begin(ctx, c.boot); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// RestartTarget kills the operators, wherever they are in their work, and starts them again.
+func (c *Cluster) RestartTarget(ctx context.Context) error { return c.Operators.restart(ctx) }
+
+// SetTimers changes the simulator's delays, for those that start from now on.
+func (c *Cluster) SetTimers(timers Timers) { c.timers.Store(&timers) }
+
+// SetDefects changes which switched defects the reference has. Call it between sessions.
+func (c *Cluster) SetDefects(on ...defects.ID) {
+	c.switches.Set(on)
+	c.Target.Defects = c.options.File.ExpectedDefects(on)
+}
+
+// TakeDefectHits returns the known defects that the reference has shown since the last call.
+func (c *Cluster) TakeDefectHits() []defects.Hit { return c.switches.TakeHits() }
+
+// ReferenceTwin returns a second cluster like this one, on which the reference runs with the target's expected defects.
+// It starts on first use, and stops with this one.
+func (c *Cluster) ReferenceTwin(ctx context.Context) (*Cluster, error) {
+	if c.twin != nil {
+		return c.twin, nil
+	}
+	twin, err := Start(ctx, Options{
+		Assets:        c.options.Assets,
+		Binary:        c.options.Binary,
+		OpenShift:     c.release.Name,
+		Target:        ReferenceTarget(c.Target.Flavour),
+		File:          &target.File{},
+		Switched:      c.Target.Defects,
+		Nodes:         c.options.Nodes,
+		Prerequisites: c.options.Prerequisites,
+		Warn:          func(string) {},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("starting a second cluster for the reference: %w", err)
+	}
+	c.twin = twin
+	c.OnStop(twin.Stop)
+	return twin, nil
+}

@@ -1,0 +1,133 @@
+package simulated
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/install"
+	"github.com/odhsim/odhsim/internal/openshift"
+	"github.com/odhsim/odhsim/internal/reference"
+	"github.com/odhsim/odhsim/internal/reference/olm"
+	"github.com/odhsim/odhsim/internal/target"
+)
+
+// A member is one operator of the cluster, with all that must be installed for it: a program of the target, or else the
+// reference for one project.
+type member struct {
+	target.Installation
+	program *target.Program
+	project api.Project
+}
+
+// members returns the target's programs, and the reference for each project that the target does not implement.
+func (c *Cluster) members() ([]member, error) {
+	var members []member
+	for _, program := range c.options.File.Programs {
+		installation, err := program.Installation(c.Target.Flavour)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, member{Installation: installation, program: &program})
+	}
+	for _, project := range c.Target.Implements {
+		// This spares the user a suite of scenarios that all fail for one missing path.
+		if !slices.ContainsFunc(members, func(m member) bool { return m.servesKindOf(project) }) {
+			return nil, fmt.Errorf("%s implements %s, but none of its crds is for a kind of that project", c.options.File.Path, project)
+		}
+	}
+	for _, project := range api.Projects {
+		if slices.Contains(c.Target.Implements, project) {
+			continue
+		}
+		installation, err := reference.Installation(project, c.Target.Flavour)
+		if err != nil {
+			return nil, err
+		}
+		if c.options.PatchCRD != nil {
+			for _, crd := range installation.CRDs {
+				c.options.PatchCRD(crd)
+			}
+		}
+		members = append(members, member{Installation: installation, project: project})
+	}
+	return members, nil
+}
+
+func (m member) servesKindOf(project api.Project) bool {
+	for _, kind := range api.InScope {
+		isItsCRD := func(crd *apiextensionsv1.CustomResourceDefinition) bool { return crd.Name == api.CRDName(kind) }
+		if api.ProjectOf(kind.Group) == project && slices.ContainsFunc(m.CRDs, isItsCRD) {
+			return true
+		}
+	}
+	return false
+}
+
+// installCRDs serves the members' CRDs, and the facade's where no member has the same one.
+func (c *Cluster) installCRDs(ctx context.Context, members []member) error {
+	flavour := c.Target.Flavour
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	for _, m := range members {
+		for _, crd := range m.ServedCRDs(c.Plane.Network.Authority.Bundle) {
+			if isPlatformCRD(crd) {
+				metav1.SetMetaDataLabel(&crd.ObjectMeta, olm.ManagedLabel, "true")
+				metav1.SetMetaDataLabel(&crd.ObjectMeta, olm.Key(flavour.Package+"."+flavour.OperatorNamespace), "")
+			}
+			crds = append(crds, crd)
+		}
+	}
+	standIns := slices.Clone(openshift.CRDs())
+	for _, prerequisite := range c.options.Prerequisites {
+		standIns = append(standIns, prerequisite.CRDs()...)
+	}
+	for _, crd := range standIns {
+		if !slices.ContainsFunc(crds, func(own *apiextensionsv1.CustomResourceDefinition) bool { return own.Name == crd.Name }) {
+			crds = append(crds, crd)
+		}
+	}
+	return install.CRDs(ctx, c.Client, c.Config, crds...)
+}
+
+func isPlatformCRD(crd *apiextensionsv1.CustomResourceDefinition) bool {
+	return strings.HasSuffix(crd.Spec.Group, ".opendatahub.io")
+}
+
+// seed creates what an OpenShift cluster with the platform's operator installed would hold, and then the members' own objects.
+func (c *Cluster) seed(ctx context.Context, members []member) error {
+	singleNode := c.options.Nodes.Size() == 1
+	clusterObjects, err := openshift.Seed(c.release, c.Plane.Network.Authority, singleNode)
+	if err != nil {
+		return err
+	}
+	for _, prerequisite := range c.options.Prerequisites {
+		clusterObjects = append(clusterObjects, prerequisite.Objects()...)
+	}
+	var platformCRDs []*apiextensionsv1.CustomResourceDefinition
+	var memberObjects []*unstructured.Unstructured
+	for _, m := range members {
+		for _, crd := range m.CRDs {
+			if isPlatformCRD(crd) {
+				platformCRDs = append(platformCRDs, crd)
+			}
+		}
+		memberObjects = append(memberObjects, m.Seed...)
+	}
+	olmObjects := []*unstructured.Unstructured{api.Object(api.Namespace, "", c.Target.Flavour.OperatorNamespace)}
+	olmObjects = append(olmObjects, openshift.Installation(c.Target.Flavour, c.PlatformRelease, platformCRDs)...)
+	// The first ClusterServiceVersion takes the server as long as all the rest.
+	err = together(
+		func() error { return install.Objects(ctx, c.Client, clusterObjects...) },
+		func() error { return install.Objects(ctx, c.Client, olmObjects...) },
+	)
+	if err != nil {
+		return err
+	}
+	return install.Objects(ctx, c.Client, memberObjects...)
+}

@@ -1,0 +1,132 @@
+package simulated
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/install"
+	"github.com/odhsim/odhsim/internal/sandbox"
+	"github.com/odhsim/odhsim/internal/target"
+	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/workspace"
+)
+
+// An operator is a member that can run.
+type operator interface {
+	Start(context.Context) error
+	Stop()
+	// Answer takes a connection that the API server made to its Service.
+	Answer(net.Conn)
+}
+
+// Operators supervises the target's programs, and the parts of the reference that run beside them.
+type Operators struct {
+	cluster *Cluster
+	all     []operator
+	// programs are those of them that are the target's own processes.
+	programs []*target.Process
+	// OnHostNetwork is set if the programs could not have a network of their own, so that no other copy of them can run.
+	OnHostNetwork bool
+}
+
+// prepare installs the webhooks early, so that the API server has learnt of them by the time that the rest has started.
+func (o *Operators) prepare(ctx context.Context, space *workspace.Workspace, members []member) error {
+	c := o.cluster
+	host := target.Host{
+		Space:    space,
+		Plane:    c.Plane,
+		Registry: c.Registry.Host,
+		Timeout:  c.Target.Timeout,
+		Log:      c.Log,
+		Fail:     c.End,
+		Warn:     c.options.Warn,
+	}
+	if c.Target.Kind == testbed.Process {
+		if err := o.isolate(ctx, &host); err != nil {
+			return err
+		}
+	}
+	for _, m := range members {
+		op, err := o.add(ctx, host, m)
+		if err != nil {
+			return fmt.Errorf("preparing %s: %w", m.Name, err)
+		}
+		address := c.Plane.Network.Route(op.Answer)
+		if err := install.Objects(ctx, c.Client, m.Objects(address, c.Plane.Network.Authority.Bundle)...); err != nil {
+			return fmt.Errorf("installing %s: %w", m.Name, err)
+		}
+	}
+	return nil
+}
+
+func (o *Operators) add(ctx context.Context, host target.Host, m member) (operator, error) {
+	if m.program == nil {
+		op := newInProcess(ctx, o.cluster, m)
+		o.all = append(o.all, op)
+		return op, nil
+	}
+	process, err := target.NewProcess(host, *m.program, m.Installation)
+	if err != nil {
+		return nil, err
+	}
+	o.all = append(o.all, process)
+	o.programs = append(o.programs, process)
+	return process, nil
+}
+
+// isolate gives the programs a network of their own. Where that is not allowed, it waits until no other run has their ports.
+func (o *Operators) isolate(ctx context.Context, host *target.Host) error {
+	c := o.cluster
+	enclosure, err := o.newSandbox(ctx, host.Space)
+	if err == nil {
+		host.Sandbox = enclosure
+		return nil
+	}
+	o.OnHostNetwork = true
+	c.options.Warn(fmt.Sprintf("the target shares this machine's network, since it cannot have a namespace: %v", err))
+	release, err := target.TakeTurn(ctx, c.options.Warn)
+	if release != nil {
+		// The ports are free only once the programs have gone.
+		c.AfterStop(release)
+	}
+	return err
+}
+
+func (o *Operators) newSandbox(ctx context.Context, space *workspace.Workspace) (*sandbox.Sandbox, error) {
+	c := o.cluster
+	binary, err := filepath.Abs(cmp.Or(c.options.Binary, filepath.Join(c.options.Assets, controlplane.BinaryName)))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(binary); err != nil {
+		return nil, errors.New("the assets folder has no odhsim binary")
+	}
+	server, err := url.Parse(c.Config.Host)
+	if err != nil {
+		return nil, err
+	}
+	_, registryPort, _ := net.SplitHostPort(c.Registry.Host)
+	return sandbox.New(ctx, binary, space.Dir, server.Port(), registryPort)
+}
+
+func (o *Operators) start(ctx context.Context) error {
+	var starts []func() error
+	for _, op := range o.all {
+		starts = append(starts, func() error { return op.Start(ctx) })
+	}
+	return together(starts...)
+}
+
+func (o *Operators) restart(ctx context.Context) error {
+	for _, op := range o.all {
+		op.Stop()
+	}
+	return o.start(ctx)
+}
