@@ -1,10 +1,11 @@
 version: "2"
 run:
   timeout: 30m
-  build-tags: [browser]
+  build-tags: [browser, thorough]
 linters:
-  enable: [bodyclose, depguard, errorlint, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, depguard, errorlint, lll, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
+    lll: {line-length: 140, tab-width: 4}
     misspell:
       ignore-rules: [flavor]
     revive:
@@ -39,6 +40,8 @@ linters:
           deny: [{pkg: github.com/odhsim/odhsim/internal/reference, desc: the suite sees a target through the API alone}]
   exclusions:
     rules:
+    # controller-gen reads each marker from one line.
+    - {linters: [lll], source: '^\s*// ?\+kubebuilder'}
     - {linters: [errcheck], source: 'defer .*\.Close\(.*\)$'}
 formatters:
   enable: [gofmt]

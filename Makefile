@@ -4,7 +4,7 @@ GOLANGCI_LINT  := bin/golangci-lint-v2.15.0
 # This is a module of its own, which ./... does not enter. Its tests build odhsim, whose changes go test's cache cannot see.
 CLIENT := sim/client
 
-.PHONY: build test generate verify-generated lint vet faults gate speed dist
+.PHONY: build test test-thorough generate verify-generated lint vet faults gate speed dist
 
 build:
 	go build -o bin/odhsim ./cmd/odhsim
@@ -13,8 +13,14 @@ test:
 	go test -timeout 30m ./...
 	go -C $(CLIENT) test -count=1 -timeout 30m ./...
 
+# These run the suite, or parts of it, again: with each defect alone, with none, and on targets that are broken on purpose.
+test-thorough:
+	go test -timeout 30m -tags thorough ./conformance -ginkgo.label-filter=switches
+	go test -timeout 30m -tags thorough ./internal/measure/faults
+	go test -timeout 30m ./features -all
+
 vet:
-	go vet ./...
+	go vet -tags thorough ./...
 	go -C $(CLIENT) vet ./...
 
 lint: $(GOLANGCI_LINT)

@@ -9,7 +9,16 @@ import (
 	"github.com/odhsim/odhsim/internal/fuzz"
 	"github.com/odhsim/odhsim/internal/launch"
 	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
+
+func startCluster(ctx context.Context, options launch.Options) *simulated.Cluster {
+	GinkgoHelper()
+	cluster, err := launch.Simulated(ctx, options)
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(cluster.Stop)
+	return cluster
+}
 
 var _ = Describe("Mutation:", Label("fuzz"), func() {
 	It("a short campaign rediscovers known defects, and raises no other alarm", func(ctx context.Context) {

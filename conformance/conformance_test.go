@@ -14,4 +14,9 @@ func init() {
 	flag.StringVar(&options.Tags, "scenarios", "", "tag expression")
 }
 
-func TestConformance(t *testing.T) { conformance.Run(t, options) }
+func TestConformance(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a cluster")
+	}
+	conformance.Run(t, options)
+}

@@ -1,3 +1,5 @@
+//go:build thorough
+
 package conformance_test
 
 import (
@@ -14,14 +16,6 @@ import (
 	"github.com/odhsim/odhsim/internal/testbed"
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
-
-func startCluster(ctx context.Context, options launch.Options) *simulated.Cluster {
-	GinkgoHelper()
-	cluster, err := launch.Simulated(ctx, options)
-	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(cluster.Stop)
-	return cluster
-}
 
 // concerned returns every scenario of the features in which one has the tag.
 func concerned(tag string) []suite.Check {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cucumber/godog"
 
+	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/suite"
 	"github.com/odhsim/odhsim/scenarios"
 	"github.com/odhsim/odhsim/sim"
@@ -14,8 +15,9 @@ import (
 
 var (
 	godogOptions = godog.Options{Format: "progress", Strict: true}
-	// The conformance package runs the known defects, so this one shows that the corrected reference passes too.
-	cluster = sim.Options{Defects: "none"}
+	// The conformance package runs the suite with the known defects. This one shows that their scenarios pass once they are fixed.
+	cluster    = sim.Options{Defects: "none"}
+	wholeSuite = flag.Bool("all", false, "run every scenario, and not only those of the known defects")
 )
 
 func init() {
@@ -24,13 +26,28 @@ func init() {
 	flag.StringVar(&cluster.Target, "target", "", "target file; by default the reference")
 }
 
+// switchedDefects returns a godog filter for the scenarios of the defects that the reference can do without.
+func switchedDefects() string {
+	var tags []string
+	for _, id := range defects.OfKind(defects.Switched) {
+		tags = append(tags, suite.DefectTag+string(id))
+	}
+	return strings.Join(tags, ",")
+}
+
 func TestFeatures(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a cluster")
+	}
 	options := godogOptions
 	options.TestingT = t
 	options.Concurrency = 1
 	options.DefaultContext = t.Context()
 	if len(options.Paths) == 0 {
 		options.Paths = []string{"."}
+		if options.Tags == "" && !*wholeSuite && cluster.Target == "" {
+			options.Tags = switchedDefects()
+		}
 	}
 	running, err := sim.Start(t.Context(), cluster)
 	if err != nil {

@@ -18,7 +18,8 @@ func benchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench [LOADS...]",
 		Short: "Measure reconcile latency and load, against a reference",
-		Long:  "Measure loads on the target, and fail on a significant regression against the other side. The loads are:\n" + loads.String(),
+		Long: "Measure loads on the target, and fail on a significant regression against the other side. " +
+			"The loads are:\n" + loads.String(),
 		Example: "  odhsim bench --target new.yaml --against last-release.yaml\n" +
 			"  odhsim bench ca-bundle --scale 10 --against baseline/result.json",
 	}

@@ -30,8 +30,11 @@ func docsCommand() *cobra.Command {
 
 func suiteCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "suite DIR", Short: "Record this suite's checks, so that later versions can verify its certificates", Hidden: true, Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return reports.Save(args[0], certify.SuiteRecord()) },
+		Use:    "suite DIR",
+		Short:  "Record this suite's checks, so that later versions can verify its certificates",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE:   func(_ *cobra.Command, args []string) error { return reports.Save(args[0], certify.SuiteRecord()) },
 	}
 }
 
@@ -44,7 +47,8 @@ func page(name string, write func(io.Writer)) reports.File {
 }
 
 func writeDefects(w io.Writer) {
-	fmt.Fprint(w, "# Defect table\n\n[Known defects](../defects.md) explains the kinds.\n\n| ID | Kind | Fixed in | Effect |\n|---|---|---|---|\n")
+	fmt.Fprint(w, "# Defect table\n\n[Known defects](../defects.md) explains the kinds.\n\n")
+	fmt.Fprint(w, "| ID | Kind | Fixed in | Effect |\n|---|---|---|---|\n")
 	for _, defect := range defects.Table {
 		fmt.Fprintf(w, "| %s | %s | %s | %s |\n", defect.ID, defect.Kind, cmp.Or(defect.FixedIn, "-"), defect.Effect)
 	}

@@ -40,7 +40,8 @@ func addSimulatorFlags(cmd *cobra.Command, s *job.Settings) {
 	s.Flags.StringVar(&s.Flavour, "flavour", "", "odh, the default, or rhoai")
 	s.Flags.StringVar(&s.Fleet, "fleet", fleet.DefaultPreset, "a fleet file, the output of kubectl get nodes -o yaml, or one of "+fleets)
 	s.Flags.StringSliceVar(&s.Prerequisites, "operators", nil, "prerequisite operators to mark as installed, such as jobset,kueue")
-	s.Flags.StringVar(&s.OpenShift, "openshift", "", "`version` of OpenShift: one of "+versions+"; by default the first, or that of --assets")
+	s.Flags.StringVar(&s.OpenShift, "openshift", "",
+		"`version` of OpenShift: one of "+versions+"; by default the first, or that of --assets")
 	s.Flags.StringVar(&s.Assets, "assets", "", "`folder` with other control plane binaries, for another Kubernetes version")
 	cmd.Flags().AddFlagSet(s.Flags)
 }

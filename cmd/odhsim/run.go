@@ -15,7 +15,8 @@ func runCommand() *cobra.Command {
 		Example: "  odhsim run --tags '@conversion and not @provisional'\n  odhsim run my.feature --target my-operator.yaml",
 	}
 	j := newJudgingJob(cmd)
-	j.Settings.Flags.BoolVar(&j.Settings.AllowWrites, "allow-writes", false, "let scenarios write to an existing cluster that has no platform")
+	j.Settings.Flags.BoolVar(&j.Settings.AllowWrites, "allow-writes", false,
+		"let scenarios write to an existing cluster that has no platform")
 	cmd.Flags().AddFlagSet(j.Settings.Flags)
 	addShardFlag(cmd, j)
 	var options job.RunOptions

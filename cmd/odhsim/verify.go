@@ -17,7 +17,8 @@ func verifyCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	j := newJob(cmd)
-	keyFile := cmd.Flags().String("key", "", "`file` with the issuer's minisign public key; without it, only an unsigned certificate is checked")
+	keyFile := cmd.Flags().String("key", "",
+		"`file` with the issuer's minisign public key; without it, only an unsigned certificate is checked")
 	cmd.RunE = func(_ *cobra.Command, args []string) error { return j.Verify(args[0], *keyFile) }
 	return cmd
 }

@@ -27,7 +27,8 @@ func (j *Job) Fuzz(ctx context.Context, options fuzz.Options) error {
 		}
 		options.CRDs = folder.CRDs
 		if len(folder.Patches) > 0 {
-			j.tell("These patches are not applied; to include them, fuzz the output of kustomize build: " + strings.Join(folder.Patches, ", "))
+			patches := strings.Join(folder.Patches, ", ")
+			j.tell("These patches are not applied; to include them, fuzz the output of kustomize build: " + patches)
 		}
 	}
 	j.Shard.notePlan(options.Seed, options.Rounds, options.Duration, options.CRDs)

@@ -123,13 +123,15 @@ func TestACluster(t *testing.T) {
 		checkVersions(t, cluster, "4.21.0", "v1.34.0")
 	})
 	t.Run("has the nodes of a dump", func(t *testing.T) {
-		awaitFields(t, cluster, await.Query{Kind: api.Node}, `{metadata: {name: mine, labels: {team: a}}, status: {capacity: {nvidia.com/gpu: "4"}, allocatable: {nvidia.com/gpu: "3"}}}`)
+		awaitFields(t, cluster, await.Query{Kind: api.Node}, `{metadata: {name: mine, labels: {team: a}},
+			status: {capacity: {nvidia.com/gpu: "4"}, allocatable: {nvidia.com/gpu: "3"}}}`)
 	})
 	t.Run("converts by webhook", func(t *testing.T) {
 		converted := 0
 		for _, published := range must(crdcheck.Published(api.RHOAI)) {
 			var crd apiextensionsv1.CustomResourceDefinition
-			if cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(published), &crd) == nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter {
+			err := cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(published), &crd)
+			if err == nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter {
 				converted++
 			}
 		}
@@ -139,14 +141,16 @@ func TestACluster(t *testing.T) {
 	})
 	t.Run("has its flavour's defaults and its prerequisites", func(t *testing.T) {
 		platform := must(manifest.Objects("f", []byte(`
-{apiVersion: datasciencecluster.opendatahub.io/v2, kind: DataScienceCluster, metadata: {name: a}, spec: {components: {trainer: {managementState: Managed}}}}
+{apiVersion: datasciencecluster.opendatahub.io/v2, kind: DataScienceCluster, metadata: {name: a},
+  spec: {components: {trainer: {managementState: Managed}}}}
 ---
 {apiVersion: dscinitialization.opendatahub.io/v2, kind: DSCInitialization, metadata: {name: a}, spec: {}}`)))
 		if err := testbed.ApplyAll(t.Context(), cluster, platform); err != nil {
 			t.Fatal(err)
 		}
 		awaitFields(t, cluster, await.Query{Kind: api.DataScienceCluster},
-			`{spec: {components: {workbenches: {workbenchNamespace: rhods-notebooks}}}, status: {phase: Ready, release: {name: OpenShift AI Self-Managed}}}`)
+			`{spec: {components: {workbenches: {workbenchNamespace: rhods-notebooks}}},
+			status: {phase: Ready, release: {name: OpenShift AI Self-Managed}}}`)
 		awaitFields(t, cluster, await.Query{Kind: api.Deployment, Namespace: "redhat-ods-applications"}, `{status: {readyReplicas: 1}}`)
 	})
 	t.Run("answers for what is behind a Service", func(t *testing.T) {
@@ -171,7 +175,8 @@ func TestACluster(t *testing.T) {
 			t.Fatal(err)
 		}
 		session := must(cluster.NewSession(t.Context()))
-		if err := errors.Join(session.Do(t.Context(), testbed.Request{Verb: testbed.Delete, Object: held}).Err, session.Close(t.Context())); err != nil {
+		deletion := session.Do(t.Context(), testbed.Request{Verb: testbed.Delete, Object: held})
+		if err := errors.Join(deletion.Err, session.Close(t.Context())); err != nil {
 			t.Fatal(err)
 		}
 		if live := session.Read(t.Context(), held); live.Err != nil || live.Object.GetDeletionTimestamp() != nil {
@@ -198,7 +203,8 @@ func TestACluster(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if _ = response.Body.Close(); response.StatusCode != http.StatusUnauthorized {
+			_ = response.Body.Close()
+			if response.StatusCode != http.StatusUnauthorized {
 				t.Errorf("/%s answers %s", path, response.Status)
 			}
 		}

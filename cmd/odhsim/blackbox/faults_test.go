@@ -22,7 +22,10 @@ func (u *user) operatorTarget() string {
 
 func TestWhateverIsKilledTheRunEndsAndLeavesNothing(t *testing.T) {
 	for victim, blame := range map[string]string{
-		"etcd": "odhsim: etcd stopped", "kube-apiserver": "odhsim: kube-apiserver stopped", "operator": "odhsim: program reference-olm stopped", "odhsim": "",
+		"etcd":           "odhsim: etcd stopped",
+		"kube-apiserver": "odhsim: kube-apiserver stopped",
+		"operator":       "odhsim: program reference-olm stopped",
+		"odhsim":         "",
 	} {
 		begin := func(t *testing.T) (*user, *gexec.Session) {
 			u := newUser(t)
@@ -51,7 +54,8 @@ func TestWhateverIsKilledTheRunEndsAndLeavesNothing(t *testing.T) {
 			u, session := begin(t)
 			u.Eventually(session.Err).Should(gbytes.Say(`\[1/2\] passed`))
 			find(u, session)()
-			if u.Expect(u.finish(session, status)).To(ContainSubstring(blame)); blame != "" {
+			u.Expect(u.finish(session, status)).To(ContainSubstring(blame))
+			if blame != "" {
 				result := u.result("odhsim-report")
 				u.Expect("odhsim: " + result.Incomplete).To(HavePrefix(blame))
 				u.Expect(verdicts(result)).To(ContainElement("Waiting: Done at once passed"))
@@ -63,7 +67,8 @@ func TestWhateverIsKilledTheRunEndsAndLeavesNothing(t *testing.T) {
 			kill := find(u, session)
 			session.Interrupt()
 			kill()
-			if u.Eventually(session.Exited).Should(BeClosed()); blame != "" {
+			u.Eventually(session.Exited).Should(BeClosed())
+			if blame != "" {
 				u.finish(session, status)
 				u.Expect(u.result("odhsim-report").Incomplete).NotTo(BeEmpty())
 			}
@@ -79,10 +84,13 @@ func TestAnOrdinaryUserNeedsNoHomeAndMayHaveASpaceInTMPDIR(t *testing.T) {
 	u.Expect(os.Mkdir(spaced, 0o700)).To(Succeed())
 	defer func() { u.Expect(os.RemoveAll(spaced)).To(Succeed()) }()
 	// The other user can enter neither the test's folders nor the one that the binary is in.
-	u.dir, u.env = spaced, []string{"TMPDIR=" + spaced, "HOME=/dev/null"}
+	u.dir = spaced
+	u.env = []string{"TMPDIR=" + spaced, "HOME=/dev/null"}
 	u.run(0, "assets", "work")
 	cmd := exec.Command(u.path("work/odhsim"), "run", u.write("work/a.feature", passes), "--out", "work/out")
-	if cmd.Dir, cmd.Env = u.dir, u.env; os.Geteuid() == 0 {
+	cmd.Dir = u.dir
+	cmd.Env = u.env
+	if os.Geteuid() == 0 {
 		const nobody = 65534
 		u.Expect(exec.Command("chown", "-R", "65534", u.temp).Run()).To(Succeed())
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
@@ -95,7 +103,8 @@ func TestAFloodedLogIsCutShort(t *testing.T) {
 	u := newUser(t)
 	target := u.operatorTarget()
 	u.Expect(os.Remove(u.path("operator"))).To(Succeed())
-	u.write("operator", "#!/bin/sh\n/usr/bin/yes "+strings.Repeat("flood", 100)+" | /usr/bin/head -c 100000000\necho; echo last words; exit 1\n")
+	flood := "/usr/bin/yes " + strings.Repeat("flood", 100) + " | /usr/bin/head -c 100000000"
+	u.write("operator", "#!/bin/sh\n"+flood+"\necho; echo last words; exit 1\n")
 	u.Expect(u.run(2, "run", "--target", target)).To(HaveSuffix("last words\n"))
 	log := u.read("odhsim-report/target.log")
 	u.Expect(len(log)).To(BeNumerically("<", 65<<20))

@@ -3,6 +3,8 @@ package blackbox
 
 import (
 	"context"
+	"flag"
+	"fmt"
 	"log"
 	"os"
 	"os/exec"
@@ -25,8 +27,14 @@ const patience = 3 * time.Minute
 var binary string
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println("skipped: these tests build and run the binary")
+		return
+	}
 	var err error
-	if binary, err = controlplane.BuildBinary(context.Background()); err != nil {
+	binary, err = controlplane.BuildBinary(context.Background())
+	if err != nil {
 		log.Fatal(err)
 	}
 	os.Exit(m.Run())
@@ -91,7 +99,8 @@ func (u *user) read(name string) string {
 
 func (u *user) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(binary, args...)
-	cmd.Dir, cmd.Env = u.dir, u.env
+	cmd.Dir = u.dir
+	cmd.Env = u.env
 	return cmd
 }
 

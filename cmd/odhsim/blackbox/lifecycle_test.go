@@ -63,7 +63,8 @@ func TestUpIsPrivateAndIgnoresTheAmbientCluster(t *testing.T) {
 }
 
 func TestTwoRunsAtOnceEndCleanlyHoweverTheyEnd(t *testing.T) {
-	interrupted, killed := newUser(t), newUser(t)
+	interrupted := newUser(t)
+	killed := newUser(t)
 	first := interrupted.start("run", interrupted.write("a.feature", waitsForEver))
 	second := killed.start("run", killed.write("a.feature", waitsForEver))
 	for _, session := range []*gexec.Session{first, second} {

@@ -35,7 +35,8 @@ func TestShardsMergedEqualTheWholeRun(t *testing.T) {
 
 func TestAFailureCanBeKeptAndRerun(t *testing.T) {
 	u := newUser(t)
-	const feature = "Feature: F\nScenario: sound\nThen the Namespace \"default\" exists\nScenario: wrong\nThen the Namespace %q already exists\n"
+	const feature = "Feature: F\nScenario: sound\nThen the Namespace \"default\" exists\n" +
+		"Scenario: wrong\nThen the Namespace %q already exists\n"
 	session := u.start("run", "--keep", u.write("f.feature", fmt.Sprintf(feature, "none")))
 	u.Eventually(session.Err).Should(gbytes.Say("Use it with kubectl"))
 	u.Expect(u.path("odhsim-report/kubeconfig")).To(BeARegularFile())
@@ -66,7 +67,8 @@ func TestACertificateIsSignedAndVerified(t *testing.T) {
 	u.run(0, "keygen", "key")
 	u.run(0, "keygen", "other")
 	u.Expect(u.run(2, "keygen", "key")).To(ContainSubstring("exists"))
-	u.Expect(u.run(0, "certify", "--target", "target/target.yaml", "--sign", "key", "--out", "out")).To(MatchRegexp("Self-test of .*: success"))
+	output := u.run(0, "certify", "--target", "target/target.yaml", "--sign", "key", "--out", "out")
+	u.Expect(output).To(MatchRegexp("Self-test of .*: success"))
 	u.Expect(u.run(0, "verify", "out", "--key", "key.pub")).To(ContainSubstring("It is signed by key"))
 	u.Expect(u.run(1, "verify", "out", "--key", "other.pub")).To(ContainSubstring("signature does not match"))
 

@@ -10,12 +10,14 @@ import (
 
 func TestBadInputExitsTwoAndSaysWhere(t *testing.T) {
 	u := newUser(t)
+	undefined := u.write("undefined.feature", "Feature: F\nScenario: S\nGiven pigs fly\n")
+	negative := u.write("fleet.yaml", "version: 1\npools: [{name: a, count: -1}]\n")
 	for want, args := range map[string][]string{
-		`undefined.feature:3: undefined step "pigs fly"`: {"run", u.write("undefined.feature", "Feature: F\nScenario: S\nGiven pigs fly\n")},
+		`undefined.feature:3: undefined step "pigs fly"`: {"run", undefined},
 		"malformed.feature:1: not valid Gherkin":         {"run", u.write("malformed.feature", "Scenario: S\n")},
 		`the filter "@nothing" matches no scenario`:      {"run", "--tags", "@nothing"},
 		`unknown defect "BUG-0"`:                         {"run", "--defects", "BUG-0"},
-		"fleet.yaml:2: a count of -1":                    {"up", "--kubeconfig-out", "k", "--fleet", u.write("fleet.yaml", "version: 1\npools: [{name: a, count: -1}]\n")},
+		"fleet.yaml:2: a count of -1":                    {"up", "--kubeconfig-out", "k", "--fleet", negative},
 		"needs both a kubeconfig and a context":          {"run", "--context", "any"},
 		"unknown flag":                                   {"run", "--nope"},
 	} {

@@ -30,7 +30,8 @@ func TestStoredResultsOpenWhole(t *testing.T) {
 
 func TestAStoredCertificateVerifiesAndAnEditedCopyDoesNot(t *testing.T) {
 	u := withStoredFiles(t)
-	u.Expect(u.run(0, "verify", ".", "--key", "odhsim.key.pub")).To(And(ContainSubstring("It is signed by key"), ContainSubstring("earlier suite")))
+	verified := u.run(0, "verify", ".", "--key", "odhsim.key.pub")
+	u.Expect(verified).To(And(ContainSubstring("It is signed by key"), ContainSubstring("earlier suite")))
 
 	edited := strings.Replace(u.read("certificate.yaml"), "\nresult: failure", "\nresult: success", 1)
 	u.write("certificate.yaml", edited)

@@ -22,7 +22,8 @@ import (
 func TestTheReferenceAsAProcessTarget(t *testing.T) {
 	u := newUser(t)
 	target := strings.TrimSpace(u.run(0, "reference", "export", "target"))
-	u.run(0, "run", "--target", target, "--jobs", "2", "--tags", "@crds or @ADM-1 or @CONV-11 or @PFV-22 or @PFV-37 or @OLM-1 or @BOOT-8 or @HWP-6")
+	const sample = "@crds or @ADM-1 or @CONV-11 or @PFV-22 or @PFV-37 or @OLM-1 or @BOOT-8 or @HWP-6"
+	u.run(0, "run", "--target", target, "--jobs", "2", "--tags", sample)
 	result := u.result("odhsim-report")
 	u.Expect(result.Subject.Kind).To(Equal("process"))
 	u.Expect(result.Count(reports.Known)).To(Equal(3))
@@ -36,7 +37,8 @@ func TestAProgramThatCannotStartIsExplained(t *testing.T) {
 	u.run(0, "reference", "export", ".")
 	program := func(script string) string {
 		u.write("program", "#!/bin/sh\n"+script)
-		return u.write("mine.yaml", "version: 1\nname: mine\nimplements: [olm]\nprograms: [{name: mine, command: program, env: {GIVEN: here, OTHER: '${PASSED}'}, crds: [olm-crds.yaml]}]\n")
+		return u.write("mine.yaml", "version: 1\nname: mine\nimplements: [olm]\n"+
+			"programs: [{name: mine, command: program, env: {GIVEN: here, OTHER: '${PASSED}'}, crds: [olm-crds.yaml]}]\n")
 	}
 	u.Expect(u.run(2, "run", "--target", program("echo given=$GIVEN secret=$SECRET. other=$OTHER\nexit 3"))).
 		To(MatchRegexp(`program mine stopped: exit status 3; its log ends:\ngiven=here secret=\. other=\[hidden\]`))
@@ -168,10 +170,12 @@ func TestWhatAKilledRunLeavesIsPutBackByTheNext(t *testing.T) {
 func TestAClusterWithAPlatformIsNeverWrittenTo(t *testing.T) {
 	u := newUser(t)
 	u.up("--apply", u.write("dsc.yaml",
-		"{apiVersion: datasciencecluster.opendatahub.io/v2, kind: DataScienceCluster, metadata: {name: default-dsc}, spec: {components: {trainer: {managementState: Managed}}}}"))
+		"{apiVersion: datasciencecluster.opendatahub.io/v2, kind: DataScienceCluster, metadata: {name: default-dsc}, "+
+			"spec: {components: {trainer: {managementState: Managed}}}}"))
 	before := u.versions()
 	u.Expect(before).To(HaveKey("DataScienceCluster//default-dsc"))
-	u.Expect(u.run(0, "run", "--kubeconfig", "kubeconfig", "--context", "odhsim", "--allow-writes")).To(ContainSubstring("already has a DataScienceCluster"))
+	output := u.run(0, "run", "--kubeconfig", "kubeconfig", "--context", "odhsim", "--allow-writes")
+	u.Expect(output).To(ContainSubstring("already has a DataScienceCluster"))
 	u.Expect(u.versions()).To(Equal(before))
 }
 
@@ -182,11 +186,12 @@ func TestE2EFrameworkTakesOdhsimInPlaceOfKind(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	env.NewWithConfig(config).Test(t, features.New("nodes").Assess("are there", func(ctx context.Context, t *testing.T, config *envconf.Config) context.Context {
+	hasNodes := func(ctx context.Context, t *testing.T, config *envconf.Config) context.Context {
 		var nodes corev1.NodeList
 		if err := config.Client().Resources().List(ctx, &nodes); err != nil || len(nodes.Items) != 3 {
 			t.Errorf("got %d nodes and %v", len(nodes.Items), err)
 		}
 		return ctx
-	}).Feature())
+	}
+	env.NewWithConfig(config).Test(t, features.New("nodes").Assess("are there", hasNodes).Feature())
 }

@@ -2,7 +2,6 @@ package blackbox
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -55,8 +54,10 @@ func TestARerunKeepsTheSettingsAndThePasses(t *testing.T) {
 	u.run(0, "report", "odhsim-report", "--out", "before")
 
 	u.run(0, "run", "--rerun-failed", "--defects", "known")
-	u.Expect(verdicts(u.result("odhsim-report"))).To(Equal([]string{"Settings: sound skipped", "Settings: Kueue Managed is admitted passed"}))
-	u.Expect(u.run(0, "report", "before", "odhsim-report", "-o", "markdown")).To(And(HavePrefix("## "), ContainSubstring("different targets")))
+	want := []string{"Settings: sound skipped", "Settings: Kueue Managed is admitted passed"}
+	u.Expect(verdicts(u.result("odhsim-report"))).To(Equal(want))
+	comparison := u.run(0, "report", "before", "odhsim-report", "-o", "markdown")
+	u.Expect(comparison).To(And(HavePrefix("## "), ContainSubstring("different targets")))
 }
 
 func TestARunThatTestsNothingIsNoPass(t *testing.T) {
@@ -74,7 +75,8 @@ func TestOutputThatCannotBeWrittenIsAnErrorAndCostsNoReport(t *testing.T) {
 	defer writer.Close()
 	for _, args := range [][]string{{"steps"}, {"run", u.write("a.feature", passes)}} {
 		cmd := u.command(args...)
-		cmd.Stdout, cmd.Stderr = writer, writer
+		cmd.Stdout = writer
+		cmd.Stderr = writer
 		_ = cmd.Run()
 		u.Expect(cmd.ProcessState.ExitCode()).To(Equal(2), "%v", args)
 	}
@@ -82,7 +84,8 @@ func TestOutputThatCannotBeWrittenIsAnErrorAndCostsNoReport(t *testing.T) {
 
 	u.run(2, "run", "no-such.feature")
 	u.Expect(u.read("odhsim-report/summary.md")).To(HavePrefix("## Incomplete"))
-	u.Expect(u.run(2, "run", "--out", filepath.Dir(u.write("docs/summary.md", "mine")))).To(ContainSubstring("did not write docs/summary.md"))
+	u.write("docs/summary.md", "mine")
+	u.Expect(u.run(2, "run", "--out", "docs")).To(ContainSubstring("did not write docs/summary.md"))
 	u.Expect(u.read("docs/summary.md")).To(Equal("mine"))
 }
 
@@ -116,7 +119,8 @@ func TestAProjectsOwnCRDsAreFuzzedAndAFixTurnsTheFindingGreen(t *testing.T) {
 	u := newUser(t)
 	const fixedName = "self.metadata.name == 'default-bench'"
 	u.write("crd/kustomization.yaml", "resources: [bases/bench.yaml, bases/widget.yaml]\n")
-	u.write("crd/patches/webhook.yaml", "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: benches.example.test}}")
+	u.write("crd/patches/webhook.yaml",
+		"{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: benches.example.test}}")
 	u.write("crd/bases/bench.yaml", crdWith("benches", "Bench", fixedName, "self == oldSelf"))
 	u.write("crd/bases/widget.yaml", crdWith("widgets", "Widget", "true", "self != 'x'"))
 	u.write("crd/bases/closed.yaml", crdWith("closeds", "Closed", "false", "true"))
@@ -129,7 +133,9 @@ func TestAProjectsOwnCRDsAreFuzzedAndAFixTurnsTheFindingGreen(t *testing.T) {
 	const reproducer = "odhsim-report/findings/bench-breaks-immutable-fields-at-spec-home.feature"
 	const cannotBeRemoved = " && (!has(oldSelf.spec) || !has(oldSelf.spec.home) || has(self.spec) && has(self.spec.home))"
 	u.write("fixed/bench.yaml", crdWith("benches", "Bench", fixedName+cannotBeRemoved, "self == oldSelf"))
-	u.write("fixed.feature", strings.NewReplacer(`from "crd"`, `from "fixed"`, "Feature: A", "Feature: Fixed: a").Replace(u.read(reproducer)))
+	fix := strings.NewReplacer(`from "crd"`, `from "fixed"`, "Feature: A", "Feature: Fixed: a")
+	u.write("fixed.feature", fix.Replace(u.read(reproducer)))
 	u.run(1, "run", reproducer, "fixed.feature")
-	u.Expect(u.result("odhsim-report").Cases).To(HaveExactElements(HaveField("Outcome", reports.Failed), HaveField("Outcome", reports.Passed)))
+	cases := u.result("odhsim-report").Cases
+	u.Expect(cases).To(HaveExactElements(HaveField("Outcome", reports.Failed), HaveField("Outcome", reports.Passed)))
 }

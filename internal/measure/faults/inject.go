@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -43,8 +42,12 @@ func on(pattern string, meddle meddling) simulated.Faults {
 
 // swallow makes a write seem to succeed.
 func swallow(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-	if r.URL.RawQuery += "&dryRun=All"; r.Method == http.MethodDelete {
-		r.Body, r.ContentLength, r.GetBody = http.NoBody, 0, nil
+	r.URL.RawQuery += "&dryRun=All"
+	if r.Method == http.MethodDelete {
+		// The options in the body of a deletion would override those in the query.
+		r.Body = http.NoBody
+		r.ContentLength = 0
+		r.GetBody = nil
 	}
 	return next.RoundTrip(r)
 }
@@ -53,15 +56,17 @@ func fail(*http.Request, http.RoundTripper) (*http.Response, error) {
 	return nil, errors.New("a seeded fault")
 }
 
-// blind makes a watch see nothing.
-func blind(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+// seeNothing makes a watch see nothing.
+func seeNothing(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 	r.URL.RawQuery = "labelSelector=odhsim.io%2Fnothing&" + r.URL.RawQuery
 	return next.RoundTrip(r)
 }
 
 func withBody(r *http.Request, body []byte) *http.Request {
 	r = r.Clone(r.Context())
-	r.Body, r.ContentLength, r.GetBody = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.ContentLength = int64(len(body))
+	r.GetBody = nil
 	return r
 }
 
@@ -94,7 +99,10 @@ func echo(r *http.Request, body []byte, next http.RoundTripper) error {
 
 func twice(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 	body, err := io.ReadAll(r.Body)
-	if err = errors.Join(err, echo(r, body, next)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := echo(r, body, next); err != nil {
 		return nil, err
 	}
 	return next.RoundTrip(withBody(r, body))
@@ -122,10 +130,16 @@ func forever() meddling {
 // inSchema changes the fields of a kind that have this name, in one version or, if that is empty, in all.
 func inSchema(kind, version, field string, change func(*apiextensionsv1.JSONSchemaProps)) simulated.Faults {
 	return simulated.Faults{PatchCRD: func(crd *apiextensionsv1.CustomResourceDefinition) {
+		if crd.Spec.Names.Kind != kind {
+			return
+		}
 		chosen := *crd
-		chosen.Spec.Versions = slices.DeleteFunc(slices.Clone(crd.Spec.Versions), func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
-			return crd.Spec.Names.Kind != kind || version != "" && v.Name != version
-		})
+		chosen.Spec.Versions = nil
+		for _, served := range crd.Spec.Versions {
+			if version == "" || served.Name == version {
+				chosen.Spec.Versions = append(chosen.Spec.Versions, served)
+			}
+		}
 		openshift.WalkSchemas(&chosen, func(name string, schema *apiextensionsv1.JSONSchemaProps) {
 			if name == field {
 				change(schema)
@@ -135,6 +149,10 @@ func inSchema(kind, version, field string, change func(*apiextensionsv1.JSONSche
 }
 
 func noRules(schema *apiextensionsv1.JSONSchemaProps) { schema.XValidations = nil }
+
+func noEnum(schema *apiextensionsv1.JSONSchemaProps) { schema.Enum = nil }
+
+func noDefault(schema *apiextensionsv1.JSONSchemaProps) { schema.Default = nil }
 
 func without(field string) func(*apiextensionsv1.JSONSchemaProps) {
 	return func(schema *apiextensionsv1.JSONSchemaProps) { delete(schema.Properties, field) }

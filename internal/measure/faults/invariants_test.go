@@ -1,3 +1,5 @@
+//go:build thorough
+
 package faults
 
 import (
@@ -88,13 +90,16 @@ var breaches = map[string]breach{
 	"round-trip": {
 		kind: "PreflightValidation",
 		writes: create("v1beta2", "{kernelVersion: a}") +
-			", {verb: patch, version: v1beta1, status: true, body: {status: {crStatuses: {bare: " + entry + ", team/driver: " + entry + "}}}}",
+			", {verb: patch, version: v1beta1, status: true, " +
+			"body: {status: {crStatuses: {bare: " + entry + ", team/driver: " + entry + "}}}}",
 		defect: defects.V1beta1LosesEntries,
 	},
 	"older-clients": {
 		kind: dsc, writes: create("v2", "{components: {trainer: {managementState: Managed}}}"), defect: defects.V1WriteDropsComponents,
 	},
-	"reads-back": {kind: dsci, writes: create("v2", "{monitoring: {traces: {storage: {retention: 90d}}}}"), defect: defects.UnreadableAdmitted},
+	"reads-back": {
+		kind: dsci, writes: create("v2", "{monitoring: {traces: {storage: {retention: 90d}}}}"), defect: defects.UnreadableAdmitted,
+	},
 	"valid-pod": {
 		kind:   "HardwareProfile",
 		writes: create("v1", "{identifiers: [{displayName: G, identifier: nvidia.com/gpu, minCount: 1, defaultCount: 1, maxCount: 4}]}"),
@@ -115,14 +120,15 @@ func TestEachInvariantFailsWhenItIsBrokenAndOnlyThen(t *testing.T) {
 	}
 	var fault atomic.Pointer[simulated.Faults]
 	fault.Store(&simulated.Faults{})
-	cluster, err := launch.Simulated(t.Context(), launch.Options{Defects: "none", Faults: simulated.Faults{Intercept: func(next http.RoundTripper) http.RoundTripper {
+	currentFault := func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(r *http.Request) (*http.Response, error) {
 			if intercept := fault.Load().Intercept; intercept != nil {
 				return intercept(next).RoundTrip(r)
 			}
 			return next.RoundTrip(r)
 		})
-	}}})
+	}
+	cluster, err := launch.Simulated(t.Context(), launch.Options{Defects: "none", Faults: simulated.Faults{Intercept: currentFault}})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	defer func() { _ = cluster.Stop() }()
 
