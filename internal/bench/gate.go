@@ -18,18 +18,21 @@ type Comparison struct {
 // A Gate returns what is wrong with the target's side, or why it cannot tell.
 type Gate func(Comparison) (faults []string, undecided string)
 
-func (c Comparison) judge(gate Gate, compared bool) (reports.Outcome, string) {
+// judge returns the outcome and the message of a load's case. hasOtherSide says whether the run compares with anything.
+func (c Comparison) judge(gate Gate, hasOtherSide bool) (reports.Outcome, string) {
 	summary := fmt.Sprintf("median %.1f ms, %.1f writes per change", c.Target.Median(), c.Target.Writes())
-	if c.Against == nil && compared {
+	if c.Against == nil && hasOtherSide {
 		return reports.Skipped, "the baseline has no such load at this size\n" + summary
-	} else if c.Against == nil {
+	}
+	if c.Against == nil {
 		return reports.Passed, summary
 	}
 	summary += fmt.Sprintf("; against %.1f ms and %.1f", c.Against.Median(), c.Against.Writes())
-	switch faults, undecided := gate(c); {
-	case len(faults) > 0:
-		return reports.Failed, strings.Join(append(faults, summary), "\n")
-	case undecided != "":
+	faults, undecided := gate(c)
+	if len(faults) > 0 {
+		return reports.Failed, strings.Join(faults, "\n") + "\n" + summary
+	}
+	if undecided != "" {
 		return reports.Skipped, undecided + "\n" + summary
 	}
 	return reports.Passed, summary
@@ -42,17 +45,18 @@ const (
 )
 
 const (
-	alpha = 0.005
-	// MinRounds is the fewest with which a difference can be significant at alpha.
+	// significanceLevel is the p-value below which two sides count as different.
+	significanceLevel = 0.005
+	// MinRounds is the fewest rounds with which a difference can be significant.
 	MinRounds = 6
 	// noiseMs is a difference too small to tell from the machine's own unevenness.
 	noiseMs = 5
-	// writeFactor leaves room for the few passes by which the same work varies.
+	// writeFactor leaves room for the same work taking a few more reconciles in one run than in another.
 	writeFactor = 1.5
 )
 
-// unclear is the one doubt that more rounds can settle.
-const unclear = "the median is past the threshold, but the rounds vary too much to tell"
+// tooUneven is the only reason for no verdict that more rounds can remove.
+const tooUneven = "the median is past the threshold, but the rounds vary too much to tell"
 
 // Regression fails a latency that is significantly worse, by more than a factor, and a rise in writes.
 func Regression(factor float64) Gate {
@@ -60,27 +64,46 @@ func Regression(factor float64) Gate {
 		if !c.SameWork {
 			return nil, "the sides do different work, so this load is not gated"
 		}
-		if ours, theirs := c.Target.Writes(), c.Against.Writes(); ours > writeFactor*theirs && c.Target.FewestWrites() > theirs {
-			faults = append(faults, fmt.Sprintf("writes per change rose from %.1f to %.1f", theirs, ours))
-		}
-		if c.Target.IdleWrites > c.Against.IdleWrites+1 {
-			faults = append(faults, fmt.Sprintf("writes while idle rose from %d to %d", c.Against.IdleWrites, c.Target.IdleWrites))
-		}
+		faults = c.extraWrites()
+		// Counts can be compared between machines, and times cannot.
 		if !c.SameMachine {
 			return faults, ""
-		} else if min(len(c.Target.Rounds), len(c.Against.Rounds)) < MinRounds {
+		}
+		if min(len(c.Target.Rounds), len(c.Against.Rounds)) < MinRounds {
 			return faults, fmt.Sprintf("latency is gated only with at least %d rounds", MinRounds)
 		}
-		thresholds := &benchmath.Thresholds{CompareAlpha: alpha}
-		p := benchmath.AssumeNothing.Compare(benchmath.NewSample(c.Against.Medians(), thresholds), benchmath.NewSample(c.Target.Medians(), thresholds)).P
-		if c.Ratio() > factor && c.Target.Median()-c.Against.Median() > noiseMs {
-			if p >= alpha {
-				return faults, unclear
-			}
-			faults = append(faults, fmt.Sprintf("latency is %.2f times what it was (p=%.4f)", c.Ratio(), p))
+		slower := c.Ratio() > factor && c.Target.Median()-c.Against.Median() > noiseMs
+		if !slower {
+			return faults, ""
 		}
-		return faults, ""
+		p := c.pValue()
+		if p >= significanceLevel {
+			return faults, tooUneven
+		}
+		return append(faults, fmt.Sprintf("latency is %.2f times what it was (p=%.4f)", c.Ratio(), p)), ""
 	}
+}
+
+// extraWrites describes each way in which the target writes more than the other side.
+func (c Comparison) extraWrites() []string {
+	var faults []string
+	now := c.Target.Writes()
+	before := c.Against.Writes()
+	if now > writeFactor*before && c.Target.FewestWrites() > before {
+		faults = append(faults, fmt.Sprintf("writes per change rose from %.1f to %.1f", before, now))
+	}
+	if c.Target.IdleWrites > c.Against.IdleWrites+1 {
+		faults = append(faults, fmt.Sprintf("writes while idle rose from %d to %d", c.Against.IdleWrites, c.Target.IdleWrites))
+	}
+	return faults
+}
+
+// pValue is the chance that equally fast sides would differ this much, by the Mann-Whitney U test.
+func (c Comparison) pValue() float64 {
+	thresholds := &benchmath.Thresholds{CompareAlpha: significanceLevel}
+	against := benchmath.NewSample(c.Against.Medians(), thresholds)
+	target := benchmath.NewSample(c.Target.Medians(), thresholds)
+	return benchmath.AssumeNothing.Compare(against, target).P
 }
 
 // The factors by which a conforming target may be slower than the reference.

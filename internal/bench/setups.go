@@ -8,8 +8,6 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
@@ -23,55 +21,35 @@ const (
 	profileName     = "bench"
 )
 
+// numbered pads the number, so that names sort in the order of their numbers.
 func numbered(prefix string, i int) string { return fmt.Sprintf("%s%05d", prefix, i) }
 
-func (r *Rig) write(ctx context.Context, verb testbed.Verb, obj *object) error {
-	return r.Do(ctx, testbed.Request{Verb: verb, Object: obj}).Err
-}
-
-func (r *Rig) remove(ctx context.Context, obj *object) error {
-	if r.round == 0 {
-		return nil
-	}
-	if err := client.IgnoreNotFound(r.write(ctx, testbed.Delete, obj)); err != nil {
-		return err
-	}
-	return r.Await(ctx, await.For(obj), await.Gone)
-}
-
-func (r *Rig) awaitRemoval(ctx context.Context, components ...api.Component) error {
-	for _, component := range components {
-		for _, query := range []await.Query{{Kind: component.GVK()}, testbed.OperandsOf(component)} {
-			if err := r.Await(ctx, query, await.Gone); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func withJobSet(ctx context.Context, r *Rig) error {
+func withJobSet(ctx context.Context, r *Runner) error {
 	jobSet, err := openshift.PrerequisiteNamed("jobset")
-	if err == nil {
-		err = r.Install(ctx, jobSet)
-	}
 	if err != nil {
 		return err
+	}
+	err = r.Install(ctx, jobSet)
+	if err != nil {
+		return fmt.Errorf("installing JobSet: %w", err)
 	}
 	return r.Initialize(ctx, fields{})
 }
 
-func withPlatform(rayState string) func(context.Context, *Rig) error {
-	return func(ctx context.Context, r *Rig) error {
-		dsc := components(rayState, ray.Key)
-		if err := r.Initialize(ctx, fields{}); err != nil {
-			return err
+// withPlatform sets up a DataScienceCluster that is Ready, with Ray in the given state.
+func withPlatform(rayState string) func(context.Context, *Runner) error {
+	return func(ctx context.Context, r *Runner) error {
+		err := r.Initialize(ctx, fields{})
+		if err != nil {
+			return fmt.Errorf("initializing the platform: %w", err)
 		}
-		if err := r.write(ctx, testbed.Create, dsc); err != nil {
-			return err
+		dsc := clusterWith(rayState, ray.Key)
+		err = r.write(ctx, testbed.Create, dsc)
+		if err != nil {
+			return fmt.Errorf("creating the DataScienceCluster: %w", err)
 		}
 		return r.Await(ctx, await.For(dsc), await.One(func(obj *object) error {
-			if !holds(obj, "Ready") {
+			if !isTrue(obj, "Ready") {
 				return errors.New("it is not Ready")
 			}
 			return nil
@@ -79,55 +57,73 @@ func withPlatform(rayState string) func(context.Context, *Rig) error {
 	}
 }
 
-func withNamespaces(ctx context.Context, r *Rig) error {
+func withNamespaces(ctx context.Context, r *Runner) error {
 	for i := range r.size {
-		if err := r.write(ctx, testbed.Create, api.Object(api.Namespace, "", numbered(namespacePrefix, i))); err != nil {
-			return err
+		namespace := api.Object(api.Namespace, "", numbered(namespacePrefix, i))
+		err := r.write(ctx, testbed.Create, namespace)
+		if err != nil {
+			return fmt.Errorf("creating the namespaces: %w", err)
 		}
 	}
-	return r.Initialize(ctx, fields{"trustedCABundle": fields{"managementState": "Managed", "customCABundle": ""}})
+	bundle := fields{"managementState": "Managed", "customCABundle": ""}
+	return r.Initialize(ctx, fields{"trustedCABundle": bundle})
 }
 
-func withProfile(ctx context.Context, r *Rig) error {
+func withProfile(ctx context.Context, r *Runner) error {
+	cpu := fields{"displayName": "CPU", "identifier": "cpu", "minCount": "1", "defaultCount": "1"}
 	profile := api.Object(api.HardwareProfile, r.Namespace, profileName)
-	profile.Object["spec"] = fields{"identifiers": []any{fields{"displayName": "CPU", "identifier": "cpu", "minCount": "1", "defaultCount": "1"}}}
+	profile.Object["spec"] = fields{"identifiers": []any{cpu}}
 	return r.write(ctx, testbed.Create, profile)
 }
 
-func withModules(ctx context.Context, r *Rig) error {
-	image, err := r.cluster.Registry.Build("bench/driver", registry.Recipe{Layers: [][]string{{"opt/lib/modules/" + r.Kernel + "/bench.ko"}}})
+// withModules sets up Modules whose image has a driver for the cluster's kernel.
+func withModules(ctx context.Context, r *Runner) error {
+	driver := "opt/lib/modules/" + r.Kernel + "/bench.ko"
+	image, err := r.cluster.Registry.Build("bench/driver", registry.Recipe{Layers: [][]string{{driver}}})
 	if err != nil {
-		return err
+		return fmt.Errorf("building the driver's image: %w", err)
 	}
 	err = r.cluster.Registry.Push(ctx, image)
-	for i := 0; i < r.size && err == nil; i++ {
-		module := api.Object(api.Module, r.Namespace, numbered("module-", i))
-		module.Object["spec"] = fields{"selector": fields{"odhsim.io/no-node": "true"}, "moduleLoader": fields{"container": fields{
+	if err != nil {
+		return fmt.Errorf("pushing the driver's image: %w", err)
+	}
+	for i := range r.size {
+		container := fields{
 			"modprobe":       fields{"moduleName": "bench"},
 			"kernelMappings": []any{fields{"regexp": ".*", "containerImage": image.Reference.String()}},
-		}}}
+		}
+		module := api.Object(api.Module, r.Namespace, numbered("module-", i))
+		module.Object["spec"] = fields{
+			"selector":     fields{"odhsim.io/no-node": "true"},
+			"moduleLoader": fields{"container": container},
+		}
 		err = r.write(ctx, testbed.Create, module)
+		if err != nil {
+			return fmt.Errorf("creating the Modules: %w", err)
+		}
 	}
-	return err
+	return nil
 }
 
-// withConverter refuses to time a conversion that no webhook does, since the server alone would be quick.
-func withConverter(ctx context.Context, r *Rig) error {
+// requireConversionWebhook refuses to time a conversion that no webhook does, since the server alone would be quick.
+func requireConversionWebhook(ctx context.Context, r *Runner) error {
 	crd := r.Read(ctx, api.Object(api.CRD, "", api.CRDName(api.DSCInitialization)))
 	if crd.Err != nil {
-		return crd.Err
+		return fmt.Errorf("reading the CRD: %w", crd.Err)
 	}
-	if api.Text(crd.Object, "spec", "conversion", "strategy") != string(apiextensionsv1.WebhookConverter) {
+	strategy := api.Text(crd.Object, "spec", "conversion", "strategy")
+	if strategy != string(apiextensionsv1.WebhookConverter) {
 		return errors.New("no webhook converts a DSCInitialization, so there is nothing to measure")
 	}
 	return nil
 }
 
-// withAdmission does the same for admission.
-func withAdmission(ctx context.Context, r *Rig) error {
+// requireAdmissionWebhook refuses to time an admission in which no webhook takes part.
+func requireAdmissionWebhook(ctx context.Context, r *Runner) error {
 	var configurations admissionv1.ValidatingWebhookConfigurationList
-	if err := r.Client.List(ctx, &configurations); err != nil {
-		return err
+	err := r.Client.List(ctx, &configurations)
+	if err != nil {
+		return fmt.Errorf("listing the webhooks: %w", err)
 	}
 	for _, configuration := range configurations.Items {
 		for _, webhook := range configuration.Webhooks {
@@ -139,13 +135,4 @@ func withAdmission(ctx context.Context, r *Rig) error {
 		}
 	}
 	return errors.New("no webhook validates a DataScienceCluster, so there is nothing to measure")
-}
-
-func dryRuns(kind schema.GroupVersionKind) func(context.Context, *Rig) (change, error) {
-	return func(_ context.Context, r *Rig) (work change, _ error) {
-		for range r.size {
-			work.writes = append(work.writes, testbed.Request{Verb: testbed.Create, Object: api.Singleton(kind, fields{}), DryRun: true})
-		}
-		return work, nil
-	}
 }
