@@ -5,7 +5,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strings"
 	"text/tabwriter"
 )
 
@@ -48,13 +47,20 @@ type Round struct {
 }
 
 func median(values []float64) float64 {
-	if values = slices.Sorted(slices.Values(values)); len(values) == 0 {
+	if len(values) == 0 {
 		return 0
 	}
-	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+	sorted := slices.Sorted(slices.Values(values))
+	lower := sorted[(len(sorted)-1)/2]
+	upper := sorted[len(sorted)/2]
+	return (lower + upper) / 2
 }
 
-func (m *Measurement) each(figure func(Round) float64) (values []float64) {
+func (r Round) medianLatency() float64   { return median(r.Latencies) }
+func (r Round) readsPerChange() float64  { return float64(r.Reads) / float64(r.Changes) }
+func (r Round) writesPerChange() float64 { return float64(r.Writes) / float64(r.Changes) }
+
+func (m *Measurement) perRound(figure func(Round) float64) (values []float64) {
 	for _, round := range m.Rounds {
 		values = append(values, figure(round))
 	}
@@ -63,7 +69,7 @@ func (m *Measurement) each(figure func(Round) float64) (values []float64) {
 
 // Medians has one latency per round. Rounds are independent, where the latencies within one are not.
 func (m *Measurement) Medians() []float64 {
-	return m.each(func(r Round) float64 { return median(r.Latencies) })
+	return m.perRound(Round.medianLatency)
 }
 
 // Median is the latency of the middle round, in milliseconds.
@@ -71,27 +77,27 @@ func (m *Measurement) Median() float64 { return median(m.Medians()) }
 
 // Reads is the target's reads per change, in the middle round.
 func (m *Measurement) Reads() float64 {
-	return median(m.each(func(r Round) float64 { return float64(r.Reads) / float64(r.Changes) }))
+	return median(m.perRound(Round.readsPerChange))
 }
 
 // Writes is the target's writes per change, in the middle round.
 func (m *Measurement) Writes() float64 {
-	return median(m.each(func(r Round) float64 { return float64(r.Writes) / float64(r.Changes) }))
+	return median(m.perRound(Round.writesPerChange))
 }
 
-// FewestWrites is the same for the round that had the fewest.
+// FewestWrites is the writes per change of the round that had the fewest.
 func (m *Measurement) FewestWrites() float64 {
-	return slices.Min(m.each(func(r Round) float64 { return float64(r.Writes) / float64(r.Changes) }))
+	return slices.Min(m.perRound(Round.writesPerChange))
 }
 
 // Throughput is the effects seen per second.
 func (m *Measurement) Throughput() float64 {
-	return median(m.each(func(r Round) float64 { return float64(len(r.Latencies)) / r.Seconds }))
+	return median(m.perRound(func(r Round) float64 { return float64(len(r.Latencies)) / r.Seconds }))
 }
 
 // CPU is the processor time per round, in milliseconds.
 func (m *Measurement) CPU() float64 {
-	return median(m.each(func(r Round) float64 { return 1000 * r.CPUSeconds }))
+	return median(m.perRound(func(r Round) float64 { return 1000 * r.CPUSeconds }))
 }
 
 // PeakMiB is the most resident memory that was seen.
@@ -105,12 +111,15 @@ func (m *Measurement) Percentile(percent int) string {
 		all = append(all, round.Latencies...)
 	}
 	slices.Sort(all)
-	q, n := float64(percent)/100, float64(len(all))
-	spread := 1.96 * math.Sqrt(n*q*(1-q))
-	low, high := int(math.Floor(n*q-spread)), int(math.Ceil(n*q+spread))
+	share := float64(percent) / 100
+	rank := float64(len(all)) * share
+	// The number of samples below a percentile is binomial, and 95% of it lies within 1.96 standard deviations.
+	spread := 1.96 * math.Sqrt(rank*(1-share))
+	low := int(math.Floor(rank - spread))
+	high := int(math.Ceil(rank + spread))
 	switch {
 	case low >= 1 && high < len(all):
-		return fmt.Sprintf("%.1f (%.1f to %.1f)", all[int(math.Ceil(n*q))-1], all[low-1], all[high])
+		return fmt.Sprintf("%.1f (%.1f to %.1f)", all[int(math.Ceil(rank))-1], all[low-1], all[high])
 	case percent == 50:
 		return fmt.Sprintf("%.1f", median(all))
 	}
@@ -149,36 +158,43 @@ func (b *Bench) WriteText(w io.Writer) {
 			if i == 0 && load.Against != nil {
 				ratio = fmt.Sprintf("%.2fx", load.Ratio())
 			}
-			fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%.1f\t%.1f\t%.1f\t%d\t%.0f\t%d\t%s\n", load.Name, load.Size, m.Label,
-				m.Percentile(50), m.Percentile(95), m.Percentile(99), m.Throughput(), m.Reads(), m.Writes(), m.IdleWrites, m.CPU(), m.PeakMiB(), ratio)
+			fmt.Fprintf(table, "%s\t%d\t%s\t", load.Name, load.Size, m.Label)
+			fmt.Fprintf(table, "%s\t%s\t%s\t%.1f\t", m.Percentile(50), m.Percentile(95), m.Percentile(99), m.Throughput())
+			fmt.Fprintf(table, "%.1f\t%.1f\t%d\t", m.Reads(), m.Writes(), m.IdleWrites)
+			fmt.Fprintf(table, "%.0f\t%d\t%s\n", m.CPU(), m.PeakMiB(), ratio)
 		}
 	}
 	_ = table.Flush()
 	if b.Against != "" {
 		fmt.Fprintln(w, "Against:", Printable(b.Against))
 	}
-	fmt.Fprint(w, Printable(strings.Join(append(slices.Clip(b.Notes), ""), "\n")))
+	for _, note := range b.Notes {
+		fmt.Fprintln(w, Printable(note))
+	}
 }
 
 // files are in Go's benchmark format, one per side, for benchstat.
 func (b *Bench) files() []File {
-	write := func(side int) func(io.Writer) error {
-		return func(w io.Writer) error {
-			text := fmt.Sprintf("pkg: odhsim\ncpu: %s\n", FirstLine(b.Machine))
-			for _, load := range b.Loads {
-				if sides := load.Sides(); side < len(sides) {
-					for _, r := range sides[side].Rounds {
-						changes := float64(r.Changes)
-						text += fmt.Sprintf("BenchmarkLoads/%s/size=%d 1 %.0f ns/op %.2f reads/op %.2f writes/op\n", load.Name, load.Size, 1e6*median(r.Latencies), float64(r.Reads)/changes, float64(r.Writes)/changes)
-					}
-				}
-			}
-			_, err := io.WriteString(w, text)
-			return err
+	files := []File{fileOf(benchFile, b.benchmarkText(0))}
+	if b.Against != "" {
+		files = append(files, fileOf(benchAgainstFile, b.benchmarkText(1)))
+	}
+	return files
+}
+
+// benchmarkText has a line for each round of one side, which is an index into Sides.
+func (b *Bench) benchmarkText(side int) []byte {
+	text := fmt.Appendf(nil, "pkg: odhsim\ncpu: %s\n", FirstLine(b.Machine))
+	for _, load := range b.Loads {
+		sides := load.Sides()
+		if side >= len(sides) {
+			continue
+		}
+		for _, round := range sides[side].Rounds {
+			nanoseconds := 1e6 * round.medianLatency()
+			text = fmt.Appendf(text, "BenchmarkLoads/%s/size=%d 1 %.0f ns/op", load.Name, load.Size, nanoseconds)
+			text = fmt.Appendf(text, " %.2f reads/op %.2f writes/op\n", round.readsPerChange(), round.writesPerChange())
 		}
 	}
-	if b.Against == "" {
-		return []File{{benchFile, write(0)}}
-	}
-	return []File{{benchFile, write(0)}, {benchAgainstFile, write(1)}}
+	return text
 }

@@ -13,10 +13,13 @@ import (
 )
 
 func TestInABrowserMarkupStaysTextAndTheFilterRuns(t *testing.T) {
-	g, dir := NewWithT(t), t.TempDir()
+	g := NewWithT(t)
+	dir := t.TempDir()
 	g.Expect(reports.Save(dir, sample().Files()...)).To(Succeed())
-	page, err := exec.CommandContext(t.Context(), "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir="+t.TempDir(),
-		"--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom", "file://"+filepath.Join(dir, "report.html")).Output()
+	browser := exec.CommandContext(t.Context(), "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir="+t.TempDir(),
+		"--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
+		"--dump-dom", "file://"+filepath.Join(dir, "report.html"))
+	page, err := browser.Output()
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(string(page)).To(ContainSubstring("<title>Failed: "), "a script has changed the title")
 	g.Expect(string(page)).To(ContainSubstring("<pre>&lt;img src=x"))

@@ -17,7 +17,7 @@ type Campaign struct {
 	Tiers  []Tier `json:"tiers"`
 	// Invariants lists every one that applies to each kind, whether or not it ran.
 	Invariants []InvariantRuns `json:"invariants,omitempty"`
-	// Fields counts the places in all versions' schemas, and Unreached names those that no accepted object held.
+	// Fields counts the places in all versions' schemas, and Unreached names those that no accepted object result.
 	Fields     int             `json:"fields"`
 	Unreached  []string        `json:"unreached"`
 	Rules      []RuleCoverage  `json:"rules"`
@@ -43,7 +43,8 @@ type InvariantRuns struct {
 	Obstacle string `json:"obstacle,omitempty"`
 }
 
-// RuleCoverage holds the witnesses of one CEL rule in one version, as JSON. One that is empty was not found.
+// RuleCoverage holds the witnesses of one CEL rule in one version: a value that it accepts, one that it rejects, and one on which
+// it cannot be evaluated. Each is JSON, or empty if none was found.
 type RuleCoverage struct {
 	Kind     string `json:"kind"`
 	Version  string `json:"version"`
@@ -54,7 +55,7 @@ type RuleCoverage struct {
 	Broken   string `json:"evaluationErrorWitness,omitempty"`
 }
 
-// A ConversionRow is the worst fate that a field met on a route.
+// A ConversionRow says what became of a field on a route between versions: the worst Fate that was seen.
 type ConversionRow struct {
 	Kind     string `json:"kind"`
 	Route    string `json:"route"`
@@ -89,7 +90,7 @@ func (c *Campaign) InvariantCases(findings []Case) []Case {
 		if slices.ContainsFunc(findings, entry.Concerns) {
 			continue
 		}
-		held := Case{
+		result := Case{
 			ID:        "invariant/" + entry.Kind + "/" + entry.Invariant,
 			Invariant: entry.Invariant,
 			Kind:      entry.Kind,
@@ -97,12 +98,12 @@ func (c *Campaign) InvariantCases(findings []Case) []Case {
 			Name:      entry.Kind + " keeps " + entry.Invariant,
 			Outcome:   Skipped,
 		}
-		held.Message = entry.Invariant + " was not run: " + cmp.Or(entry.Obstacle, "the campaign ended before it came to a verdict")
+		result.Message = entry.Invariant + " was not run: " + cmp.Or(entry.Obstacle, "the campaign ended before it came to a verdict")
 		if entry.Runs > 0 {
-			held.Outcome = Passed
-			held.Message = fmt.Sprintf("runs: %d", entry.Runs)
+			result.Outcome = Passed
+			result.Message = fmt.Sprintf("runs: %d", entry.Runs)
 		}
-		cases = append(cases, held)
+		cases = append(cases, result)
 	}
 	return cases
 }
@@ -153,7 +154,7 @@ func (c *Campaign) Witnessed() (n int) {
 	return n
 }
 
-// Reached counts the fields that some accepted object held.
+// Reached counts the fields that some accepted object result.
 func (c *Campaign) Reached() int { return c.Fields - len(c.Unreached) }
 
 // WriteText writes the figures, and the rules that lack a witness.
@@ -165,10 +166,12 @@ func (c *Campaign) WriteText(w io.Writer) {
 			fmt.Fprintf(w, "Never passed: %s %s %s: %s\n", rule.Kind, rule.Version, rule.Field, FirstLine(rule.Rule))
 		}
 	}
-	fmt.Fprintf(w, "Seed %d, %d rounds: %d of %d fields reached; %d of %d rules have both witnesses\n", c.Seed, c.Rounds, c.Reached(), c.Fields, c.Witnessed(), len(c.Rules))
+	fmt.Fprintf(w, "Seed %d, %d rounds: %d of %d fields reached; %d of %d rules have both witnesses\n",
+		c.Seed, c.Rounds, c.Reached(), c.Fields, c.Witnessed(), len(c.Rules))
 	for _, tier := range c.Rates() {
 		if tier.Mutations > 0 {
-			fmt.Fprintf(w, "  %-19s %8d mutations, %3d%% accepted, %.1f a second\n", tier.Name+":", tier.Mutations, tier.AcceptedPercent(), tier.Rate())
+			fmt.Fprintf(w, "  %-19s %8d mutations, %3d%% accepted, %.1f a second\n",
+				tier.Name+":", tier.Mutations, tier.AcceptedPercent(), tier.Rate())
 		}
 	}
 }

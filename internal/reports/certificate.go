@@ -57,7 +57,12 @@ const (
 	Failure    Grade = "failure"
 )
 
-var gradeVerdicts = map[Grade]string{Success: "Conformant", Partial: "Partly conformant", Incomplete: "Incomplete", Failure: "Not conformant"}
+var gradeVerdicts = map[Grade]string{
+	Success:    "Conformant",
+	Partial:    "Partly conformant",
+	Incomplete: "Incomplete",
+	Failure:    "Not conformant",
+}
 
 // The outcomes that only a certificate has.
 const (
@@ -114,11 +119,15 @@ type Check struct {
 
 func (t Tally) String() string {
 	parts := []string{fmt.Sprint(t.Passed, " passed")}
-	for i, names := range [][]string{t.Failed, t.Skipped, t.Waived, t.NotRun} {
+	add := func(outcome Outcome, names []string) {
 		if len(names) > 0 {
-			parts = append(parts, fmt.Sprint(len(names), " ", []Outcome{Failed, Skipped, Waived, NotRun}[i]))
+			parts = append(parts, fmt.Sprintf("%d %s", len(names), outcome))
 		}
 	}
+	add(Failed, t.Failed)
+	add(Skipped, t.Skipped)
+	add(Waived, t.Waived)
+	add(NotRun, t.NotRun)
 	if len(parts) == 1 && t.Passed == 0 {
 		return "none"
 	}
@@ -128,9 +137,10 @@ func (t Tally) String() string {
 // Write writes the certificate as YAML, the same bytes every time.
 func (c *Certificate) Write(w io.Writer) error {
 	text, err := yaml.Marshal(c)
-	if err == nil {
-		_, err = w.Write(text)
+	if err != nil {
+		return fmt.Errorf("encoding the certificate: %w", err)
 	}
+	_, err = w.Write(text)
 	return err
 }
 
@@ -143,9 +153,9 @@ func (c *Certificate) WriteText(w io.Writer) {
 			fmt.Fprintf(&text, " (%s)", strings.Join(p.Defects, ", "))
 		}
 		fmt.Fprintln(&text)
-		wanting := slices.Concat(p.Core.Failed, p.Extended.Failed, p.Core.NotRun, p.Extended.NotRun)
+		notPassed := slices.Concat(p.Core.Failed, p.Extended.Failed, p.Core.NotRun, p.Extended.NotRun)
 		for _, check := range c.Checks {
-			if check.Note != "" && slices.Contains(wanting, check.Name) {
+			if check.Note != "" && slices.Contains(notPassed, check.Name) {
 				fmt.Fprintf(&text, "    %s: %s\n", check.Name, check.Note)
 			}
 		}
@@ -161,5 +171,6 @@ func (c *Certificate) WriteText(w io.Writer) {
 // ReadCertificate refuses unknown fields, which no verdict would cover.
 func ReadCertificate(data []byte) (*Certificate, error) {
 	certificate := &Certificate{}
-	return certificate, yaml.UnmarshalStrict(data, certificate)
+	err := yaml.UnmarshalStrict(data, certificate)
+	return certificate, err
 }

@@ -34,11 +34,15 @@ type Comparison struct {
 	newer *Result
 }
 
+// broken is true of every kind of failure, known ones included.
 func (o Outcome) broken() bool { return o == Failed || o == Errored || o == Known }
 
 // Worse reports whether the case has newly come to need attention.
 func (d Difference) Worse() bool {
-	return d.Kind == "regressed" || d.Kind == "new" && (d.After == Failed || d.After == Errored)
+	if d.Kind == "new" {
+		return d.After == Failed || d.After == Errored
+	}
+	return d.Kind == "regressed"
 }
 
 func (d Difference) outcomes() string {
@@ -67,8 +71,10 @@ func Compare(older, newer *Result) *Comparison {
 	}
 	after := indexCases(newer.Cases)
 	for _, c := range older.Cases {
-		if _, remains := after.find(c); !remains {
-			comparison.Differences = append(comparison.Differences, Difference{Kind: "gone", Title: c.Title(), Before: c.Outcome, latest: c})
+		_, remains := after.find(c)
+		if !remains {
+			difference := Difference{Kind: "gone", Title: c.Title(), Before: c.Outcome, latest: c}
+			comparison.Differences = append(comparison.Differences, difference)
 		}
 	}
 	slices.SortStableFunc(comparison.Differences, func(a, b Difference) int {
@@ -116,7 +122,7 @@ func kindOfChange(before, after Case) string {
 // DifferencesFrom says in what a later subject differs.
 func (s Subject) DifferencesFrom(later Subject) []string {
 	differences := []string{}
-	for _, part := range [][3]string{
+	for _, part := range []struct{ name, before, after string }{
 		{"target", s.String(), later.String()},
 		{"kind of target", s.Kind, later.Kind},
 		{"flavour", s.Flavour, later.Flavour},
@@ -125,8 +131,8 @@ func (s Subject) DifferencesFrom(later Subject) []string {
 		{"Kubernetes", s.Kubernetes, later.Kubernetes},
 		{"fleet", s.Fleet, later.Fleet},
 	} {
-		if part[1] != part[2] {
-			differences = append(differences, fmt.Sprintf("%s %q, now %q", part[0], part[1], part[2]))
+		if part.before != part.after {
+			differences = append(differences, fmt.Sprintf("%s %q, now %q", part.name, part.before, part.after))
 		}
 	}
 	return differences
@@ -157,7 +163,8 @@ func (c *Comparison) totals() string {
 // WriteText writes a line for each difference, and then the counts.
 func (c *Comparison) WriteText(w io.Writer) error {
 	var text strings.Builder
-	if warning := c.warning(); warning != "" {
+	warning := c.warning()
+	if warning != "" {
 		fmt.Fprintln(&text, warning)
 	}
 	for _, d := range c.Differences {
@@ -178,18 +185,20 @@ func (c *Comparison) WriteJSON(w io.Writer) error {
 // WriteMarkdown writes a table for a CI job's page.
 func (c *Comparison) WriteMarkdown(w io.Writer) error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "## %s, compared with %s\n\n%s\n", plain(c.Newer.String()), plain(c.Older.String()), c.totals())
+	newer := escapeMarkdown(c.Newer.String())
+	older := escapeMarkdown(c.Older.String())
+	fmt.Fprintf(&text, "## %s, compared with %s\n\n%s\n", newer, older, c.totals())
 	if len(c.TargetDifferences) > 0 {
 		fmt.Fprint(&text, "\nThese results are of different targets:\n\n")
 	}
 	for _, difference := range c.TargetDifferences {
-		fmt.Fprintf(&text, "- %s\n", plain(difference))
+		fmt.Fprintf(&text, "- %s\n", escapeMarkdown(difference))
 	}
 	if len(c.Differences) > 0 {
 		fmt.Fprint(&text, "\n| Change | Case | Outcome |\n|---|---|---|\n")
 	}
 	for _, d := range c.Differences {
-		fmt.Fprintf(&text, "| %s | %s | %s |\n", d.Kind, plain(d.Title), plain(d.outcomes()))
+		fmt.Fprintf(&text, "| %s | %s | %s |\n", d.Kind, escapeMarkdown(d.Title), escapeMarkdown(d.outcomes()))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
@@ -211,7 +220,8 @@ func (c *Comparison) AsResult() *Result {
 		whole.Outcome = Failed
 	}
 	result.Cases = []Case{whole}
-	if warning := c.warning(); warning != "" {
+	warning := c.warning()
+	if warning != "" {
 		same := Case{Suite: "Comparison", Name: "The results are of one target", Outcome: Skipped, Message: warning}
 		same.Remarks = []Remark{{Topic: "targets", Text: warning}}
 		result.Cases = append(result.Cases, same)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -46,16 +47,12 @@ type cucumberResult struct {
 // WriteCucumber writes the scenarios in Cucumber's JSON format. A known failure is pending: neither a pass nor a failure.
 func (r *Result) WriteCucumber(w io.Writer) error {
 	features := []cucumberNode{}
-	slug := func(name string) string { return strings.Join(strings.Fields(strings.ToLower(name)), "-") }
 	for _, cases := range r.suites() {
-		feature := cucumberNode{ID: slug(cases[0].Suite), URI: cases[0].File, Keyword: "Feature", Name: cases[0].Suite, Line: 1}
+		first := cases[0]
+		feature := cucumberNode{ID: cucumberID(first.Suite), URI: first.File, Keyword: "Feature", Name: first.Suite, Line: 1}
 		for _, c := range cases {
-			scenario := cucumberNode{ID: feature.ID + ";" + slug(c.Name), Type: "scenario", Keyword: "Scenario", Name: c.Name, Line: c.Line, Steps: cucumberSteps(c)}
-			for _, tag := range c.Tags {
-				scenario.Tags = append(scenario.Tags, cucumberTag{tag})
-			}
 			if len(c.Steps) > 0 {
-				feature.Elements = append(feature.Elements, scenario)
+				feature.Elements = append(feature.Elements, cucumberScenario(c))
 			}
 		}
 		if len(feature.Elements) > 0 {
@@ -65,19 +62,50 @@ func (r *Result) WriteCucumber(w io.Writer) error {
 	return json.NewEncoder(w).Encode(features)
 }
 
-func cucumberSteps(c Case) (steps []cucumberStep) {
-	told := c.Outcome == Passed
-	for i, step := range c.Steps {
-		entry := cucumberStep{Keyword: step.Keyword + " ", Name: step.Text, Line: step.Line, Result: cucumberResult{Status: cmp.Or(step.Outcome, Skipped), Nanoseconds: int64(step.Seconds * 1e9)}}
+// cucumberID joins the words of a name with hyphens, in lower case.
+func cucumberID(name string) string {
+	words := strings.Fields(strings.ToLower(name))
+	return strings.Join(words, "-")
+}
+
+func cucumberScenario(c Case) cucumberNode {
+	scenario := cucumberNode{
+		ID:      cucumberID(c.Suite) + ";" + cucumberID(c.Name),
+		Type:    "scenario",
+		Keyword: "Scenario",
+		Name:    c.Name,
+		Line:    c.Line,
+		Steps:   cucumberSteps(c),
+	}
+	for _, tag := range c.Tags {
+		scenario.Tags = append(scenario.Tags, cucumberTag{Name: tag})
+	}
+	return scenario
+}
+
+// cucumberStatuses are Cucumber's words for the outcomes other than a pass.
+var cucumberStatuses = map[Outcome]Outcome{Failed: Failed, Errored: Failed, Known: "pending", Skipped: Skipped}
+
+// cucumberSteps takes a case that has steps.
+func cucumberSteps(c Case) []cucumberStep {
+	var steps []cucumberStep
+	for _, step := range c.Steps {
+		result := cucumberResult{Status: cmp.Or(step.Outcome, Skipped), Nanoseconds: int64(step.Seconds * 1e9)}
+		entry := cucumberStep{Keyword: step.Keyword + " ", Name: step.Text, Line: step.Line, Result: result}
 		if step.DocString != "" {
-			entry.DocString = &cucumberDocString{step.DocString, step.Line + 1}
-		}
-		// The format has outcomes only on steps, so one of them must carry the scenario's.
-		if !told && (entry.Result.Status != Passed || i == len(c.Steps)-1) {
-			told, entry.Result.Message = true, c.Message
-			entry.Result.Status = map[Outcome]Outcome{Failed: Failed, Errored: Failed, Known: "pending", Skipped: Skipped}[c.Outcome]
+			entry.DocString = &cucumberDocString{Value: step.DocString, Line: step.Line + 1}
 		}
 		steps = append(steps, entry)
 	}
+	if c.Outcome == Passed {
+		return steps
+	}
+	// The format has outcomes only on steps. The first step that did not pass, or else the last, carries the scenario's.
+	i := slices.IndexFunc(steps, func(step cucumberStep) bool { return step.Result.Status != Passed })
+	if i < 0 {
+		i = len(steps) - 1
+	}
+	steps[i].Result.Status = cucumberStatuses[c.Outcome]
+	steps[i].Result.Message = c.Message
 	return steps
 }

@@ -56,22 +56,25 @@ func Save(dir string, files ...File) error {
 	var written []*renameio.PendingFile
 	for _, file := range files {
 		path := filepath.Join(dir, file.Name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
+		err := os.MkdirAll(filepath.Dir(path), 0o755)
+		if err != nil {
+			return fmt.Errorf("making the folder for %s: %w", file.Name, err)
 		}
 		pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o644))
 		if err != nil {
-			return err
+			return fmt.Errorf("creating %s: %w", path, err)
 		}
 		defer func() { _ = pending.Cleanup() }()
-		if err := file.Write(pending); err != nil {
+		err = file.Write(pending)
+		if err != nil {
 			return fmt.Errorf("writing %s: %w", path, err)
 		}
 		written = append(written, pending)
 	}
 	for _, pending := range written {
-		if err := pending.CloseAtomicallyReplace(); err != nil {
-			return err
+		err := pending.CloseAtomicallyReplace()
+		if err != nil {
+			return fmt.Errorf("putting the new files in place: %w", err)
 		}
 	}
 	return nil
@@ -79,7 +82,8 @@ func Save(dir string, files ...File) error {
 
 // Load reads a result from its file, or from the folder that holds it.
 func Load(path string) (*Result, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
 		path = filepath.Join(path, ResultFile)
 	}
 	data, err := os.ReadFile(path)
@@ -87,7 +91,8 @@ func Load(path string) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{}
-	if err := json.Unmarshal(data, result); err != nil {
+	err = json.Unmarshal(data, result)
+	if err != nil {
 		return nil, fmt.Errorf("%s is not an odhsim result: %w", path, err)
 	}
 	if result.Version != FormatVersion {

@@ -17,7 +17,8 @@ func (f Folder) path(name string) string { return filepath.Join(string(f), name)
 
 // Check refuses a folder in which a command would have to replace a file that odhsim did not write.
 func (f Folder) Check(command string) error {
-	if info, err := os.Stat(string(f)); err == nil && !info.IsDir() {
+	info, err := os.Stat(string(f))
+	if err == nil && !info.IsDir() {
 		return fmt.Errorf("%s is not a folder: choose another --out", f)
 	}
 	var problems []error
@@ -51,19 +52,31 @@ func (f Folder) HasReports() bool {
 // Begin replaces the earlier reports with those of an unfinished run, so that no earlier verdict is taken for this run's,
 // however it ends. The earlier result is kept under another name until a run is complete.
 func (f Folder) Begin(unfinished *Result) error {
-	if err := f.Check(unfinished.Command); err != nil {
+	err := f.Check(unfinished.Command)
+	if err != nil {
 		return err
 	}
 	stale := f.ownedAmong(cucumberFile, benchFile, benchAgainstFile, LogFile)
-	if earlier, err := Load(string(f)); err == nil && (len(earlier.Cases) > 0 || earlier.Incomplete == "") {
-		if err := os.Rename(f.path(ResultFile), f.path(previousFile)); err != nil {
-			return err
+	if f.hasResultWorthKeeping() {
+		err := os.Rename(f.path(ResultFile), f.path(previousFile))
+		if err != nil {
+			return fmt.Errorf("keeping the earlier result: %w", err)
 		}
 	}
-	if err := f.remove(stale); err != nil {
+	err = f.remove(stale)
+	if err != nil {
 		return err
 	}
 	return Save(string(f), unfinished.Files()...)
+}
+
+// hasResultWorthKeeping is false if the folder's result is only the note that a run has begun.
+func (f Folder) hasResultWorthKeeping() bool {
+	earlier, err := Load(string(f))
+	if err != nil {
+		return false
+	}
+	return len(earlier.Cases) > 0 || earlier.Incomplete == ""
 }
 
 // Store writes a result's reports, and a signature if one is given. It removes what is left of an earlier result, except its
@@ -85,24 +98,31 @@ func (f Folder) Store(result *Result, signature []byte) error {
 	for _, file := range files {
 		leftovers = slices.DeleteFunc(leftovers, func(name string) bool { return name == file.Name })
 		// One file that is in the way does not cost a whole run its reports.
-		if err := f.checkReplaceable(file.Name); err != nil {
+		err := f.checkReplaceable(file.Name)
+		if err != nil {
 			refusals = append(refusals, err)
 		} else {
 			writable = append(writable, file)
 		}
 	}
 	stale := f.ownedAmong(leftovers...)
-	if err := Save(string(f), writable...); err != nil {
+	err := Save(string(f), writable...)
+	if err != nil {
 		return err
 	}
-	return errors.Join(f.remove(stale), errors.Join(refusals...))
+	err = f.remove(stale)
+	return errors.Join(err, errors.Join(refusals...))
 }
 
 // holds reports whether the folder has this very certificate, so that a signature of it is still good.
 func (f Folder) holds(certificate *Certificate) bool {
-	var text bytes.Buffer
 	stored, err := os.ReadFile(f.path(CertificateFile))
-	return err == nil && certificate.Write(&text) == nil && bytes.Equal(stored, text.Bytes())
+	if err != nil {
+		return false
+	}
+	var text bytes.Buffer
+	err = certificate.Write(&text)
+	return err == nil && bytes.Equal(stored, text.Bytes())
 }
 
 func (f Folder) ownedAmong(names ...string) []string {
@@ -111,8 +131,9 @@ func (f Folder) ownedAmong(names ...string) []string {
 
 func (f Folder) remove(names []string) error {
 	for _, name := range names {
-		if err := os.Remove(f.path(name)); err != nil {
-			return err
+		err := os.Remove(f.path(name))
+		if err != nil {
+			return fmt.Errorf("removing an earlier report: %w", err)
 		}
 	}
 	return nil

@@ -12,7 +12,12 @@ import (
 
 func passedRun() *reports.Result {
 	scenario := reports.Case{Suite: "F", Name: "S", File: "a.feature", Outcome: reports.Passed, Steps: []reports.Step{{Text: "a step"}}}
-	return &reports.Result{Version: reports.FormatVersion, Command: "run", Subject: reports.Subject{Name: "t"}, Cases: []reports.Case{scenario}}
+	return &reports.Result{
+		Version: reports.FormatVersion,
+		Command: "run",
+		Subject: reports.Subject{Name: "t"},
+		Cases:   []reports.Case{scenario},
+	}
 }
 
 func certified(grade reports.Grade) *reports.Result {
@@ -48,7 +53,8 @@ func TestAForeignFileIsNeverReplacedOrDeleted(t *testing.T) {
 
 func TestALinkIsNotFollowed(t *testing.T) {
 	g := NewWithT(t)
-	elsewhere, folder := reports.Folder(t.TempDir()), reports.Folder(t.TempDir())
+	elsewhere := reports.Folder(t.TempDir())
+	folder := reports.Folder(t.TempDir())
 	g.Expect(elsewhere.Store(passedRun(), nil)).To(Succeed())
 	g.Expect(os.Symlink(filepath.Join(string(elsewhere), "summary.md"), filepath.Join(string(folder), "summary.md"))).To(Succeed())
 	g.Expect(folder.Check("run")).To(MatchError(ContainSubstring("summary.md")))

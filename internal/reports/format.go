@@ -56,7 +56,8 @@ func (f Format) Write(w io.Writer, result *Result) error { return resultWriters[
 
 // WriteComparison prints a comparison.
 func (f Format) WriteComparison(w io.Writer, comparison *Comparison) error {
-	if write := comparisonWriters[f]; write != nil {
+	write := comparisonWriters[f]
+	if write != nil {
 		return write(comparison, w)
 	}
 	return f.Write(w, comparison.AsResult())

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"math"
 	"slices"
 	"strings"
 )
@@ -13,18 +12,25 @@ import (
 //go:embed page
 var pageFiles embed.FS
 
-var page = template.Must(template.New("report.html").Funcs(template.FuncMap{
-	"join": strings.Join, "firstLine": FirstLine, "plot": plot, "outcomes": func() []Outcome { return Outcomes },
-	"lines": func(text string) []string { return strings.Split(text, "\n") }, "hasPrefix": strings.HasPrefix,
-}).ParseFS(pageFiles, "page/*"))
+var pageFunctions = template.FuncMap{
+	"firstLine": FirstLine,
+	"hasPrefix": strings.HasPrefix,
+	"join":      strings.Join,
+	"lines":     func(text string) []string { return strings.Split(text, "\n") },
+	"outcomes":  func() []Outcome { return Outcomes },
+	"plot":      plot,
+}
+
+var page = template.Must(template.New("report.html").Funcs(pageFunctions).ParseFS(pageFiles, "page/*"))
 
 // WriteHTML writes a page that needs no other file and no network.
 func (r *Result) WriteHTML(w io.Writer) error {
 	var text strings.Builder
 	err := page.Execute(&text, r)
-	if err == nil {
-		_, err = io.WriteString(w, Printable(text.String()))
+	if err != nil {
+		return fmt.Errorf("filling in the page: %w", err)
 	}
+	_, err = io.WriteString(w, Printable(text.String()))
 	return err
 }
 
@@ -43,7 +49,8 @@ func (r *Result) Areas() (areas []Area) {
 		}
 		i := slices.IndexFunc(areas, func(area Area) bool { return area.Name == name })
 		if i < 0 {
-			i, areas = len(areas), append(areas, Area{name, map[Outcome]int{}})
+			i = len(areas)
+			areas = append(areas, Area{Name: name, Counts: map[Outcome]int{}})
 		}
 		areas[i].Counts[c.Outcome]++
 	}
@@ -52,48 +59,6 @@ func (r *Result) Areas() (areas []Area) {
 
 // Listed returns the cases with those that need attention first.
 func (r *Result) Listed() []Case {
-	return append(r.Notable(), slices.DeleteFunc(slices.Clone(r.Cases), func(c Case) bool { return c.Outcome.broken() })...)
-}
-
-// A chart places each round's latency on one logarithmic axis.
-type chart struct {
-	Height int
-	Ticks  []mark
-	Rows   []mark
-	Dots   []mark
-}
-
-type mark struct {
-	X, Y  int
-	Label string
-}
-
-func plot(b *Bench) (c chart) {
-	const left, width, rowHeight = 110, 620, 34
-	low, high := 0.0, 1.0
-	for _, load := range b.Loads {
-		for _, side := range load.Sides() {
-			for _, ms := range side.Medians() {
-				high = max(high, math.Ceil(math.Log10(min(ms, 1e9))))
-			}
-		}
-	}
-	x := func(ms float64) int { return left + int(width*(math.Log10(max(ms, 1))-low)/(high-low)) }
-	c.Height = rowHeight*len(b.Loads) + 24
-	for power := low; power <= high; power++ {
-		label := fmt.Sprintf("%g ms", math.Pow(10, power))
-		if power >= 3 {
-			label = fmt.Sprintf("%g s", math.Pow(10, power-3))
-		}
-		c.Ticks = append(c.Ticks, mark{x(math.Pow(10, power)), c.Height - 22, label})
-	}
-	for i, load := range b.Loads {
-		c.Rows = append(c.Rows, mark{0, i*rowHeight + 21, load.Name})
-		for j, side := range load.Sides() {
-			for _, ms := range side.Medians() {
-				c.Dots = append(c.Dots, mark{x(ms), i*rowHeight + 11 + 11*j, side.Label})
-			}
-		}
-	}
-	return c
+	others := slices.DeleteFunc(slices.Clone(r.Cases), func(c Case) bool { return c.Outcome.broken() })
+	return append(r.Notable(), others...)
 }

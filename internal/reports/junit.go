@@ -47,7 +47,13 @@ func totals(name string, cases []Case) junitTotals {
 	for _, c := range cases {
 		seconds += c.Seconds
 	}
-	return junitTotals{name, len(cases), count(cases, Failed), count(cases, Errored), fmt.Sprintf("%.3f", seconds)}
+	return junitTotals{
+		Name:     name,
+		Tests:    len(cases),
+		Failures: count(cases, Failed),
+		Errors:   count(cases, Errored),
+		Time:     fmt.Sprintf("%.3f", seconds),
+	}
 }
 
 // WriteJUnit writes the result in Jenkins' JUnit format. A known failure is a skip that names its defect, so is what a

@@ -13,17 +13,19 @@ const markdownRows = 100
 
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&#!@$:]")
 
-// plain makes one line of someone's text stay text, with no link or mention.
-func plain(text string) string {
-	return markup.ReplaceAllString(fmt.Sprintf("%.300s", FirstLine(text)), `\$0`)
+// escapeMarkdown returns the start of someone's text in a form that stays text, with no link or mention.
+func escapeMarkdown(text string) string {
+	shortened := fmt.Sprintf("%.300s", FirstLine(text))
+	return markup.ReplaceAllString(shortened, `\$0`)
 }
 
 // WriteMarkdown writes a summary for a CI job's page.
 func (r *Result) WriteMarkdown(w io.Writer) error {
 	var text markdown
-	fmt.Fprintf(&text, "## %s: odhsim %s on %s\n\n%s\n", r.Verdict(), plain(r.Command), plain(r.Subject.String()), r.Summary())
+	subject := escapeMarkdown(r.Subject.String())
+	fmt.Fprintf(&text, "## %s: odhsim %s on %s\n\n%s\n", r.Verdict(), escapeMarkdown(r.Command), subject, r.Summary())
 	if r.Incomplete != "" {
-		fmt.Fprintf(&text, "\nIt ended early: %s\n", plain(r.Incomplete))
+		fmt.Fprintf(&text, "\nIt ended early: %s\n", escapeMarkdown(r.Incomplete))
 	}
 	if r.Certificate != nil {
 		text.table("Profile", "Result", "Core", "Extended", "Defects")
@@ -56,7 +58,7 @@ func (m *markdown) table(headings ...string) {
 
 func (m *markdown) row(cells ...any) {
 	for _, cell := range cells {
-		fmt.Fprintf(m, "| %s ", plain(fmt.Sprint(cell)))
+		fmt.Fprintf(m, "| %s ", escapeMarkdown(fmt.Sprint(cell)))
 	}
 	fmt.Fprintln(m, "|")
 }

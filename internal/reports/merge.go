@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"time"
 )
 
 // A Shard is one of Count parts, numbered from 0. Plan is a digest of the work that they share.
@@ -22,29 +21,41 @@ func Merge(shards ...*Result) (*Result, error) {
 		return nil, errors.New("only the results of --shard can be merged")
 	}
 	shards = slices.SortedStableFunc(slices.Values(shards), func(a, b *Result) int { return a.Shard.Index - b.Shard.Index })
-	if err := checkShards(shards); err != nil {
+	err := checkShards(shards)
+	if err != nil {
 		return nil, err
 	}
 	whole := *shards[0]
-	whole.Shard, whole.Cases, whole.Campaign, whole.Seconds = nil, []Case{}, nil, 0
+	whole.Shard = nil
+	whole.Cases = []Case{}
+	whole.Campaign = nil
+	whole.Seconds = 0
 	for _, shard := range shards {
-		whole.Started = slices.MinFunc([]time.Time{whole.Started, shard.Started}, time.Time.Compare)
-		whole.Seconds += shard.Seconds
-		whole.Bench, whole.Campaign = cmp.Or(whole.Bench, shard.Bench), whole.Campaign.joined(shard.Campaign)
-		if shard.Incomplete != "" {
-			whole.Incomplete = fmt.Sprintf("shard %d: %s", shard.Shard.Index, shard.Incomplete)
-		}
-		for _, c := range shard.Cases {
-			// Several shards of a campaign can come on the same finding, and one may have failed to confirm it.
-			if i := slices.IndexFunc(whole.Cases, c.sameFinding); i < 0 {
-				whole.Cases = append(whole.Cases, c)
-			} else if whole.Cases[i].Outcome == Skipped {
-				whole.Cases[i] = c
-			}
-		}
+		whole.addShard(shard)
 	}
 	slices.SortStableFunc(whole.Cases, func(a, b Case) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
 	return &whole, nil
+}
+
+func (r *Result) addShard(shard *Result) {
+	if shard.Started.Before(r.Started) {
+		r.Started = shard.Started
+	}
+	r.Seconds += shard.Seconds
+	r.Bench = cmp.Or(r.Bench, shard.Bench)
+	r.Campaign = r.Campaign.joined(shard.Campaign)
+	if shard.Incomplete != "" {
+		r.Incomplete = fmt.Sprintf("shard %d: %s", shard.Shard.Index, shard.Incomplete)
+	}
+	for _, c := range shard.Cases {
+		// Several shards of a campaign can come on the same finding, and one may have failed to confirm it.
+		i := slices.IndexFunc(r.Cases, c.sameFinding)
+		if i < 0 {
+			r.Cases = append(r.Cases, c)
+		} else if r.Cases[i].Outcome == Skipped {
+			r.Cases[i] = c
+		}
+	}
 }
 
 func (c Case) sameFinding(other Case) bool {
@@ -58,22 +69,20 @@ func (c Case) sameFinding(other Case) bool {
 	return c.Is(other) && (c.Outcome == other.Outcome || c.Outcome == Skipped || other.Outcome == Skipped)
 }
 
+// checkShards refuses shards that are not of one run, or are not each there exactly once.
 func checkShards(sorted []*Result) error {
 	first := sorted[0]
 	for _, shard := range sorted {
-		for what, same := range map[string]bool{
-			"command": shard.Command == first.Command, "odhsim version": shard.Odhsim == first.Odhsim, "number of shards": shard.Shard.Count == first.Shard.Count,
-			"scenarios or seed": shard.Shard.Plan == first.Shard.Plan, "target": reflect.DeepEqual(shard.Subject, first.Subject) && reflect.DeepEqual(shard.Claim, first.Claim),
-		} {
-			if !same {
-				return fmt.Errorf("shards %d and %d are mismatched: they differ in their %s", first.Shard.Index, shard.Shard.Index, what)
-			}
+		what := mismatch(first, shard)
+		if what != "" {
+			return fmt.Errorf("shards %d and %d are mismatched: they differ in their %s", first.Shard.Index, shard.Shard.Index, what)
 		}
 	}
 	for i, shard := range sorted {
 		if shard.Shard.Index < i {
 			return fmt.Errorf("shard %d/%d is a duplicate", shard.Shard.Index, first.Shard.Count)
-		} else if shard.Shard.Index > i {
+		}
+		if shard.Shard.Index > i {
 			return fmt.Errorf("shard %d/%d is missing", i, first.Shard.Count)
 		}
 	}
@@ -83,39 +92,72 @@ func checkShards(sorted []*Result) error {
 	return nil
 }
 
-// fates go from best to worst.
-var fates = []string{"kept", "renamed", "respelled", "lost"}
+// mismatch names something that shows two shards to be of different runs, or is empty.
+func mismatch(a, b *Result) string {
+	switch {
+	case a.Command != b.Command:
+		return "command"
+	case a.Odhsim != b.Odhsim:
+		return "odhsim version"
+	case a.Shard.Count != b.Shard.Count:
+		return "number of shards"
+	case a.Shard.Plan != b.Shard.Plan:
+		return "scenarios or seed"
+	case !reflect.DeepEqual(a.Subject, b.Subject), !reflect.DeepEqual(a.Claim, b.Claim):
+		return "target"
+	}
+	return ""
+}
 
-// joined takes campaigns on the same schemas, so that their rules and tiers line up.
+// joined returns the sum of two campaigns, and changes neither. They must be on the same schemas, so that their rules and tiers line up.
 func (c *Campaign) joined(other *Campaign) *Campaign {
 	if c == nil || other == nil {
 		return cmp.Or(c, other)
 	}
 	both := *c
 	both.Rounds += other.Rounds
-	both.Tiers, both.Rules, both.Conversion = slices.Clone(c.Tiers), slices.Clone(c.Rules), slices.Clone(c.Conversion)
-	for i, tier := range other.Tiers[:min(len(other.Tiers), len(both.Tiers))] {
-		both.Tiers[i] = both.Tiers[i].plus(tier)
+
+	both.Tiers = slices.Clone(c.Tiers)
+	for i := range min(len(c.Tiers), len(other.Tiers)) {
+		both.Tiers[i] = c.Tiers[i].plus(other.Tiers[i])
 	}
+
 	both.Invariants = slices.Clone(c.Invariants)
-	for _, theirs := range other.Invariants {
-		if ours := both.RunsOf(theirs.Invariant, theirs.Kind); ours != nil {
-			ours.Runs += theirs.Runs
-			ours.Obstacle = cmp.Or(ours.Obstacle, theirs.Obstacle)
+	for _, added := range other.Invariants {
+		entry := both.RunsOf(added.Invariant, added.Kind)
+		if entry != nil {
+			entry.Runs += added.Runs
+			entry.Obstacle = cmp.Or(entry.Obstacle, added.Obstacle)
 		}
 	}
-	both.Unreached = slices.DeleteFunc(slices.Clone(c.Unreached), func(field string) bool { return !slices.Contains(other.Unreached, field) })
-	for i, rule := range other.Rules[:min(len(other.Rules), len(both.Rules))] {
-		ours := &both.Rules[i]
-		ours.Accepted, ours.Rejected, ours.Broken = cmp.Or(ours.Accepted, rule.Accepted), cmp.Or(ours.Rejected, rule.Rejected), cmp.Or(ours.Broken, rule.Broken)
+
+	reachedByOther := func(field string) bool { return !slices.Contains(other.Unreached, field) }
+	both.Unreached = slices.DeleteFunc(slices.Clone(c.Unreached), reachedByOther)
+
+	both.Rules = slices.Clone(c.Rules)
+	for i := range min(len(c.Rules), len(other.Rules)) {
+		rule := &both.Rules[i]
+		rule.Accepted = cmp.Or(rule.Accepted, other.Rules[i].Accepted)
+		rule.Rejected = cmp.Or(rule.Rejected, other.Rules[i].Rejected)
+		rule.Broken = cmp.Or(rule.Broken, other.Rules[i].Broken)
 	}
-	place := func(a, b ConversionRow) int {
+
+	rows := append(slices.Clone(c.Conversion), other.Conversion...)
+	both.Conversion = keepWorstFates(rows)
+	return &both
+}
+
+// fates go from best to worst.
+var fates = []string{"kept", "renamed", "respelled", "lost"}
+
+// keepWorstFates sorts the rows, and leaves one for each field and route.
+func keepWorstFates(rows []ConversionRow) []ConversionRow {
+	byField := func(a, b ConversionRow) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Route, b.Route), cmp.Compare(a.Field, b.Field))
 	}
-	both.Conversion = append(both.Conversion, other.Conversion...)
-	slices.SortFunc(both.Conversion, func(a, b ConversionRow) int {
-		return cmp.Or(place(a, b), slices.Index(fates, b.Fate)-slices.Index(fates, a.Fate))
+	slices.SortFunc(rows, func(a, b ConversionRow) int {
+		worstFirst := slices.Index(fates, b.Fate) - slices.Index(fates, a.Fate)
+		return cmp.Or(byField(a, b), worstFirst)
 	})
-	both.Conversion = slices.CompactFunc(both.Conversion, func(a, b ConversionRow) bool { return place(a, b) == 0 })
-	return &both
+	return slices.CompactFunc(rows, func(a, b ConversionRow) bool { return byField(a, b) == 0 })
 }

@@ -46,8 +46,9 @@ type fixedFile struct {
 }
 
 var (
-	resultOpening = regexp.MustCompile(`^\{\s*"version": ?\d+,\s*"command": ?"\w*",\s*"odhsim":`)
-	benchOpening  = regexp.MustCompile(`^pkg: odhsim\n`)
+	resultOpening      = regexp.MustCompile(`^\{\s*"version": ?\d+,\s*"command": ?"\w*",\s*"odhsim":`)
+	certificateOpening = regexp.MustCompile(`^about: ['"]?This (is a self-test of odhsim|report is self-issued: whoever ran odhsim)`)
+	benchOpening       = regexp.MustCompile(`^pkg: odhsim\n`)
 )
 
 var fixedFiles = []fixedFile{
@@ -60,7 +61,7 @@ var fixedFiles = []fixedFile{
 	{cucumberFile, []string{"run", "certify"}, nil},
 	{benchFile, []string{"bench", "certify"}, benchOpening},
 	{benchAgainstFile, []string{"bench", "certify"}, benchOpening},
-	{CertificateFile, []string{"certify"}, regexp.MustCompile(`^about: ['"]?This (is a self-test of odhsim|report is self-issued: whoever ran odhsim)`)},
+	{CertificateFile, []string{"certify"}, certificateOpening},
 	{SignatureFile, []string{"certify"}, regexp.MustCompile(`^untrusted comment: signature from private key: `)},
 }
 
@@ -102,12 +103,20 @@ func (f Folder) cucumberFitsResult() bool {
 	if err != nil {
 		return false
 	}
-	data, _ := os.ReadFile(f.path(cucumberFile))
-	var features []cucumberNode
-	if json.Unmarshal(data, &features) != nil || len(features) == 0 {
+	data, err := os.ReadFile(f.path(cucumberFile))
+	if err != nil {
 		return false
 	}
-	return !slices.ContainsFunc(features, func(feature cucumberNode) bool {
-		return !slices.ContainsFunc(result.Cases, func(c Case) bool { return c.Suite == feature.Name && c.File == feature.URI })
-	})
+	var features []cucumberNode
+	err = json.Unmarshal(data, &features)
+	if err != nil {
+		return false
+	}
+	for _, feature := range features {
+		inFeature := func(c Case) bool { return c.Suite == feature.Name && c.File == feature.URI }
+		if !slices.ContainsFunc(result.Cases, inFeature) {
+			return false
+		}
+	}
+	return len(features) > 0
 }

@@ -36,7 +36,8 @@ func render(t *testing.T, write func(io.Writer) error) string {
 }
 
 func TestJUnitKeepsOutcomesApartAndSurvivesControlCharacters(t *testing.T) {
-	g, result := NewWithT(t), sample()
+	g := NewWithT(t)
+	result := sample()
 	result.Incomplete = "interrupted"
 	type problem struct {
 		Message string `xml:"message,attr"`
@@ -53,11 +54,13 @@ func TestJUnitKeepsOutcomesApartAndSurvivesControlCharacters(t *testing.T) {
 }
 
 func TestUsersTextStaysText(t *testing.T) {
-	g, result := NewWithT(t), sample()
+	g := NewWithT(t)
+	result := sample()
 	g.Expect(render(t, result.WriteHTML)).NotTo(MatchRegexp(`<img|<script>document|\x1b`))
 	g.Expect(render(t, result.WriteMarkdown)).NotTo(MatchRegexp(`[^\\]<img|[^\\]\[a|\x1b`))
 	g.Expect(render(t, result.WriteText)).NotTo(ContainSubstring("\x1b"))
-	result.Subject.Name, result.Cases[1].Remarks = "target", []reports.Remark{{Finding: true, File: "a,b.yaml", Line: 3, Text: markup}}
+	result.Subject.Name = "target"
+	result.Cases[1].Remarks = []reports.Remark{{Finding: true, File: "a,b.yaml", Line: 3, Text: markup}}
 	g.Expect(render(t, result.WriteGitHub)).To(And(HavePrefix("::error file=a%2Cb.yaml,line=3,"), Not(ContainSubstring("\n::"))))
 }
 
@@ -69,7 +72,9 @@ func TestCucumberCarriesEachOutcome(t *testing.T) {
 }
 
 func TestAFailedWriteLeavesEarlierReportsWhole(t *testing.T) {
-	g, dir, result := NewWithT(t), t.TempDir(), sample()
+	g := NewWithT(t)
+	dir := t.TempDir()
+	result := sample()
 	g.Expect(reports.Save(dir, result.Files()...)).To(Succeed())
 	before, _ := os.ReadDir(dir)
 	broken := reports.File{Name: "junit.xml", Write: func(io.Writer) error { return errors.New("disk full") }}
@@ -86,7 +91,8 @@ func TestMergeRefusesMissingDuplicateAndMismatchedShards(t *testing.T) {
 	shard := func(index int, plan string) *reports.Result {
 		return &reports.Result{Shard: &reports.Shard{Index: index, Count: 3, Plan: plan}, Cases: []reports.Case{{Line: index}}}
 	}
-	g.Expect(reports.Merge(shard(2, "p"), shard(0, "p"), shard(1, "p"))).To(HaveField("Cases", []reports.Case{{Line: 0}, {Line: 1}, {Line: 2}}))
+	inOrder := []reports.Case{{Line: 0}, {Line: 1}, {Line: 2}}
+	g.Expect(reports.Merge(shard(2, "p"), shard(0, "p"), shard(1, "p"))).To(HaveField("Cases", inOrder))
 	g.Expect(reports.Merge(shard(0, "p"), shard(1, "p"))).Error().To(MatchError("shard 2/3 is missing"))
 	g.Expect(reports.Merge(shard(0, "p"), shard(2, "p"))).Error().To(MatchError("shard 1/3 is missing"))
 	g.Expect(reports.Merge(shard(0, "p"), shard(1, "p"), shard(1, "p"))).Error().To(MatchError("shard 1/3 is a duplicate"))
@@ -95,8 +101,18 @@ func TestMergeRefusesMissingDuplicateAndMismatchedShards(t *testing.T) {
 }
 
 func TestCompare(t *testing.T) {
-	older := &reports.Result{Cases: []reports.Case{{Name: "a", Outcome: reports.Known}, {Name: "b", Outcome: reports.Passed}, {Name: "c", Outcome: reports.Failed}, {Name: "d", Outcome: reports.Passed}}}
-	newer := &reports.Result{Cases: []reports.Case{{Name: "a", Outcome: reports.Passed}, {Name: "b", Outcome: reports.Failed}, {Name: "c", Outcome: reports.Skipped}, {Name: "e", Outcome: reports.Passed}}}
+	older := &reports.Result{Cases: []reports.Case{
+		{Name: "a", Outcome: reports.Known},
+		{Name: "b", Outcome: reports.Passed},
+		{Name: "c", Outcome: reports.Failed},
+		{Name: "d", Outcome: reports.Passed},
+	}}
+	newer := &reports.Result{Cases: []reports.Case{
+		{Name: "a", Outcome: reports.Passed},
+		{Name: "b", Outcome: reports.Failed},
+		{Name: "c", Outcome: reports.Skipped},
+		{Name: "e", Outcome: reports.Passed},
+	}}
 	var kinds []string
 	for _, d := range reports.Compare(older, newer).Differences {
 		kinds = append(kinds, d.Kind)
@@ -105,10 +121,39 @@ func TestCompare(t *testing.T) {
 }
 
 func TestAPercentileNeedsEnoughSamples(t *testing.T) {
-	g, m := NewWithT(t), &reports.Measurement{Rounds: []reports.Round{{}}}
+	g := NewWithT(t)
+	m := &reports.Measurement{Rounds: []reports.Round{{}}}
 	for ms := range 100 {
 		m.Rounds[0].Latencies = append(m.Rounds[0].Latencies, float64(100-ms))
 	}
 	g.Expect(m.Percentile(50)).To(Equal("50.0 (40.0 to 61.0)"))
 	g.Expect(m.Percentile(99)).To(Equal("-"))
+}
+
+func TestAFormatIsChosenByName(t *testing.T) {
+	g := NewWithT(t)
+	var format reports.Format
+	g.Expect(format.Set("pdf")).To(MatchError("choose from cucumber, github, html, json, junit, markdown, text"))
+	for name := range strings.SplitSeq(reports.FormatNames(), ", ") {
+		g.Expect(format.Set(name)).To(Succeed())
+		var result, comparison strings.Builder
+		g.Expect(format.Write(&result, sample())).To(Succeed())
+		g.Expect(result.String()).To(ContainSubstring("failed"), name)
+		g.Expect(format.WriteComparison(&comparison, reports.Compare(passedRun(), sample()))).To(Succeed())
+		g.Expect(comparison.String()).To(ContainSubstring("new"), name)
+	}
+}
+
+func TestACertificatesTextSaysWhyACheckDidNotPass(t *testing.T) {
+	result := certified(reports.Failure)
+	core := reports.Tally{Passed: 2, Failed: []string{"a"}, Waived: []string{"b"}, NotRun: []string{"c", "d"}}
+	result.Certificate.Profiles = []reports.Profile{{Name: "olm", Result: reports.Failure, Core: core, Defects: []string{"BUG-1"}}}
+	result.Certificate.Checks = []reports.Check{{Name: "a", Note: "why"}, {Name: "b", Note: "excused"}}
+	want := "core: 2 passed, 1 failed, 1 waived, 2 not run; extended: none (BUG-1)\n    a: why\nSelf-issued certificate"
+	NewWithT(t).Expect(render(t, result.WriteText)).To(ContainSubstring(want))
+}
+
+func TestDefectsSortByTheirNumbers(t *testing.T) {
+	sorted := reports.SortDefects([]string{"D2", "BUG-10", "BUG-2", "BUG-10"})
+	NewWithT(t).Expect(sorted).To(Equal([]string{"BUG-2", "BUG-10", "D2"}))
 }

@@ -206,12 +206,14 @@ func (r *Result) Verdict() string {
 func (r *Result) Summary() string {
 	var parts []string
 	for _, outcome := range Outcomes {
-		if n := r.Count(outcome); n > 0 || outcome == Passed || outcome == Failed {
+		n := r.Count(outcome)
+		if n > 0 || outcome == Passed || outcome == Failed {
 			parts = append(parts, fmt.Sprint(n, " ", outcome))
 		}
 	}
 	summary := fmt.Sprintf("%s in %v", strings.Join(parts, ", "), time.Duration(r.Seconds)*time.Second)
-	if kept := r.keptCases(); kept > 0 {
+	kept := r.keptCases()
+	if kept > 0 {
 		summary += fmt.Sprintf(" (%d kept from the earlier run)", kept)
 	}
 	if r.Incomplete != "" {
@@ -235,10 +237,13 @@ func (r *Result) suites() [][]Case {
 	var groups [][]Case
 	index := map[string]int{}
 	for _, c := range r.Cases {
-		if _, seen := index[c.Suite]; !seen {
-			index[c.Suite], groups = len(groups), append(groups, nil)
+		i, seen := index[c.Suite]
+		if !seen {
+			i = len(groups)
+			index[c.Suite] = i
+			groups = append(groups, nil)
 		}
-		groups[index[c.Suite]] = append(groups[index[c.Suite]], c)
+		groups[i] = append(groups[i], c)
 	}
 	return groups
 }

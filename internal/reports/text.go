@@ -14,7 +14,8 @@ import (
 func (c Case) Details() string {
 	var text strings.Builder
 	section := func(title string, lines ...string) {
-		if body := strings.TrimRight(strings.Join(lines, "\n"), "\n"); body != "" {
+		body := strings.TrimRight(strings.Join(lines, "\n"), "\n")
+		if body != "" {
 			fmt.Fprintf(&text, "%s:\n  %s\n", title, strings.ReplaceAll(body, "\n", "\n  "))
 		}
 	}
@@ -24,11 +25,11 @@ func (c Case) Details() string {
 		}
 	}
 	fmt.Fprintln(&text, c.Message)
-	if e := c.Evidence; e != nil {
-		section("Diff", e.Diff)
-		section("Conditions", e.Conditions...)
-		section("Recent events", e.Events...)
-		section("End of the target's log", e.Log)
+	if c.Evidence != nil {
+		section("Diff", c.Evidence.Diff)
+		section("Conditions", c.Evidence.Conditions...)
+		section("Recent events", c.Evidence.Events...)
+		section("End of the target's log", c.Evidence.Log)
 	}
 	section("Rerun", c.Rerun)
 	return Printable(text.String())
@@ -62,7 +63,8 @@ func (r *Result) WriteText(w io.Writer) error {
 	if r.Bench != nil {
 		r.Bench.WriteText(&text)
 	}
-	known, skipped := map[string]int{}, map[string]int{}
+	var known []string
+	skipped := map[string]int{}
 	for _, c := range r.Cases {
 		if c.Wrong() {
 			details := strings.ReplaceAll(strings.TrimSpace(c.Details()), "\n", "\n    ")
@@ -70,16 +72,14 @@ func (r *Result) WriteText(w io.Writer) error {
 		} else if c.Outcome == Skipped {
 			skipped[FirstLine(c.Message)]++
 		}
-		for _, id := range c.Defects {
-			known[id]++
-		}
+		known = append(known, c.Defects...)
 	}
 	fmt.Fprintln(&text)
 	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
 		fmt.Fprintf(&text, "Skipped %d: %s\n", skipped[reason], reason)
 	}
 	if len(known) > 0 {
-		fmt.Fprintf(&text, "Known defects shown: %s (odhsim defects describes them)\n", strings.Join(SortDefects(slices.Collect(maps.Keys(known))), ", "))
+		fmt.Fprintf(&text, "Known defects shown: %s (odhsim defects describes them)\n", strings.Join(SortDefects(known), ", "))
 	}
 	fmt.Fprintf(&text, "%s (%s): %s\n", r.Subject, r.Subject.Flavour, r.Summary())
 	if r.Certificate != nil {
@@ -91,7 +91,10 @@ func (r *Result) WriteText(w io.Writer) error {
 
 // SortDefects returns IDs once each, with BUG-2 before BUG-10.
 func SortDefects(ids []string) []string {
-	return slices.Compact(slices.SortedFunc(slices.Values(ids), func(a, b string) int {
-		return cmp.Or(cmp.Compare(strings.TrimRight(a, "0123456789"), strings.TrimRight(b, "0123456789")), len(a)-len(b), cmp.Compare(a, b))
-	}))
+	prefix := func(id string) string { return strings.TrimRight(id, "0123456789") }
+	sorted := slices.SortedFunc(slices.Values(ids), func(a, b string) int {
+		// After the same prefix, the shorter number is the smaller.
+		return cmp.Or(cmp.Compare(prefix(a), prefix(b)), len(a)-len(b), cmp.Compare(a, b))
+	})
+	return slices.Compact(sorted)
 }

@@ -22,8 +22,13 @@ func TestAResultWithNoVerdictIsNoPass(t *testing.T) {
 func TestAnInvariantPassesOnlyIfSomeShardRanIt(t *testing.T) {
 	g := NewWithT(t)
 	shard := func(index, rollbacks int, findings ...reports.Case) *reports.Result {
-		runs := []reports.InvariantRuns{{Invariant: "rollback", Kind: "K", Runs: rollbacks}, {Invariant: "never", Kind: "K"}, {Invariant: "broken", Kind: "K", Runs: 1}}
-		return &reports.Result{Shard: &reports.Shard{Index: index, Count: 2}, Campaign: &reports.Campaign{Invariants: runs}, Cases: findings}
+		runs := []reports.InvariantRuns{
+			{Invariant: "rollback", Kind: "K", Runs: rollbacks},
+			{Invariant: "never", Kind: "K"},
+			{Invariant: "broken", Kind: "K", Runs: 1},
+		}
+		campaign := &reports.Campaign{Invariants: runs}
+		return &reports.Result{Shard: &reports.Shard{Index: index, Count: 2}, Campaign: campaign, Cases: findings}
 	}
 	unconfirmed := reports.Case{Suite: reports.CampaignSuite, Invariant: "broken", Kind: "K", Reproducer: "text", Outcome: reports.Skipped}
 	whole, err := reports.Merge(shard(0, 0), shard(1, 2, unconfirmed))
@@ -40,7 +45,8 @@ func TestDryRunsAndStoredWritesAreRatedApart(t *testing.T) {
 
 func TestEveryFormatOfAComparisonSaysThatTheTargetsDiffer(t *testing.T) {
 	g := NewWithT(t)
-	older, newer := passedRun(), passedRun()
+	older := passedRun()
+	newer := passedRun()
 	g.Expect(render(t, reports.Compare(older, newer).WriteText)).NotTo(ContainSubstring("different"))
 	older.Subject.Name = "my-operator"
 	older.Cases[0].Outcome = reports.Failed
@@ -56,7 +62,8 @@ func TestEveryFormatOfAComparisonSaysThatTheTargetsDiffer(t *testing.T) {
 }
 
 func TestARaceThatDoesNotShowIsNotFixed(t *testing.T) {
-	raced, passed := passedRun(), passedRun()
+	raced := passedRun()
+	passed := passedRun()
 	raced.Cases[0].Outcome = reports.Known
 	raced.Cases[0].Intermittent = true
 	for _, comparison := range []*reports.Comparison{reports.Compare(raced, passed), reports.Compare(passed, raced)} {

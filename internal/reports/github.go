@@ -1,0 +1,66 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"strings"
+)
+
+// The escapes of a workflow command.
+var (
+	githubMessage  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// WriteGitHub writes each remark once, as a workflow command that annotates a pull request.
+func (r *Result) WriteGitHub(w io.Writer) error {
+	var text strings.Builder
+	// GitHub shows only the first few annotations of each level, so what was passed over goes first, and in one.
+	for _, input := range r.Inputs {
+		annotateUnchecked(&text, input)
+	}
+	seen := map[Remark]bool{}
+	for _, c := range r.Cases {
+		for _, remark := range c.Remarks {
+			if !seen[remark] {
+				seen[remark] = true
+				annotate(&text, c, remark)
+			}
+		}
+	}
+	for _, input := range r.Inputs {
+		for _, note := range input.Notes {
+			fmt.Fprintln(&text, "note:", githubMessage.Replace(input.Name+": "+note))
+		}
+	}
+	fmt.Fprintf(&text, "%s (%s): %s\n", r.Subject, r.Subject.Flavour, r.Summary())
+	_, err := io.WriteString(w, Printable(text.String()))
+	return err
+}
+
+func annotate(text *strings.Builder, c Case, remark Remark) {
+	level := "notice"
+	if remark.Topic == TopicNotChecked {
+		level = "warning"
+	}
+	if remark.Finding {
+		level = "error"
+	}
+	file := githubProperty.Replace(remark.File)
+	title := githubProperty.Replace(c.Name + ": " + remark.Topic)
+	fmt.Fprintf(text, "::%s file=%s,line=%d,title=%s::%s\n", level, file, remark.Line, title, githubMessage.Replace(remark.Text))
+}
+
+func annotateUnchecked(text *strings.Builder, input Input) {
+	var lines []string
+	if len(input.Unchecked) > 0 {
+		lines = append(lines, input.UncheckedKinds())
+	}
+	for _, omission := range input.PassedOver {
+		lines = append(lines, omission.String())
+	}
+	if len(lines) > 0 {
+		title := githubProperty.Replace(input.Name + ": " + TopicNotChecked)
+		fmt.Fprintf(text, "::notice title=%s::%s\n", title, githubMessage.Replace(strings.Join(lines, "\n")))
+	}
+}
