@@ -25,7 +25,8 @@ func flawless(g *WithT) *reports.Result {
 	for _, c := range required(all, *claim) {
 		if c.kind != "" {
 			for _, invariant := range c.Parts {
-				result.Campaign.Invariants = append(result.Campaign.Invariants, reports.InvariantRuns{Invariant: invariant, Kind: c.kind, Runs: 1})
+				runs := reports.InvariantRuns{Invariant: invariant, Kind: c.kind, Runs: 1}
+				result.Campaign.Invariants = append(result.Campaign.Invariants, runs)
 			}
 			continue
 		}
@@ -34,7 +35,8 @@ func flawless(g *WithT) *reports.Result {
 			result.Bench.Loads = append(result.Bench.Loads, reports.LoadResult{Name: c.load, Target: side, Against: side})
 		}
 		group, name, _ := strings.Cut(c.Name, ": ")
-		result.Cases = append(result.Cases, reports.Case{ID: c.ID, Suite: group, Name: name, Tags: c.scenario.Tags, Outcome: reports.Passed})
+		passed := reports.Case{ID: c.ID, Suite: group, Name: name, Tags: c.scenario.Tags, Outcome: reports.Passed}
+		result.Cases = append(result.Cases, passed)
 	}
 	return result
 }

@@ -51,7 +51,8 @@ type check struct {
 }
 
 func newCheck(requirementID, id, name string, parts ...string) check {
-	r := Requirements[slices.IndexFunc(Requirements, func(r Requirement) bool { return r.ID == requirementID })]
+	i := slices.IndexFunc(Requirements, func(r Requirement) bool { return r.ID == requirementID })
+	r := Requirements[i]
 	return check{ID: id, Name: name, Requirement: r.ID, Profile: r.Profile, Project: r.Project, Feature: r.Feature, Parts: parts}
 }
 
@@ -60,9 +61,14 @@ func (c check) provisional() bool { return slices.Contains(c.Tags, suite.Provisi
 // The invariants of each group. tiers-agree is in none: it compares odhsim with the API server, where no operator has a say.
 var (
 	ruleInvariants       = []invariants.Invariant{invariants.RulesEvaluate, invariants.ImmutableFields}
-	conversionInvariants = []invariants.Invariant{invariants.VersionsAgree, invariants.RoundTrip, invariants.OlderClients, invariants.ReadsBack}
-	reconcileInvariants  = slices.DeleteFunc(slices.Clone(invariants.All), func(i invariants.Invariant) bool { return i.Tier < 3 })
+	conversionInvariants = []invariants.Invariant{
+		invariants.VersionsAgree, invariants.RoundTrip, invariants.OlderClients, invariants.ReadsBack,
+	}
+	reconcileInvariants = slices.DeleteFunc(slices.Clone(invariants.All), needsNoReconcile)
 )
+
+// needsNoReconcile is true of the invariants of the first two tiers: in process, and through the API server.
+func needsNoReconcile(invariant invariants.Invariant) bool { return invariant.Tier < 3 }
 
 // campaignChecks say which invariants count towards which requirement.
 var campaignChecks = []struct {
@@ -95,7 +101,8 @@ var catalogue = sync.OnceValues(func() ([]check, error) {
 	}
 	for _, kind := range api.InScope {
 		name := crdcheck.Suite + ": " + crdcheck.Name(kind.Kind)
-		checks = append(checks, newCheck(crdRequirements[api.ProjectOf(kind.Group)], crdcheck.ID(kind.Kind), name, comparisonPart))
+		requirement := crdRequirements[api.ProjectOf(kind.Group)]
+		checks = append(checks, newCheck(requirement, crdcheck.ID(kind.Kind), name, comparisonPart))
 	}
 	for _, row := range campaignChecks {
 		name := fmt.Sprintf("%s: %s keeps the %s invariants", reports.CampaignSuite, row.kind, row.group)
@@ -107,19 +114,22 @@ var catalogue = sync.OnceValues(func() ([]check, error) {
 		checks = append(checks, c)
 	}
 	loads, err := bench.Named(Loads...)
+	if err != nil {
+		return nil, fmt.Errorf("listing the latency checks: %w", err)
+	}
 	for _, load := range loads {
 		c := newCheck(latencyRequirements[load.Project], load.ID(), bench.Suite+": "+load.Name, roundsPart)
 		c.load = load.Name
 		checks = append(checks, c)
 	}
-	return checks, err
+	return checks, nil
 })
 
 // scenarioChecks leaves out the scenarios about the simulator itself, which no operator can influence.
 func scenarioChecks() ([]check, error) {
 	all, err := suite.Load()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("loading the built-in scenarios: %w", err)
 	}
 	var checks []check
 	for _, scenario := range all {
@@ -172,7 +182,8 @@ func Checks(claim reports.Claim) ([]suite.Check, error) {
 
 // waiverIn returns the reason for which a claim waives the check, by its ID or by its name.
 func (c check) waiverIn(claim reports.Claim) (reason string, waived bool) {
-	if reason, waived := claim.Waivers[c.ID]; waived && c.ID != "" {
+	reason, waived = claim.Waivers[c.ID]
+	if waived && c.ID != "" {
 		return reason, true
 	}
 	reason, waived = claim.Waivers[c.Name]

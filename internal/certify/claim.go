@@ -23,7 +23,8 @@ import (
 func CheckTarget(file *target.File) error {
 	if file.Cluster != nil {
 		return file.ErrorAt("cluster", "certification needs the simulator, so the target must have programs")
-	} else if file.Release == "" {
+	}
+	if file.Release == "" {
 		return file.ErrorAt("name", "a target needs a release to be certified")
 	}
 	for i, feature := range file.Supports {
@@ -81,10 +82,12 @@ func NewClaim(ctx context.Context, cluster *testbed.Info, file *target.File, odh
 			claim.Setting.Simulated = append(claim.Setting.Simulated, "the controllers of "+string(project))
 		}
 	}
-	if err := addBinaries(&claim, file); err != nil {
+	err := addBinaries(&claim, file)
+	if err != nil {
 		return claim, fmt.Errorf("taking the digests of the programs: %w", err)
 	}
-	if err := addCRDs(ctx, &claim, cluster.Client); err != nil {
+	err = addCRDs(ctx, &claim, cluster.Client)
+	if err != nil {
 		return claim, fmt.Errorf("taking the digests of the CRDs: %w", err)
 	}
 	return claim, nil
@@ -125,7 +128,8 @@ func addCRDs(ctx context.Context, claim *reports.Claim, c client.Reader) error {
 		}
 		name := api.CRDName(kind)
 		var crd apiextensionsv1.CustomResourceDefinition
-		if err := c.Get(ctx, client.ObjectKey{Name: name}, &crd); client.IgnoreNotFound(err) != nil {
+		err := c.Get(ctx, client.ObjectKey{Name: name}, &crd)
+		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
 		versions, _ := json.Marshal(crd.Spec.Versions)

@@ -1,7 +1,6 @@
 package certify
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,20 +58,26 @@ func (c check) timesRun(result *reports.Result) int {
 
 // addCampaign passes a check only if each of its invariants has run, and no finding stands against one, confirmed or not.
 func (c check) addCampaign(evidence *reports.Check, result *reports.Result) {
-	var doubts, opinions []string
+	var doubts, provisional []string
 	failed := false
 	for _, invariant := range c.Parts {
-		entry := *cmp.Or(result.Campaign.RunsOf(invariant, c.kind), &reports.InvariantRuns{Invariant: invariant, Kind: c.kind})
+		entry := result.Campaign.RunsOf(invariant, c.kind)
+		if entry == nil {
+			entry = &reports.InvariantRuns{Invariant: invariant, Kind: c.kind}
+		}
 		evidence.Runs[invariant] = entry.Runs
 		if entry.Runs == 0 {
-			doubts = append(doubts, strings.TrimSuffix(fmt.Sprintf("%s came to no verdict: %s", invariant, entry.Obstacle), ": "))
+			doubt := fmt.Sprintf("%s came to no verdict: %s", invariant, entry.Obstacle)
+			doubts = append(doubts, strings.TrimSuffix(doubt, ": "))
 		}
 		for _, finding := range result.Cases {
+			if !entry.Concerns(finding) {
+				continue
+			}
 			ids := defectsOf(finding)
 			switch {
-			case !entry.Concerns(finding):
-			case onlyOurOpinion(ids):
-				opinions = append(opinions, ids...)
+			case isProvisionalDefect(ids):
+				provisional = append(provisional, ids...)
 			case finding.Outcome == reports.Skipped:
 				doubts = append(doubts, "a finding could not be confirmed: "+finding.Name)
 			default:
@@ -88,8 +93,9 @@ func (c check) addCampaign(evidence *reports.Check, result *reports.Result) {
 		evidence.Note = strings.Join(doubts, "; ")
 	default:
 		evidence.Outcome = reports.Passed
-		if len(opinions) > 0 {
-			evidence.Note = "apart from " + strings.Join(reports.SortDefects(opinions), ", ") + ", which only provisional scenarios state"
+		if len(provisional) > 0 {
+			ids := strings.Join(reports.SortDefects(provisional), ", ")
+			evidence.Note = "apart from " + ids + ", which only provisional scenarios state"
 		}
 	}
 }
@@ -103,8 +109,8 @@ func defectsOf(finding reports.Case) []string {
 	return ids
 }
 
-// onlyOurOpinion reports whether a finding is a known defect that only provisional scenarios state.
-func onlyOurOpinion(ids []string) bool {
+// isProvisionalDefect reports whether a finding is a known defect that only provisional scenarios state.
+func isProvisionalDefect(ids []string) bool {
 	if len(ids) == 0 {
 		return false
 	}

@@ -21,9 +21,11 @@ func notice(claim reports.Claim) string {
 	return selfIssued
 }
 
+// isWhole reports whether a result is of certify, is no single shard, and ran to its end with no error.
 func isWhole(result *reports.Result) bool {
-	return result.Claim != nil && result.Shard == nil && result.Incomplete == "" && result.Count(reports.Errored) == 0 &&
-		result.Campaign != nil && result.Campaign.Rounds >= CampaignRounds
+	ranToItsEnd := result.Incomplete == "" && result.Count(reports.Errored) == 0
+	fullCampaign := result.Campaign != nil && result.Campaign.Rounds >= CampaignRounds
+	return result.Claim != nil && result.Shard == nil && ranToItsEnd && fullCampaign
 }
 
 // Issue returns the certificate for a whole, complete result of certify.
@@ -49,7 +51,8 @@ func Issue(result *reports.Result) (*reports.Certificate, error) {
 	checks := required(all, claim)
 	for _, c := range checks {
 		evidence := c.evidenceIn(result)
-		if reason, waived := c.waiverIn(claim); waived {
+		reason, waived := c.waiverIn(claim)
+		if waived {
 			applyWaiver(&evidence, reason, c.intermittent())
 		}
 		certificate.Checks = append(certificate.Checks, evidence)

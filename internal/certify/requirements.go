@@ -97,19 +97,28 @@ var Requirements = []Requirement{
 // WriteCatalogue writes the requirements as a page of the manual.
 func WriteCatalogue(w io.Writer) {
 	checks, _ := catalogue()
-	fmt.Fprint(w, "# Requirements\n\nA source that is a path is in the project's own repository. [Certification](../certification.md) explains the rest.\n")
+	fmt.Fprint(w, "# Requirements\n\n")
+	fmt.Fprintln(w, "A source that is a path is in the project's own repository. [Certification](../certification.md) explains the rest.")
 	for _, profile := range Profiles {
 		fmt.Fprintf(w, "\n## %s\n\n| ID | Level | Checks | About | Project | Source |\n|---|---|---|---|---|---|\n", profile)
 		for _, r := range Requirements {
-			own := slices.DeleteFunc(slices.Clone(checks), func(c check) bool { return c.Requirement != r.ID })
-			if r.Profile == profile && len(own) > 0 {
-				level := "core"
-				if r.Feature != "" {
-					level = "extended: " + r.Feature
-				}
-				about, _, _ := strings.Cut(own[0].Name, ": ")
-				fmt.Fprintf(w, "| %s | %s | %d | %s | %s | %s |\n", r.ID, level, len(own), about, r.Project, r.Source)
+			if r.Profile == profile {
+				r.writeRow(w, checks)
 			}
 		}
 	}
+}
+
+// writeRow writes nothing for a requirement that has no checks.
+func (r Requirement) writeRow(w io.Writer, all []check) {
+	checks := slices.DeleteFunc(slices.Clone(all), func(c check) bool { return c.Requirement != r.ID })
+	if len(checks) == 0 {
+		return
+	}
+	level := "core"
+	if r.Feature != "" {
+		level = "extended: " + r.Feature
+	}
+	about, _, _ := strings.Cut(checks[0].Name, ": ")
+	fmt.Fprintf(w, "| %s | %s | %d | %s | %s | %s |\n", r.ID, level, len(checks), about, r.Project, r.Source)
 }

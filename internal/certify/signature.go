@@ -49,9 +49,11 @@ func (s *Signer) Sign(certificate *reports.Certificate) ([]byte, error) {
 		return nil, nil
 	}
 	var text bytes.Buffer
-	if err := certificate.Write(&text); err != nil {
+	err := certificate.Write(&text)
+	if err != nil {
 		return nil, err
 	}
+	// A Reader signs the digest of all that has been read through it, which is what the minisign program does.
 	reader := minisign.NewReader(&text)
 	_, _ = io.Copy(io.Discard, reader)
 	return reader.Sign(s.key), nil
@@ -60,27 +62,36 @@ func (s *Signer) Sign(certificate *reports.Certificate) ([]byte, error) {
 // GenerateKeys writes a secret key to path, and its public key to path.pub. Neither may exist.
 func GenerateKeys(path string) error {
 	publicPath := path + ".pub"
-	if _, err := os.Lstat(publicPath); err == nil {
+	_, err := os.Lstat(publicPath)
+	if err == nil {
 		return fmt.Errorf("%s: %w", publicPath, fs.ErrExist)
 	}
 	public, secret, err := minisign.GenerateKey(nil)
 	if err != nil {
-		return err
+		return fmt.Errorf("generating the keys: %w", err)
 	}
-	secretText, err := secret.MarshalText()
-	if password := os.Getenv(PasswordVariable); password != "" {
-		secretText, err = minisign.EncryptKey(password, secret)
-	}
+	secretText, err := encodeSecret(secret)
 	if err != nil {
-		return err
+		return fmt.Errorf("encoding the secret key: %w", err)
 	}
-	if err := createFile(path, secretText, 0o600); err != nil {
+	err = createFile(path, secretText, 0o600)
+	if err != nil {
 		return err
 	}
 	publicText, _ := public.MarshalText()
 	return createFile(publicPath, publicText, 0o644)
 }
 
+// encodeSecret encrypts the key if the environment has a password.
+func encodeSecret(secret minisign.PrivateKey) ([]byte, error) {
+	password := os.Getenv(PasswordVariable)
+	if password == "" {
+		return secret.MarshalText()
+	}
+	return minisign.EncryptKey(password, secret)
+}
+
+// createFile never replaces a file.
 func createFile(path string, content []byte, mode os.FileMode) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {

@@ -45,7 +45,8 @@ func writeChecks(w io.Writer, checks []check) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	for _, c := range checks {
-		if err := encoder.Encode(c); err != nil {
+		err := encoder.Encode(c)
+		if err != nil {
 			return err
 		}
 	}
@@ -56,7 +57,10 @@ func writeChecks(w io.Writer, checks []check) error {
 func SuiteRecord() reports.File {
 	return reports.File{Name: suiteFile(suiteDigest()), Write: func(w io.Writer) error {
 		checks, err := catalogue()
-		return errors.Join(err, writeChecks(w, checks))
+		if err != nil {
+			return err
+		}
+		return writeChecks(w, checks)
 	}}
 }
 
@@ -76,7 +80,8 @@ func readSuite(file string) ([]check, error) {
 	var checks []check
 	for line := range bytes.Lines(data) {
 		var c check
-		if err := json.Unmarshal(line, &c); err != nil {
+		err := json.Unmarshal(line, &c)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
 		checks = append(checks, c)

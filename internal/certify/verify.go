@@ -22,8 +22,10 @@ func Parse(name string, data []byte) (*reports.Certificate, error) {
 	if fields["kind"] != certificateKind {
 		return nil, fmt.Errorf("%s is not an odhsim certificate", name)
 	}
-	if version, _ := fields["version"].(int64); version < 1 || version > reports.CertificateVersion {
-		return nil, fmt.Errorf("%s has format version %v, and this odhsim reads 1 to %d", name, fields["version"], reports.CertificateVersion)
+	version, _ := fields["version"].(int64)
+	if version < 1 || version > reports.CertificateVersion {
+		return nil, fmt.Errorf("%s has format version %v, and this odhsim reads 1 to %d",
+			name, fields["version"], reports.CertificateVersion)
 	}
 	certificate, err := reports.ReadCertificate(data)
 	if err != nil {
@@ -48,7 +50,8 @@ func Verify(certificate *reports.Certificate) error {
 		if i < 0 {
 			return fmt.Errorf("the required check %q is missing", c.Name)
 		}
-		if err := c.verify(certificate.Checks[i], claim); err != nil {
+		err := c.verify(certificate.Checks[i], claim)
+		if err != nil {
 			return fmt.Errorf("the check %q %w", c.Name, err)
 		}
 		evidence = append(evidence, certificate.Checks[i])
@@ -98,7 +101,8 @@ func Caveat(certificate *reports.Certificate) string {
 // VerifyFile checks the signature and the content of a certificate, or of the one in a folder. It returns what is known of who
 // issued it. An error is a Rejection, unless the certificate could not be checked.
 func VerifyFile(path, publicKeyFile string) (certificate *reports.Certificate, origin string, err error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
 		path = filepath.Join(path, reports.CertificateFile)
 	}
 	data, err := manifest.ReadFile(path)
