@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,86 +35,161 @@ import (
 )
 
 const (
-	nodes = 1000
-	pods  = 10_000
-	gpu   = "nvidia.com/gpu"
+	nodes       = 1000
+	pods        = 10_000
+	gpusPerNode = pods / nodes
+	gpu         = "nvidia.com/gpu"
 )
 
-// fleet times both sides from the start of the control plane until every pod is ready.
-func (w workshop) fleet(ctx context.Context) (string, error) {
-	file := filepath.Join(w.dir, "fleet.yaml")
-	err := os.WriteFile(file, fmt.Appendf(nil, "version: 1\npools: [{name: gpu, count: %d, accelerators: {model: T4, count: %d}}]\n", nodes, pods/nodes), 0o600)
-	var ours time.Duration
+// fleet times odhsim and stock kwok, each from the start of the control plane until every pod is ready.
+func (s speedTest) fleet(ctx context.Context) (string, error) {
+	ours, err := s.timeOurFleet(ctx)
+	if err != nil {
+		return "", fmt.Errorf("with odhsim: %w", err)
+	}
+	stock, err := s.timeStockKwok(ctx)
+	if err != nil {
+		return "", fmt.Errorf("with stock kwok: %w", err)
+	}
+	return fmt.Sprintf("%d nodes and %d pods Ready in %.0f s, stock kwok %.0f s: %.2fx (at most 1.1x)",
+		nodes, pods, ours.Seconds(), stock.Seconds(), ours.Seconds()/stock.Seconds()), nil
+}
+
+func (s speedTest) timeOurFleet(ctx context.Context) (time.Duration, error) {
+	file := filepath.Join(s.dir, "fleet.yaml")
+	text := fmt.Appendf(nil, "version: 1\npools: [{name: gpu, count: %d, accelerators: {model: T4, count: %d}}]\n", nodes, gpusPerNode)
+	err := os.WriteFile(file, text, 0o600)
+	if err != nil {
+		return 0, fmt.Errorf("writing the fleet file: %w", err)
+	}
+	var elapsed time.Duration
 	began := time.Now()
-	err = errors.Join(err, on(ctx, launch.Options{Binary: w.binary, Fleet: file}, func(cluster *simulated.Cluster) error {
-		defer func() { ours = time.Since(began) }()
-		return fill(ctx, cluster.Config)
-	}))
-	stock, failure := w.stockKwok(ctx)
-	return fmt.Sprintf("%d nodes and %d pods Ready in %.0f s, stock kwok %.0f s: %.2fx (at most 1.1x)", nodes, pods, ours.Seconds(), stock.Seconds(), ours.Seconds()/stock.Seconds()), cmp.Or(err, failure)
-}
-
-func fill(ctx context.Context, config *rest.Config) error {
-	c, err := client.NewWithWatch(config, client.Options{})
-	if err != nil {
+	err = withCluster(ctx, launch.Options{Binary: s.binary, Fleet: file}, func(cluster *simulated.Cluster) error {
+		err := fillWithPods(ctx, cluster.Config)
+		elapsed = time.Since(began)
 		return err
-	}
-	labels := map[string]string{"app": "fill"}
-	container := corev1.Container{Name: "main", Image: "example.test/fill", Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{gpu: resource.MustParse("1")}}}
-	err = c.Create(ctx, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "fill"}, Spec: appsv1.DeploymentSpec{
-		Replicas: new(int32(pods)), Selector: &metav1.LabelSelector{MatchLabels: labels},
-		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{container}}},
-	}})
-	if err != nil {
-		return err
-	}
-	return await.Until(ctx, c, await.Query{Kind: api.Deployment, Namespace: "default", Name: "fill"}, func(found []unstructured.Unstructured) error {
-		return cmp.Or(await.Exists(found), testbed.Available(found))
 	})
+	return elapsed, err
 }
 
-// stockKwok runs kwok's own controller, with its fast stages and default parallelism, on a bare control plane of ours.
-func (w workshop) stockKwok(ctx context.Context) (_ time.Duration, err error) {
+// timeStockKwok runs kwok's own controller on a bare control plane of ours.
+func (s speedTest) timeStockKwok(ctx context.Context) (_ time.Duration, err error) {
 	began := time.Now()
 	space, err := workspace.New()
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("making a workspace: %w", err)
 	}
 	defer func() { err = errors.Join(err, space.Close()) }()
-	ctx, end := context.WithCancelCause(kwoklog.NewContext(ctx, kwoklog.NewLogger(io.Discard, kwoklog.LevelError)))
+	ctx = kwoklog.NewContext(ctx, kwoklog.NewLogger(io.Discard, kwoklog.LevelError))
+	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	plane, err := controlplane.Start(ctx, space, controlplane.Options{Assets: w.dir}, end)
-	if err == nil {
-		err = plane.AwaitHealth(ctx)
-	}
+
+	plane, err := controlplane.Start(ctx, space, controlplane.Options{Assets: s.dir}, end)
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("starting the control plane: %w", err)
+	}
+	err = plane.AwaitHealth(ctx)
+	if err != nil {
+		return 0, fmt.Errorf("waiting for the control plane: %w", err)
+	}
+	err = plane.StartControllers()
+	if err != nil {
+		return 0, fmt.Errorf("starting Kubernetes' controllers: %w", err)
 	}
 	config := rest.CopyConfig(plane.Config)
 	config.ContentType = runtime.ContentTypeProtobuf
 	clientset := kubernetes.NewForConfigOrDie(config)
+	err = startKwok(ctx, clientset)
+	if err != nil {
+		return 0, fmt.Errorf("starting kwok: %w", err)
+	}
+	for i := range nodes {
+		_, err = clientset.CoreV1().Nodes().Create(ctx, gpuNode(i), metav1.CreateOptions{})
+		if err != nil {
+			return 0, fmt.Errorf("creating the nodes: %w", err)
+		}
+	}
+	err = fillWithPods(ctx, plane.Config)
+	return time.Since(began), err
+}
+
+// startKwok uses kwok's fast stages and its default parallelism.
+func startKwok(ctx context.Context, clientset kubernetes.Interface) error {
 	stages := map[stage.StageResourceRef][]*stage.Stage{}
 	for _, text := range []string{nodefast.DefaultNodeInit, podfast.DefaultPodReady, podfast.DefaultPodComplete, podfast.DefaultPodDelete} {
 		parsed, err := kwokconfig.UnmarshalWithType[*stage.Stage](text)
 		if err != nil {
-			return 0, err
+			return fmt.Errorf("reading a stage: %w", err)
 		}
-		stages[parsed.Spec.ResourceRef] = append(stages[parsed.Spec.ResourceRef], parsed)
+		kind := parsed.Spec.ResourceRef
+		stages[kind] = append(stages[kind], parsed)
 	}
 	controller, err := kwok.NewController(kwok.Config{
-		TypedClient: clientset, ManageAllNodes: true, CIDR: "10.128.0.0/14", NodeIP: "10.0.0.1", LocalStages: stages,
-		PodPlayStageParallelism: 4, NodePlayStageParallelism: 4, PodsOnNodeSyncParallelism: 1,
+		TypedClient:               clientset,
+		ManageAllNodes:            true,
+		CIDR:                      "10.128.0.0/14",
+		NodeIP:                    "10.0.0.1",
+		LocalStages:               stages,
+		PodPlayStageParallelism:   4,
+		NodePlayStageParallelism:  4,
+		PodsOnNodeSyncParallelism: 1,
 	})
-	if err == nil {
-		err = errors.Join(plane.StartControllers(), controller.Start(ctx))
+	if err != nil {
+		return err
 	}
-	capacity := corev1.ResourceList{"cpu": resource.MustParse("32"), "memory": resource.MustParse("128Gi"), "pods": resource.MustParse("250"), gpu: *resource.NewQuantity(pods/nodes, resource.DecimalSI)}
-	for i := 0; i < nodes && err == nil; i++ {
-		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("gpu-", i)}, Status: corev1.NodeStatus{Capacity: capacity, Allocatable: capacity}}
-		_, err = clientset.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
+	return controller.Start(ctx)
+}
+
+func gpuNode(i int) *corev1.Node {
+	capacity := corev1.ResourceList{
+		"cpu":    resource.MustParse("32"),
+		"memory": resource.MustParse("128Gi"),
+		"pods":   resource.MustParse("250"),
+		gpu:      *resource.NewQuantity(gpusPerNode, resource.DecimalSI),
 	}
-	if err == nil {
-		err = fill(ctx, plane.Config)
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("gpu-", i)},
+		Status:     corev1.NodeStatus{Capacity: capacity, Allocatable: capacity},
 	}
-	return time.Since(began), err
+}
+
+// fillWithPods gives every GPU a pod, and waits until all are ready.
+func fillWithPods(ctx context.Context, config *rest.Config) error {
+	c, err := client.NewWithWatch(config, client.Options{})
+	if err != nil {
+		return fmt.Errorf("making a client: %w", err)
+	}
+	deployment := gpuDeployment()
+	err = c.Create(ctx, deployment)
+	if err != nil {
+		return fmt.Errorf("creating the Deployment: %w", err)
+	}
+	query := await.Query{Kind: api.Deployment, Namespace: deployment.Namespace, Name: deployment.Name}
+	return await.Until(ctx, c, query, func(found []unstructured.Unstructured) error {
+		err := await.Exists(found)
+		if err != nil {
+			return err
+		}
+		return testbed.Available(found)
+	})
+}
+
+func gpuDeployment() *appsv1.Deployment {
+	labels := map[string]string{"app": "fill"}
+	container := corev1.Container{
+		Name:      "main",
+		Image:     "example.test/fill",
+		Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{gpu: resource.MustParse("1")}},
+	}
+	return &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "fill"},
+		Spec: appsv1.DeploymentSpec{
+			Replicas: new(int32(pods)),
+			Selector: &metav1.LabelSelector{MatchLabels: labels},
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: labels},
+				Spec:       corev1.PodSpec{Containers: []corev1.Container{container}},
+			},
+		},
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"os/signal"
@@ -17,93 +18,57 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/odhsim/odhsim/internal/launch"
-	"github.com/odhsim/odhsim/internal/measure/faults"
-	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
-// Each takes an odhsim binary, and the rest of the command line, which picks some of its rows by name.
-var measurements = map[string]func(context.Context, string, func(string) bool) error{"faults": seededFaults, "gate": gate, "speed": speed}
+// A request says which odhsim to measure, which rows to take, and where to print them.
+type request struct {
+	binary string
+	// words pick the rows whose names contain one of them. With no words, every row is taken.
+	words []string
+	out   io.Writer
+}
+
+func (r request) wants(row string) bool {
+	inName := func(word string) bool { return strings.Contains(row, word) }
+	return len(r.words) == 0 || slices.ContainsFunc(r.words, inName)
+}
+
+var measurements = map[string]func(context.Context, request) error{
+	"faults": measureFaults,
+	"gate":   measureGate,
+	"speed":  measureSpeed,
+}
 
 func main() {
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
-	if len(os.Args) < 3 || measurements[os.Args[2]] == nil {
-		log.Fatal("usage: measure ODHSIM faults|gate|speed [WORDS...]")
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	wanted := func(name string) bool {
-		return len(os.Args) == 3 || slices.ContainsFunc(os.Args[3:], func(word string) bool { return strings.Contains(name, word) })
-	}
-	binary, err := filepath.Abs(os.Args[1])
-	if err == nil {
-		err = measurements[os.Args[2]](ctx, binary, wanted)
-	}
+	err := run(ctx, os.Args[1:], os.Stdout)
+	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func seededFaults(ctx context.Context, binary string, wanted func(string) bool) error {
-	tried, caught := 0, 0
-	for _, fault := range faults.All {
-		if !wanted(fault.Name) {
-			continue
-		}
-		check, err := fault.Hunt(ctx, binary)
-		if tried++; ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			fmt.Printf("ERROR   %-42s %s\n", fault.Name, reports.FirstLine(err.Error()))
-		} else if check == "" {
-			fmt.Println("MISSED ", fault.Name)
-		} else {
-			caught++
-			fmt.Printf("caught  %-42s %s\n", fault.Name, check)
-		}
+func run(ctx context.Context, args []string, out io.Writer) error {
+	if len(args) < 2 || measurements[args[1]] == nil {
+		return errors.New("usage: measure ODHSIM faults|gate|speed [WORDS...]")
 	}
-	if fmt.Printf("%d of %d seeded faults are caught\n", caught, tried); caught*100 < tried*95 {
-		return errors.New("that is under 95%")
+	binary, err := filepath.Abs(args[0])
+	if err != nil {
+		return fmt.Errorf("finding odhsim: %w", err)
 	}
-	return nil
+	measure := measurements[args[1]]
+	return measure(ctx, request{binary: binary, words: args[2:], out: out})
 }
 
-func gate(ctx context.Context, binary string, wanted func(string) bool) (err error) {
-	const runs = 10
-	for _, fault := range []faults.Fault{{Name: "no fault"}, faults.SlowReconcile, faults.DoubledWrites} {
-		if !wanted(fault.Name) {
-			continue
-		}
-		alarms, right := 0, 0
-		if fault.Faults.Intercept != nil {
-			right = runs
-		}
-		failure := on(ctx, launch.Options{Binary: binary, Faults: fault.Faults}, func(cluster *simulated.Cluster) error {
-			for range runs {
-				cases, err := faults.Gate(ctx, cluster)
-				if err != nil {
-					return err
-				} else if slices.ContainsFunc(cases, reports.Case.Wrong) {
-					alarms++
-				}
-			}
-			return nil
-		})
-		if failure != nil {
-			return errors.Join(err, failure)
-		}
-		if fmt.Printf("%-30s an alarm in %d of %d runs\n", fault.Name, alarms, runs); alarms != right {
-			err = errors.Join(err, fmt.Errorf("%s: there should be %d", fault.Name, right))
-		}
-	}
-	return err
-}
-
-func on(ctx context.Context, options launch.Options, work func(*simulated.Cluster) error) error {
+// withCluster starts a simulated cluster, does some work on it, and stops it.
+func withCluster(ctx context.Context, options launch.Options, work func(*simulated.Cluster) error) error {
 	cluster, err := launch.Simulated(ctx, options)
 	if err != nil {
-		return err
+		return fmt.Errorf("starting a cluster: %w", err)
 	}
-	return errors.Join(work(cluster), cluster.Stop())
+	err = work(cluster)
+	return errors.Join(err, cluster.Stop())
 }
