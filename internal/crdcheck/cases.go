@@ -2,6 +2,7 @@ package crdcheck
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -30,34 +31,47 @@ func Name(kind string) string { return kind + " is served as published" }
 // Cases compares each of the five CRDs. Only a breaking change fails; the others are listed in the message.
 func Cases(ctx context.Context, cluster *testbed.Info) ([]reports.Case, error) {
 	published, err := Published(cluster.Target.Flavour)
+	if err != nil {
+		return nil, fmt.Errorf("loading the published CRDs: %w", err)
+	}
 	var cases []reports.Case
-	for _, ours := range published {
-		kind := ours.Spec.Names.Kind
-		c := reports.Case{ID: ID(kind), Kind: kind, Suite: Suite, Name: Name(kind), Tags: []string{Tag}, Outcome: reports.Passed}
+	for _, crd := range published {
+		kind := crd.Spec.Names.Kind
+		c := reports.Case{ID: ID(kind), Kind: kind, Suite: Suite, Name: Name(kind), Tags: []string{Tag}}
+		implemented := slices.Contains(cluster.Target.Implements, api.ProjectOf(crd.Spec.Group))
+		notExpected := cluster.Target.Kind == testbed.Existing && !implemented
 		served := &apiextensionsv1.CustomResourceDefinition{}
-		switch err := cluster.Client.Get(ctx, client.ObjectKey{Name: ours.Name}, served); {
-		case cluster.Target.Kind == testbed.Existing && !slices.Contains(cluster.Target.Implements, api.ProjectOf(ours.Spec.Group)), apierrors.IsForbidden(err):
-			c.Outcome, c.Message = reports.Skipped, "the cluster does not have this CRD, or does not show it"
+		err := cluster.Client.Get(ctx, client.ObjectKey{Name: crd.Name}, served)
+		switch {
+		case notExpected, apierrors.IsForbidden(err):
+			c.Outcome = reports.Skipped
+			c.Message = "the cluster does not have this CRD, or does not show it"
 		case apierrors.IsNotFound(err):
-			c.Outcome, c.Message = reports.Failed, "breaking: the CRD is missing"
+			c.Outcome = reports.Failed
+			c.Message = "breaking: the CRD is missing"
 		case err != nil:
-			return cases, err
+			return cases, fmt.Errorf("reading the served CRD %s: %w", crd.Name, err)
 		default:
-			describe(&c, Compare(ours, served))
+			c.Outcome, c.Message = judge(Compare(crd, served))
 		}
 		cases = append(cases, c)
 	}
-	return cases, err
+	return cases, nil
 }
 
-func describe(c *reports.Case, changes []Change) {
+// judge returns the outcome of a CRD's changes, and a message that lists the breaking ones first.
+func judge(changes []Change) (reports.Outcome, string) {
 	var breaking, compatible []string
 	for _, change := range changes {
 		if change.Breaking {
-			c.Outcome, breaking = reports.Failed, append(breaking, change.String())
+			breaking = append(breaking, change.String())
 		} else {
 			compatible = append(compatible, change.String())
 		}
 	}
-	c.Message = strings.Join(append(breaking, compatible...), "\n")
+	message := strings.Join(slices.Concat(breaking, compatible), "\n")
+	if len(breaking) > 0 {
+		return reports.Failed, message
+	}
+	return reports.Passed, message
 }

@@ -83,8 +83,11 @@ func (p pattern) matches(fact Fact) bool {
 	if p.Invariant == "" && fact.Invariant != "" {
 		return false
 	}
-	return matchesWhole(p.Kind, fact.Kind) && matchesWhole(p.Version, fact.Version) && matchesWhole(p.Invariant, fact.Invariant) &&
-		matchesWhole(p.Field, fact.Field) && matchesWhole(p.Value, fact.Value)
+	return matchesWhole(p.Kind, fact.Kind) &&
+		matchesWhole(p.Version, fact.Version) &&
+		matchesWhole(p.Invariant, fact.Invariant) &&
+		matchesWhole(p.Field, fact.Field) &&
+		matchesWhole(p.Value, fact.Value)
 }
 
 func matchesWhole(expression, text string) bool {

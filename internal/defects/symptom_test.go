@@ -61,18 +61,21 @@ func TestAFindingIsKnownOnlyByItsExactFieldAndSymptom(t *testing.T) {
 	const reset = `after a patch through v1 that changed nothing, x went from "Managed" to "Removed"`
 	const lostEntry = `written and read through v1beta1, status.crStatuses[a/b].statusReason went from "x" to null`
 	const invalid = "the Pod of a Notebook is invalid: spec.containers[0].resources."
+	const noLimit = invalid + "limits: Required value: Limit must be set for this"
+	const badName = invalid + "requests[a b]: Invalid value: must be a standard name"
+	const otherRule = "no such key: logs evaluating rule: a new one"
 	for fact, want := range map[Fact]ID{
-		{"DataScienceCluster", "", "older-clients", "spec.components.trainer.managementState", reset}:                  V1WriteDropsComponents,
-		{"DataScienceCluster", "", "older-clients", "spec.components.mlflowoperator.gateway.domain", reset}:            "",
-		{"DataScienceCluster", "", "older-clients", "spec.components.ogx.managementState", reset}:                      "",
-		{"DataScienceCluster", "", "round-trip", "spec.components.trainer.managementState", reset}:                     "",
-		{"DSCInitialization", "", "immutable-fields", "spec.monitoring.namespace", "is got round"}:                     ImmutabilityBypassed,
-		{"DSCInitialization", "", "immutable-fields", "spec.brandNew", "is got round"}:                                 "",
-		{"DSCInitialization", "", "rules-evaluate", "spec.monitoring", "no such key: logs evaluating rule: a new one"}: "",
-		{"HardwareProfile", "", "valid-pod", "", invalid + "limits: Required value: Limit must be set for this"}:       InvalidInjection,
-		{"HardwareProfile", "", "valid-pod", "", invalid + "requests[a b]: Invalid value: must be a standard name"}:    "",
-		{"PreflightValidation", "", "round-trip", "", lostEntry + ", as all of status.crStatuses[a/b] did"}:            V1beta1LosesEntries,
-		{"PreflightValidation", "", "round-trip", "", lostEntry}:                                                       "",
+		{dsc, "", "older-clients", "spec.components.trainer.managementState", reset}:            V1WriteDropsComponents,
+		{dsc, "", "older-clients", "spec.components.mlflowoperator.gateway.domain", reset}:      "",
+		{dsc, "", "older-clients", "spec.components.ogx.managementState", reset}:                "",
+		{dsc, "", "round-trip", "spec.components.trainer.managementState", reset}:               "",
+		{dsci, "", "immutable-fields", "spec.monitoring.namespace", "is got round"}:             ImmutabilityBypassed,
+		{dsci, "", "immutable-fields", "spec.brandNew", "is got round"}:                         "",
+		{dsci, "", "rules-evaluate", "spec.monitoring", otherRule}:                              "",
+		{"HardwareProfile", "", "valid-pod", "", noLimit}:                                       InvalidInjection,
+		{"HardwareProfile", "", "valid-pod", "", badName}:                                       "",
+		{preflight, "", "round-trip", "", lostEntry + ", as all of status.crStatuses[a/b] did"}: V1beta1LosesEntries,
+		{preflight, "", "round-trip", "", lostEntry}:                                            "",
 	} {
 		if got := Identify(fact); got != want {
 			t.Errorf("%+v: got %q, want %q", fact, got, want)

@@ -23,10 +23,12 @@ const (
 	// wholeEntry is one or all of a PreflightValidation's entries, as opposed to a field in one.
 	wholeEntry = `all of status(\.crStatuses(\[[^\]]*\]|\.[\w-]+)?)?`
 
-	unguardedRule = `.*no such key: (metrics|storage|traces) evaluating rule: (Alerting configuration requires|CollectorReplicas can only).*`
+	unguardedRule = `.*no such key: (metrics|storage|traces) evaluating rule: ` +
+		`(Alerting configuration requires|CollectorReplicas can only).*`
 	unparsedValue = `.*conversion webhook for dscinitialization.* failed: (time: |.*quantit).*`
 	invalidLimit  = `.*containers\[\d+\]\.resources\.(requests|limits)(\[[^\]]*\])?: .*` +
-		`(must be equal to .* limit|Limit must be set|must be less than or equal to .* limit|must be greater than or equal to 0|must be an integer).*`
+		`(must be equal to .* limit|Limit must be set|must be less than or equal to .* limit|` +
+		`must be greater than or equal to 0|must be an integer).*`
 )
 
 // Writes that set off several symptoms.
@@ -100,7 +102,10 @@ var symptoms = map[ID][]symptom{
 		shows: pattern{Kind: dsc, Field: `status\.conditions\[\w*Ready\]`, Value: "True.*"},
 	}},
 	UnreadableAdmitted: {
-		{answering: pattern{Kind: dsci, Version: "v2", Field: parsedInDSCI}, shows: pattern{Kind: dsci, Field: wholeObject, Value: Admitted}},
+		{
+			answering: pattern{Kind: dsci, Version: "v2", Field: parsedInDSCI},
+			shows:     pattern{Kind: dsci, Field: wholeObject, Value: Admitted},
+		},
 		{shows: pattern{Kind: dsci, Field: wholeObject, Value: unparsedValue}},
 		{shows: pattern{Invariant: "versions-agree|reads-back", Kind: dsci, Value: unparsedValue}},
 	},
@@ -122,7 +127,10 @@ var symptoms = map[ID][]symptom{
 	}},
 	V1beta1LosesEntries: {
 		{after: v1beta1Write, shows: pattern{Kind: preflight, Field: `status\.(crStatuses|modules)\b.*`, Value: "null"}},
-		{shows: pattern{Invariant: "older-clients", Kind: preflight, Field: `status\.crStatuses`, Value: ".* through v1beta1 .* loses " + wholeEntry}},
+		{shows: pattern{
+			Invariant: "older-clients", Kind: preflight, Field: `status\.crStatuses`,
+			Value: ".* through v1beta1 .* loses " + wholeEntry,
+		}},
 		{shows: pattern{Invariant: "round-trip", Kind: preflight, Value: ".* through v1beta1, .* as " + wholeEntry + " did"}},
 	},
 	StaleVerification: {{

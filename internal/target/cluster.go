@@ -23,7 +23,9 @@ func (c Cluster) Connect() (*rest.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.Kubeconfig, err)
 	}
-	config.QPS, config.Burst, config.WarningHandler = clusterQPS, 2*clusterQPS, rest.NoWarnings{}
+	config.QPS = clusterQPS
+	config.Burst = 2 * clusterQPS
+	config.WarningHandler = rest.NoWarnings{}
 	connection, err := klient.New(config)
 	if err != nil {
 		return nil, err
