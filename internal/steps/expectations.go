@@ -1,13 +1,9 @@
 package steps
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,226 +17,207 @@ import (
 
 var expectationSteps = []Step{
 	{
-		Phrase: "{object}[ (still|already)] has[ (spec|status)] {yaml}",
+		Phrase: "{object}[ (timing:still|already)] has[ (part:spec|status)] {fields:yaml}",
 		Meaning: "The object holds these fields, and perhaps others; null means absent. An expectation is met eventually, " +
 			`or with "still" until the target has settled, or with "already" at once`,
 		Example: `the DSCInitialization has status {phase: Ready}`,
-		run: func(ctx context.Context, w *World, a args) error {
-			want, err := a.mapping(3)
-			if a.given(2) {
-				want = fields{a.word(2): want}
-			}
-			if err != nil {
-				return err
-			}
-			return w.expectOf(ctx, a, 0, a.word(1), has(want))
-		},
+		run:     expectFields,
 	},
 	{
-		Phrase:  "{object}[ (still|already)] has condition {text} (True|False|Unknown)[ with reason {text}][ saying {text}]",
+		Phrase: "{object}[ (timing:still|already)] has condition {type:text} (status:True|False|Unknown)" +
+			"[ with reason {reason:text}][ saying {message:text}]",
 		Meaning: "The object has the condition, for its current generation, and its message holds the text",
 		Example: `the DataScienceCluster has condition "RayReady" False with reason "Removed"`,
-		run: func(ctx context.Context, w *World, a args) error {
-			want := fields{"type": a.text(2), "status": a.word(3)}
-			if a.given(4) {
-				want["reason"] = a.text(4)
-			}
-			return w.expectOf(ctx, a, 0, a.word(1), hasCondition(want, a.text(5)))
-		},
+		run:     expectCondition,
 	},
 	{
-		Phrase:  "{object}[ (still|already)] exists",
+		Phrase:  "{object}[ (timing:still|already)] exists",
 		Meaning: "There is such an object",
 		Example: `the Ray exists`,
-		run: func(ctx context.Context, w *World, a args) error {
-			return w.expectOf(ctx, a, 0, a.word(1), func(*unstructured.Unstructured) error { return nil })
-		},
+		run:     expectExists,
 	},
 	{
-		Phrase:  "{object} is[ (still|already)] absent",
+		Phrase:  "{object} is[ (timing:still|already)] absent",
 		Meaning: "There is no such object",
 		Example: `the Pod labelled "app.opendatahub.io/ray" in "$(applications)" is absent`,
-		run: func(ctx context.Context, w *World, a args) error {
-			query, err := w.query(a, 0)
-			if err != nil {
-				return err
-			}
-			if err := checkPossibleName(query); err != nil {
-				return err
-			}
-			return w.expect(ctx, a.word(1), query, await.Gone)
-		},
+		run:     expectAbsent,
 	},
 	{
-		Phrase: "field {text} of {object}[ (still|already)] (equals|differs from|includes|matches) {value}",
+		Phrase: "field {path:text} of {object}[ (timing:still|already)] (relation:equals|differs from|includes|matches) {wanted:value}",
 		Meaning: "Compares one field: exactly; by an item of a list or a part of a text; or with a regular expression. " +
 			"In a path, brackets pick a list's item by index, type or name, or hold a key that has dots. null means absent",
 		Example: `field "status.conditions[RayReady].severity" of the DataScienceCluster equals Info`,
 		run:     compareField,
 	},
 	{
-		Phrase:  "the {text} values of field {text} of {object} are {yaml}",
+		Phrase:  "the {key:text} values of field {path:text} of {object} are {wanted:yaml}",
 		Meaning: "Compares one field of each item of a list, in order",
 		Example: `the "type" values of field "status.conditions" of the Ray are [Ready, ProvisioningSucceeded, DeploymentsAvailable]`,
-		run: func(ctx context.Context, w *World, a args) error {
-			return w.expectField(ctx, a, 1, 2, "", 3, func(got, want any) (any, bool) {
-				items, _ := got.([]any)
-				values := []any{}
-				for _, item := range items {
-					values = append(values, fieldpath.Path{a.text(0)}.In(item))
-				}
-				return values, reflect.DeepEqual(values, want)
-			})
-		},
+		run:     expectItemValues,
 	},
 	{
-		Phrase:  "exactly {number} of {object}[ (still|already)] (exist|exists|have|has)[ {yaml}]",
+		Phrase:  "exactly {count:number} of {object}[ (timing:still|already)] (exist|exists|have|has)[ {fields:yaml}]",
 		Meaning: "Counts the objects, or those that hold these fields",
 		Example: `exactly 8 of the Pod have {status: {phase: Running}}`,
-		run:     count,
+		run:     expectCount,
 	},
 	{
-		Phrase:  "{object} gets a (Normal|Warning) event {text}[ saying {text}]",
+		Phrase:  "{object} gets a (type:Normal|Warning) event {reason:text}[ saying {message:text}]",
 		Meaning: "An event with this reason is about the object",
 		Example: `the Trainer gets a Warning event "ProvisioningError"`,
-		run:     getsEvent,
+		run:     expectEvent,
 	},
 	{
-		Phrase:  "I remember field {text} of {object} as {text}",
+		Phrase:  "I remember field {path:text} of {object} as {variable:text}",
 		Meaning: "Sets a variable, once the field exists",
 		Example: `I remember field "metadata.uid" of the Ray as "first"`,
-		run: func(ctx context.Context, w *World, a args) error {
-			path, err := fieldpath.Parse(a.text(0))
-			if err != nil {
-				return err
-			}
-			return w.expectOf(ctx, a, 1, "", func(obj *unstructured.Unstructured) error {
-				if path.In(obj.Object) == nil {
-					return fmt.Errorf("it has no %s", path)
-				}
-				w.variables[a.text(2)] = asText(path.In(obj.Object))
-				return nil
-			})
-		},
+		run:     rememberField,
 	},
 }
 
-func asText(value any) string {
-	if text, ok := value.(string); ok {
-		return text
-	}
-	return api.JSON(value)
-}
-
-func has(want fields) func(*unstructured.Unstructured) error {
-	return func(obj *unstructured.Unstructured) error {
-		if !api.Contains(obj.Object, want) {
-			return &mismatch{what: "it", want: want, got: project(obj.Object, want), seen: differences(nil, obj.Object, want)}
-		}
-		return nil
-	}
-}
-
-func hasCondition(want fields, saying string) func(*unstructured.Unstructured) error {
-	return func(obj *unstructured.Unstructured) error {
-		got, _ := fieldpath.Path{"status", "conditions", want["type"].(string)}.In(obj.Object).(fields)
-		message, _ := got["message"].(string)
-		seen := fields{"type": got["type"], "status": got["status"], "reason": cmp.Or(got["reason"], any("")), "message": message}
-		if !api.Contains(seen, want) || !strings.Contains(message, saying) {
-			expected := maps.Clone(seen)
-			if maps.Copy(expected, want); !strings.Contains(message, saying) {
-				expected["message"] = "... " + saying + " ..."
-			}
-			fact := defects.Fact{
-				Field: fmt.Sprintf("status.conditions[%s]", want["type"]),
-				Value: fmt.Sprint(asText(got["status"]), " ", seen["reason"], " ", message),
-			}
-			return &mismatch{what: fmt.Sprint("condition ", want["type"]), want: expected, got: seen, seen: []defects.Fact{fact}}
-		}
-		return api.Current(obj, want["type"].(string))
-	}
-}
-
-// expectField checks a field with compare, which returns what to show of it and whether that is right.
-func (w *World) expectField(ctx context.Context, a args, pathAt, objectAt int, when string, valueAt int, compare func(got, want any) (any, bool)) error {
-	path, pathErr := fieldpath.Parse(a.text(pathAt))
-	want, valueErr := a.value(valueAt)
-	if err := cmp.Or(pathErr, valueErr); err != nil {
+func expectFields(ctx context.Context, w *World, a args) error {
+	want, err := a.mapping("fields")
+	if err != nil {
 		return err
 	}
-	return w.expectOf(ctx, a, objectAt, when, func(obj *unstructured.Unstructured) error {
-		if shown, ok := compare(path.In(obj.Object), want); !ok {
-			fact := defects.Fact{Field: a.text(pathAt), Value: asText(shown)}
-			return &mismatch{what: path.String(), want: want, got: shown, seen: []defects.Fact{fact}}
-		}
-		return nil
-	})
+	if a.given("part") {
+		want = fields{a.choice("part"): want}
+	}
+	return w.expectObject(ctx, a, a.timing(), hasFields(want))
 }
 
-func equal(got, want any) bool {
-	text, isText := want.(string)
-	_, gotText := got.(string)
-	// A remembered value is text, whatever it was.
-	return reflect.DeepEqual(got, want) || isText && got != nil && !gotText && asText(got) == text
+func expectCondition(ctx context.Context, w *World, a args) error {
+	want := fields{"type": a.text("type"), "status": a.choice("status")}
+	if a.given("reason") {
+		want["reason"] = a.text("reason")
+	}
+	return w.expectObject(ctx, a, a.timing(), hasCondition(want, a.text("message")))
+}
+
+func expectExists(ctx context.Context, w *World, a args) error {
+	return w.expectObject(ctx, a, a.timing(), func(*unstructured.Unstructured) error { return nil })
+}
+
+func expectAbsent(ctx context.Context, w *World, a args) error {
+	query, err := w.query(a)
+	if err != nil {
+		return err
+	}
+	if err := checkPossibleName(query); err != nil {
+		return err
+	}
+	return w.expect(ctx, a.timing(), query, await.Gone)
 }
 
 func compareField(ctx context.Context, w *World, a args) error {
-	relation := a.word(3)
-	want, _ := a.value(4)
-	pattern, err := regexp.Compile(asText(want))
-	if relation == "matches" && err != nil {
+	want, err := a.value("wanted")
+	if err != nil {
 		return err
 	}
-	err = w.expectField(ctx, a, 0, 1, a.word(2), 4, func(got, want any) (any, bool) {
-		items, isList := got.([]any)
-		switch {
-		case relation == "equals":
-			return got, equal(got, want)
-		case relation == "differs from":
-			return got, got != nil && !equal(got, want)
-		case relation == "matches":
-			return got, got != nil && pattern.MatchString(asText(got))
-		case isList:
-			return got, slices.ContainsFunc(items, func(item any) bool { return api.Contains(item, want) })
-		}
-		return got, got != nil && strings.Contains(asText(got), asText(want))
-	})
-	if m := new(mismatch); errors.As(err, &m) && relation != "equals" {
-		m.want = fields{"something that " + relation: m.want}
+	relation := a.choice("relation")
+	isRight, err := comparison(relation, want)
+	if err != nil {
+		return err
 	}
-	return err
+	path, err := fieldpath.Parse(a.text("path"))
+	if err != nil {
+		return err
+	}
+	shownAsWanted := want
+	if relation != "equals" {
+		shownAsWanted = fields{"something that " + relation: want}
+	}
+	return w.expectObject(ctx, a, a.timing(), func(obj *unstructured.Unstructured) error {
+		got := path.In(obj.Object)
+		if isRight(got) {
+			return nil
+		}
+		fact := defects.Fact{Field: a.text("path"), Value: asText(got)}
+		return &mismatch{what: path.String(), want: shownAsWanted, got: got, seen: []defects.Fact{fact}}
+	})
 }
 
-func count(ctx context.Context, w *World, a args) error {
-	query, queryErr := w.query(a, 1)
-	want, err := a.mapping(4)
-	if err = cmp.Or(queryErr, err, checkPossibleName(query)); err != nil {
+func expectItemValues(ctx context.Context, w *World, a args) error {
+	path, err := fieldpath.Parse(a.text("path"))
+	if err != nil {
 		return err
 	}
-	return w.expect(ctx, a.word(2), query, func(objects []unstructured.Unstructured) error {
+	want, err := a.value("wanted")
+	if err != nil {
+		return err
+	}
+	key := fieldpath.Path{a.text("key")}
+	return w.expectObject(ctx, a, eventually, func(obj *unstructured.Unstructured) error {
+		items, _ := path.In(obj.Object).([]any)
+		got := []any{}
+		for _, item := range items {
+			got = append(got, key.In(item))
+		}
+		if reflect.DeepEqual(got, want) {
+			return nil
+		}
+		fact := defects.Fact{Field: a.text("path"), Value: asText(got)}
+		return &mismatch{what: path.String(), want: want, got: got, seen: []defects.Fact{fact}}
+	})
+}
+
+func expectCount(ctx context.Context, w *World, a args) error {
+	query, err := w.query(a)
+	if err != nil {
+		return err
+	}
+	wantFields, err := a.mapping("fields")
+	if err != nil {
+		return err
+	}
+	if err := checkPossibleName(query); err != nil {
+		return err
+	}
+	wantCount := a.number("count")
+	return w.expect(ctx, a.timing(), query, func(objects []unstructured.Unstructured) error {
 		names := []string{}
 		for _, obj := range objects {
-			if api.Contains(obj.Object, want) {
+			if api.Contains(obj.Object, wantFields) {
 				names = append(names, obj.GetName())
 			}
 		}
-		if len(names) != a.number() {
-			return &mismatch{what: "their number", want: fields{"count": a.number()}, got: fields{"count": len(names), "names": names}}
+		if len(names) != wantCount {
+			return &mismatch{what: "their number", want: fields{"count": wantCount}, got: fields{"count": len(names), "names": names}}
 		}
 		return nil
 	})
 }
 
-func getsEvent(ctx context.Context, w *World, a args) error {
-	return w.onEach(ctx, a, 0, insist, func(query await.Query) error {
-		want := fields{"type": a.word(1), "reason": a.text(2), "involvedObject": fields{"uid": string(w.subject.GetUID())}}
-		return w.Await(ctx, await.Query{Kind: api.Kind("v1", "Event"), Namespace: query.Namespace}, func(events []unstructured.Unstructured) error {
-			if slices.ContainsFunc(events, func(event unstructured.Unstructured) bool {
-				return api.Contains(event.Object, want) && strings.Contains(api.Text(&event, "message"), a.text(3))
-			}) {
+func expectEvent(ctx context.Context, w *World, a args) error {
+	eventType := a.choice("type")
+	reason := a.text("reason")
+	message := a.text("message")
+	return w.forEachObject(ctx, a, mustSucceed, func(query await.Query) error {
+		want := fields{"type": eventType, "reason": reason, "involvedObject": fields{"uid": string(w.lastObject.GetUID())}}
+		isWanted := func(event unstructured.Unstructured) bool {
+			return api.Contains(event.Object, want) && strings.Contains(api.Text(&event, "message"), message)
+		}
+		allEvents := await.Query{Kind: api.Kind("v1", "Event"), Namespace: query.Namespace}
+		return w.Await(ctx, allEvents, func(events []unstructured.Unstructured) error {
+			if slices.ContainsFunc(events, isWanted) {
 				return nil
 			}
-			return fmt.Errorf("none is a %s %q about %s that says %q", a.word(1), a.text(2), query, a.text(3))
+			return fmt.Errorf("none is a %s %q about %s that says %q", eventType, reason, query, message)
 		})
+	})
+}
+
+func rememberField(ctx context.Context, w *World, a args) error {
+	path, err := fieldpath.Parse(a.text("path"))
+	if err != nil {
+		return err
+	}
+	return w.expectObject(ctx, a, eventually, func(obj *unstructured.Unstructured) error {
+		value := path.In(obj.Object)
+		if value == nil {
+			return fmt.Errorf("it has no %s", path)
+		}
+		w.variables[a.text("variable")] = asText(value)
+		return nil
 	})
 }

@@ -15,77 +15,68 @@ import (
 	"github.com/odhsim/odhsim/internal/fleet"
 )
 
+// fates holds what each of the steps' words for it does to a pod.
 var fates = map[string]fleet.Fate{
-	"crash": fleet.Crash, "crashes": fleet.Crash, "fail to pull": fleet.FailToPull, "fails to pull": fleet.FailToPull,
-	"recover": fleet.Run, "works": fleet.Run, "succeeds": fleet.Succeed, "fails": fleet.Fail,
+	"crash":         fleet.Crash,
+	"crashes":       fleet.Crash,
+	"fail to pull":  fleet.FailToPull,
+	"fails to pull": fleet.FailToPull,
+	"recover":       fleet.Run,
+	"works":         fleet.Run,
+	"succeeds":      fleet.Succeed,
+	"fails":         fleet.Fail,
 }
 
-var nodeFaults = map[string]func(*fleet.Fleet, context.Context, string) error{
-	"loses a device": (*fleet.Fleet).FailDevice, "loses its device plugin": (*fleet.Fleet).LosePlugin,
-	"restarts its device plugin": (*fleet.Fleet).RestartPlugin, "is drained": (*fleet.Fleet).Drain, "goes away": (*fleet.Fleet).Remove,
+var nodeFaults = map[string]func(nodes, context.Context, string) error{
+	"loses a device":             nodes.FailDevice,
+	"loses its device plugin":    nodes.LosePlugin,
+	"restarts its device plugin": nodes.RestartPlugin,
+	"is drained":                 nodes.Drain,
+	"goes away":                  nodes.Remove,
 }
 
 var fleetSteps = needingSimulator([]Step{
 	{
-		Phrase:  "the {text} fleet",
+		Phrase:  "the {presetOrFile:text} fleet",
 		Meaning: "Replaces the nodes with a preset, or a fleet file",
 		Example: `the "nvidia" fleet`,
-		run: func(ctx context.Context, w *World, a args) error {
-			plan, err := fleet.Load(a.text(0))
-			if err != nil {
-				return err
-			}
-			return w.simulator.fleet.Use(ctx, plan)
-		},
+		run:     useFleet,
 	},
 	{
-		Phrase:  "(a fleet of|I add the pools) {yaml}",
+		Phrase:  "(action:a fleet of|I add the pools) {pools:yaml}",
 		Meaning: "Replaces the nodes with these pools, or adds them. A node is named after its pool, with a number from 0",
 		Example: `a fleet of [{name: h100, accelerators: {model: H100, count: 8}}]`,
 		run:     usePools,
 	},
 	{
-		Phrase:  "{text} (loses a device|loses its device plugin|restarts its device plugin|is drained|goes away)",
+		Phrase:  "{nodeOrPool:text} (fault:loses a device|loses its device plugin|restarts its device plugin|is drained|goes away)",
 		Meaning: "Disturbs a node, or every node of a pool",
 		Example: `"h100-0" loses a device`,
-		run: func(ctx context.Context, w *World, a args) error {
-			return nodeFaults[a.word(1)](w.simulator.fleet, ctx, a.text(0))
-		},
+		run:     disturbNodes,
 	},
 	{
-		Phrase:  "{text} boots kernel {text}",
+		Phrase:  "{nodeOrPool:text} boots kernel {kernel:text}",
 		Meaning: "Changes the kernel of a node or pool",
 		Example: `"mi300x" boots kernel "5.14.0-570.83.1.el9_6.x86_64"`,
-		run: func(ctx context.Context, w *World, a args) error {
-			return w.simulator.fleet.SetKernel(ctx, a.text(0), a.text(1))
-		},
+		run:     bootKernel,
 	},
 	{
-		Phrase:  "the image {text} (fails to pull|crashes|works)",
+		Phrase:  "the image {image:text} (fate:fails to pull|crashes|works)",
 		Meaning: "Decides what becomes of every pod with this image",
 		Example: `the image "example.test/notebook" fails to pull`,
-		run: func(ctx context.Context, w *World, a args) error {
-			return w.simulator.fleet.SetImageFate(ctx, a.text(0), fates[a.word(1)])
-		},
+		run:     setImageFate,
 	},
 	{
-		Phrase:  "the pods of {text} (crash|fail to pull|recover)",
+		Phrase:  "the pods of {component:text} (fate:crash|fail to pull|recover)",
 		Meaning: "Does the same for the main image of each of a component's Deployments",
 		Example: `the pods of "ray" crash`,
-		run:     disturbComponent,
+		run:     setComponentFate,
 	},
 	{
-		Phrase:  "{object} (succeeds|fails|crashes)",
+		Phrase:  "{object} (fate:succeeds|fails|crashes)",
 		Meaning: "Decides what becomes of a pod",
 		Example: `the Pod labelled "kmm.node.kubernetes.io/pod-type=build" succeeds`,
-		run: func(ctx context.Context, w *World, a args) error {
-			return w.onEach(ctx, a, 0, insist, func(query await.Query) error {
-				if query.Kind != api.Pod {
-					return fmt.Errorf("only a Pod has a fate, not a %s", query.Kind.Kind)
-				}
-				return w.simulator.fleet.SetPodFate(ctx, object(query, fields{}), fates[a.word(1)])
-			})
-		},
+		run:     setPodFate,
 	},
 })
 
@@ -96,11 +87,20 @@ func needingSimulator(steps []Step) []Step {
 	return steps
 }
 
-func usePools(ctx context.Context, w *World, a args) error {
-	pools, err := a.value(1)
+func useFleet(ctx context.Context, w *World, a args) error {
+	plan, err := fleet.Load(a.text("presetOrFile"))
 	if err != nil {
 		return err
 	}
+	return w.simulator.fleet.Use(ctx, plan)
+}
+
+func usePools(ctx context.Context, w *World, a args) error {
+	pools, err := a.value("pools")
+	if err != nil {
+		return err
+	}
+	// The pools are checked as those of a fleet file are.
 	file, err := json.Marshal(fields{"version": fleet.FormatVersion, "pools": pools})
 	if err != nil {
 		return err
@@ -109,29 +109,53 @@ func usePools(ctx context.Context, w *World, a args) error {
 	if err != nil {
 		return err
 	}
-	if a.word(0) == "a fleet of" {
+	if a.choice("action") == "a fleet of" {
 		return w.simulator.fleet.Use(ctx, plan)
 	}
 	return w.simulator.fleet.Add(ctx, plan)
 }
 
-func disturbComponent(ctx context.Context, w *World, a args) error {
-	i := slices.IndexFunc(api.Components, func(c api.Component) bool { return c.Key == a.text(0) || c.Name() == a.text(0) })
+func disturbNodes(ctx context.Context, w *World, a args) error {
+	disturb := nodeFaults[a.choice("fault")]
+	return disturb(w.simulator.fleet, ctx, a.text("nodeOrPool"))
+}
+
+func bootKernel(ctx context.Context, w *World, a args) error {
+	return w.simulator.fleet.SetKernel(ctx, a.text("nodeOrPool"), a.text("kernel"))
+}
+
+func setImageFate(ctx context.Context, w *World, a args) error {
+	return w.simulator.fleet.SetImageFate(ctx, a.text("image"), fates[a.choice("fate")])
+}
+
+func setComponentFate(ctx context.Context, w *World, a args) error {
+	name := a.text("component")
+	i := slices.IndexFunc(api.Components, func(c api.Component) bool { return c.Key == name || c.Name() == name })
 	if i < 0 {
-		return fmt.Errorf("there is no component %q", a.text(0))
+		return fmt.Errorf("there is no component %q", name)
 	}
-	operands := labels.Set{api.PartOfLabel: api.Components[i].Name()}
-	if _, err := w.present(ctx, await.Query{Kind: api.Deployment, Labels: operands.AsSelector()}); err != nil {
+	partOfComponent := labels.Set{api.PartOfLabel: api.Components[i].Name()}
+	if _, err := w.awaitObjects(ctx, await.Query{Kind: api.Deployment, Labels: partOfComponent.AsSelector()}); err != nil {
 		return err
 	}
 	var deployments appsv1.DeploymentList
-	if err := w.Client.List(ctx, &deployments, client.MatchingLabels(operands)); err != nil {
-		return err
+	if err := w.Client.List(ctx, &deployments, client.MatchingLabels(partOfComponent)); err != nil {
+		return fmt.Errorf("listing the Deployments of %s: %w", name, err)
 	}
 	for _, deployment := range deployments.Items {
-		if err := w.simulator.fleet.SetImageFate(ctx, deployment.Spec.Template.Spec.Containers[0].Image, fates[a.word(1)]); err != nil {
+		mainImage := deployment.Spec.Template.Spec.Containers[0].Image
+		if err := w.simulator.fleet.SetImageFate(ctx, mainImage, fates[a.choice("fate")]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func setPodFate(ctx context.Context, w *World, a args) error {
+	return w.forEachObject(ctx, a, mustSucceed, func(query await.Query) error {
+		if query.Kind != api.Pod {
+			return fmt.Errorf("only a Pod has a fate, not a %s", query.Kind.Kind)
+		}
+		return w.simulator.fleet.SetPodFate(ctx, object(query, fields{}), fates[a.choice("fate")])
+	})
 }

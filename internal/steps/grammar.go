@@ -13,7 +13,8 @@ import (
 
 // A Step is one phrase of the vocabulary.
 type Step struct {
-	// Phrase has {placeholders}, (choices|of words) and [optional parts]. Each placeholder and choice is an argument.
+	// Phrase has {name:type} placeholders, (name:choices|of words) and [optional parts]. The step's function asks for its
+	// arguments by these names. A placeholder with no name is named after its type, and a choice with none is no argument.
 	Phrase  string
 	Meaning string
 	Example string
@@ -32,61 +33,89 @@ type Group struct {
 // Vocabulary lists every step.
 func Vocabulary() []Group {
 	return []Group{
-		{"Setting up a platform", platformSteps}, {"Making requests", requestSteps}, {"Judging a response", responseSteps},
-		{"Expecting a state", expectationSteps}, {"Time and the target", timeSteps}, {"Nodes and pods", fleetSteps},
-		{"Profiles and workloads", workloadSteps}, {"Kernel modules", preflightSteps}, {"Replaying a finding", invariantSteps},
+		{"Setting up a platform", platformSteps},
+		{"Making requests", requestSteps},
+		{"Judging a response", responseSteps},
+		{"Expecting a state", expectationSteps},
+		{"Time and the target", timeSteps},
+		{"Nodes and pods", fleetSteps},
+		{"Profiles and workloads", workloadSteps},
+		{"Kernel modules", preflightSteps},
+		{"Replaying a finding", invariantSteps},
 	}
 }
 
 const quoted = `"(?:[^"\\]|\\.)*"`
 
-var placeholders = map[string]string{
-	"{text}":    quoted,
-	"{list}":    quoted + `(?:(?:, | and |, and )` + quoted + `)*`,
-	"{number}":  `\d{1,6}`,
-	"{version}": `v\d\w*`,
-	"{object}":  `the (?:response|(?:v\d\w* )?[A-Z][\w.-]*(?: (?:labelled )?` + quoted + `)?(?: in ` + quoted + `)?)`,
-	// YAML follows on the same line, or in a doc string after a colon.
-	" {yaml}":  `:| [{\[].*`,
-	" {value}": `:| .+`,
+// placeholderTypes holds the expression for each type of placeholder.
+var placeholderTypes = map[string]string{
+	"text":    quoted,
+	"list":    quoted + `(?:(?:, | and |, and )` + quoted + `)*`,
+	"number":  `\d{1,6}`,
+	"version": `v\d\w*`,
+	"object":  `the (?:response|(?:v\d\w* )?[A-Z][\w.-]*(?: (?:labelled )?` + quoted + `)?(?: in ` + quoted + `)?)`,
+	// YAML follows on the same line after a space, or in a doc string after a colon. So these two take in the space before them.
+	"yaml":  `:| [{\[].*`,
+	"value": `:| .+`,
 }
 
-var phrasePart = regexp.MustCompile(` \{(?:yaml|value)\}|\{\w+\}|\[|\]|[()|]|.`)
+var (
+	yamlPlaceholder = regexp.MustCompile(` \{(?:\w+:)?(?:yaml|value)\}`)
+	// phrasePart matches a placeholder, the start of a named choice, or any one character.
+	phrasePart   = regexp.MustCompile(yamlPlaceholder.String() + `|\{[\w:]+\}|\(\w+:|.`)
+	argumentName = regexp.MustCompile(`([{(])\w+:`)
+)
 
-// Pattern returns the expression that a step's text must match.
-func (s Step) Pattern() string {
-	return "^" + phrasePart.ReplaceAllStringFunc(s.Phrase, func(part string) string {
-		switch {
-		case placeholders[part] != "":
-			return "(" + placeholders[part] + ")"
-		case part == "[":
-			return "(?:"
-		case part == "]":
-			return ")?"
-		case strings.Contains("()|", part):
-			return part
-		}
-		return regexp.QuoteMeta(part)
-	}) + "$"
+// punctuation holds what the brackets and bars of a phrase become in its expression.
+var punctuation = map[string]string{"[": "(?:", "]": ")?", "(": "(?:", ")": ")", "|": "|"}
+
+// splitPlaceholder takes {name:type} or {type} apart.
+func splitPlaceholder(placeholder string) (name, typeName string) {
+	name, typeName, named := strings.Cut(strings.Trim(placeholder, " {}"), ":")
+	if !named {
+		return name, name
+	}
+	return name, typeName
 }
+
+// expressionFor translates one part of a phrase.
+func expressionFor(part string) string {
+	switch {
+	case strings.HasSuffix(part, "}"):
+		name, typeName := splitPlaceholder(part)
+		return "(?P<" + name + ">" + placeholderTypes[typeName] + ")"
+	case strings.HasPrefix(part, "(") && strings.HasSuffix(part, ":"):
+		return "(?P<" + strings.Trim(part, "(:") + ">"
+	case punctuation[part] != "":
+		return punctuation[part]
+	}
+	return regexp.QuoteMeta(part)
+}
+
+// shownPhrase is the phrase as users see it. They never write the names of the arguments, so it has none.
+func (s Step) shownPhrase() string { return argumentName.ReplaceAllString(s.Phrase, "$1") }
 
 type compiledStep struct {
 	Step
+	// pattern is what the step's text must match. It has a named group for each argument.
 	pattern *regexp.Regexp
 }
 
-var compiled = sync.OnceValue(func() (all []compiledStep) {
+var compiledSteps = sync.OnceValue(func() []compiledStep {
+	var all []compiledStep
 	for _, group := range Vocabulary() {
 		for _, step := range group.Steps {
-			all = append(all, compiledStep{step, regexp.MustCompile(step.Pattern())})
+			expression := "^" + phrasePart.ReplaceAllStringFunc(step.Phrase, expressionFor) + "$"
+			all = append(all, compiledStep{Step: step, pattern: regexp.MustCompile(expression)})
 		}
 	}
 	return all
 })
 
 // Patterns returns the expression of each step.
-func Patterns() (all []*regexp.Regexp) {
-	for _, step := range compiled() {
+func Patterns() []*regexp.Regexp {
+	var all []*regexp.Regexp
+	for _, step := range compiledSteps() {
 		all = append(all, step.pattern)
 	}
 	return all
@@ -95,54 +124,68 @@ func Patterns() (all []*regexp.Regexp) {
 // A Call is a step of a scenario, matched to the vocabulary.
 type Call struct {
 	Step
-	groups    []string
-	docString *string
+	// names and written hold the name of each argument and its text as written, in the order of the phrase.
+	names, written []string
+	docString      *string
 }
 
 // Match finds the one step that text is, and checks its arguments as far as that needs no cluster.
 func Match(text string, docString *string) (Call, error) {
 	var calls []Call
-	for _, step := range compiled() {
-		if groups := step.pattern.FindStringSubmatch(text); groups != nil {
-			calls = append(calls, Call{step.Step, groups[1:], docString})
+	for _, step := range compiledSteps() {
+		groups := step.pattern.FindStringSubmatch(text)
+		if groups != nil {
+			calls = append(calls, Call{Step: step.Step, names: step.pattern.SubexpNames()[1:], written: groups[1:], docString: docString})
 		}
 	}
 	if len(calls) == 0 {
-		return Call{}, fmt.Errorf("undefined step %q; the nearest is %q, and odhsim steps lists them all", text, nearest(text))
-	} else if len(calls) > 1 {
-		return Call{}, fmt.Errorf("step %q could be %q or %q", text, calls[0].Phrase, calls[1].Phrase)
+		return Call{}, fmt.Errorf("undefined step %q; the nearest is %q, and odhsim steps lists them all", text, nearestPhrase(text))
 	}
-	call := calls[0]
-	if announced := slices.Contains(call.groups, ":"); announced != (docString != nil) {
-		return call, errors.New("a step has a doc string if, and only if, it ends in a colon")
+	if len(calls) > 1 {
+		return Call{}, fmt.Errorf("step %q could be %q or %q", text, calls[0].shownPhrase(), calls[1].shownPhrase())
 	}
-	if err := call.checkWrittenNames(); err != nil {
-		return call, err
-	}
-	if last := len(call.groups) - 1; strings.Contains(call.Phrase, "{yaml}") || strings.Contains(call.Phrase, "{value}") {
-		if _, err := (args{Call: call}).documents(last); err != nil {
-			return call, err
-		}
-	}
-	return call, nil
+	return calls[0], calls[0].checkArguments()
 }
 
-// nearest returns the phrase that has the most words in common with text.
-func nearest(text string) string {
-	words := func(s string) []string {
-		return strings.FieldsFunc(s, func(r rune) bool { return strings.ContainsRune(` []()|`, r) })
+func (c Call) checkArguments() error {
+	endsInColon := slices.Contains(c.written, ":")
+	if endsInColon != (c.docString != nil) {
+		return errors.New("a step has a doc string if, and only if, it ends in a colon")
 	}
-	best, bestScore := "", -1.0
-	for _, step := range compiled() {
-		own, shared := words(step.Phrase), 0
-		for _, word := range words(text) {
-			if slices.Contains(own, word) {
-				shared += len(word)
+	if err := c.checkWrittenNames(); err != nil {
+		return err
+	}
+	placeholder := yamlPlaceholder.FindString(c.Phrase)
+	if placeholder == "" {
+		return nil
+	}
+	name, _ := splitPlaceholder(placeholder)
+	_, err := args{Call: c}.documents(name)
+	return err
+}
+
+// nearestPhrase returns the phrase that has the most words in common with text. Long words count more, and a short phrase wins a tie.
+func nearestPhrase(text string) string {
+	best := ""
+	bestScore := -1.0
+	for _, step := range compiledSteps() {
+		phrase := step.shownPhrase()
+		phraseWords := wordsOf(phrase)
+		sharedLetters := 0
+		for _, word := range wordsOf(text) {
+			if slices.Contains(phraseWords, word) {
+				sharedLetters += len(word)
 			}
 		}
-		if score := float64(shared) - float64(len(own))/10; score > bestScore {
-			best, bestScore = step.Phrase, score
+		score := float64(sharedLetters) - float64(len(phraseWords))/10
+		if score > bestScore {
+			best = phrase
+			bestScore = score
 		}
 	}
 	return best
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(` []()|`, r) })
 }

@@ -21,16 +21,17 @@ import (
 
 var invariantSteps = needingSimulator([]Step{
 	{
-		Phrase: "the invariant {text} holds[ at {text}] for these writes to {object} {yaml}",
+		Phrase: "the invariant {invariant:text} holds[ at {field:text}] for these writes to {object} {writes:yaml}",
 		Meaning: "Makes the writes, checks one of the invariants below, for one field if that is given, and undoes them. " +
 			"odhsim fuzz writes its findings with this step",
-		Example: `the invariant "reads-back" holds for these writes to the DSCInitialization [{verb: create, version: v2, body: {spec: {}}}]`,
-		run:     checkInvariant,
+		Example: `the invariant "reads-back" holds for these writes to the DSCInitialization ` +
+			`[{verb: create, version: v2, body: {spec: {}}}]`,
+		run: checkInvariant,
 	},
 	{
-		Phrase: "a twin of the CRD {text}[ from {text}]",
-		Meaning: "Serves the schemas of a CRD with " + invariants.TwinSuffix + " added to its group, where no webhook or controller acts. " +
-			"It is read from the cluster, or from a file or folder",
+		Phrase: "a twin of the CRD {name:text}[ from {path:text}]",
+		Meaning: "Serves the schemas of a CRD with " + invariants.TwinSuffix + " added to its group, " +
+			"where no webhook or controller acts. It is read from the cluster, or from a file or folder",
 		Example: `a twin of the CRD "widgets.example.test" from "config/crd"`,
 		run:     serveTwin,
 	},
@@ -53,11 +54,11 @@ func (b *brokenInvariant) Error() string {
 }
 
 func checkInvariant(ctx context.Context, w *World, a args) error {
-	invariant, err := invariants.Named(a.text(0))
+	invariant, err := invariants.Named(a.text("invariant"))
 	if err != nil {
 		return Mistake(err.Error())
 	}
-	writes, err := a.value(3)
+	writes, err := a.value("writes")
 	if err != nil {
 		return err
 	}
@@ -65,17 +66,18 @@ func checkInvariant(ctx context.Context, w *World, a args) error {
 	if err := api.Reshape(writes, &sequence); err != nil {
 		return mistakef("reading the writes: %v", err)
 	}
-	kind, err := w.schemasOf(ctx, a, 2)
+	kind, err := w.schemasOf(ctx, a)
 	if err != nil {
 		return err
 	}
-	if field := a.text(1); field != "" && !kind.HasField(field) {
+	field := a.text("field")
+	if field != "" && !kind.HasField(field) {
 		return mistakef("no version of a %s has a field %s, so nothing would be checked", kind.Stored.GVK.Kind, field)
 	}
 	outcome, err := w.simulator.checkInvariant(ctx, invariant, kind, sequence)
 	broken := &brokenInvariant{}
 	for _, violation := range outcome.Violations {
-		if !a.given(1) || violation.Field == a.text(1) {
+		if !a.given("field") || violation.Field == field {
 			broken.facts = append(broken.facts, invariant.Fact(kind, violation))
 		}
 	}
@@ -91,9 +93,9 @@ func checkInvariant(ctx context.Context, w *World, a args) error {
 	return nil
 }
 
-// schemasOf compiles the served CRD of an {object} argument.
-func (w *World) schemasOf(ctx context.Context, a args, i int) (*schemas.Kind, error) {
-	query, err := w.query(a, i)
+// schemasOf compiles the served CRD of the {object} argument.
+func (w *World) schemasOf(ctx context.Context, a args) (*schemas.Kind, error) {
+	query, err := w.query(a)
 	if err != nil {
 		return nil, err
 	}
@@ -110,16 +112,19 @@ func (w *World) schemasOf(ctx context.Context, a args, i int) (*schemas.Kind, er
 
 func (w *World) servedCRD(ctx context.Context, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
 	crd := &apiextensionsv1.CustomResourceDefinition{}
-	return crd, w.Client.Get(ctx, client.ObjectKey{Name: name}, crd)
+	if err := w.Client.Get(ctx, client.ObjectKey{Name: name}, crd); err != nil {
+		return nil, fmt.Errorf("reading the CRD from the cluster: %w", err)
+	}
+	return crd, nil
 }
 
 func serveTwin(ctx context.Context, w *World, a args) error {
 	var crd *apiextensionsv1.CustomResourceDefinition
 	var err error
-	if a.given(1) {
-		crd, err = readCRD(a.text(0), a.text(1))
+	if a.given("path") {
+		crd, err = readCRD(a.text("name"), a.text("path"))
 	} else {
-		crd, err = w.servedCRD(ctx, a.text(0))
+		crd, err = w.servedCRD(ctx, a.text("name"))
 	}
 	if err != nil {
 		return err
@@ -128,7 +133,7 @@ func serveTwin(ctx context.Context, w *World, a args) error {
 	if err := api.Reshape(invariants.Twin(crd), &twin.Object); err != nil {
 		return err
 	}
-	return w.send(ctx, insist, testbed.Request{Verb: testbed.Apply, Object: testbed.Portable(twin)})
+	return w.send(ctx, mustSucceed, testbed.Request{Verb: testbed.Apply, Object: testbed.Portable(twin)})
 }
 
 func readCRD(name, path string) (*apiextensionsv1.CustomResourceDefinition, error) {

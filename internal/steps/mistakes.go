@@ -26,8 +26,8 @@ var (
 	wholeShellVariable = regexp.MustCompile(`^ ?["']?\$\{([\w-]+)\}["']?$`)
 )
 
-// impossible describes a name that no object can have, where finding nothing would pass for a result.
-func impossible(what, name string) error {
+// impossibleName describes a name that no object can have. Without this, a step that expects absence would pass on it.
+func impossibleName(what, name string) error {
 	message := fmt.Sprintf("no %s can be named %q", what, name)
 	if match := shellVariable.FindStringSubmatch(name); match != nil {
 		message += fmt.Sprintf(": a variable is written $(%s)", match[1])
@@ -37,7 +37,7 @@ func impossible(what, name string) error {
 
 func checkPossibleNamespace(name string) error {
 	if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
-		return impossible("namespace", name)
+		return impossibleName("namespace", name)
 	}
 	return nil
 }
@@ -47,28 +47,30 @@ func checkPossibleName(query await.Query) error {
 	freeForm := query.Kind.Group == rbacv1.GroupName || query.Kind.Group == "user.openshift.io"
 	invalid := !freeForm && len(validation.IsDNS1123Subdomain(query.Name)) > 0
 	if query.Name != "" && (invalid || shellVariable.MatchString(query.Name)) {
-		return impossible(query.Kind.Kind, query.Name)
+		return impossibleName(query.Kind.Kind, query.Name)
 	}
 	return nil
 }
 
 // checkWrittenNames refuses an impossible namespace before a cluster starts, if it needs no variable to tell.
 func (c Call) checkWrittenNames() error {
-	for _, argument := range c.groups {
-		parts := objectParts.FindStringSubmatch(argument)
-		if parts == nil || variable.MatchString(parts[5]) {
+	for _, argument := range c.written {
+		written, isObject := parseObject(argument)
+		if !isObject || variable.MatchString(written.namespace) {
 			continue
 		}
-		if namespace := (args{}).unquote(parts[5]); namespace != "" {
-			if err := checkPossibleNamespace(namespace); err != nil {
-				return err
-			}
+		namespace := args{}.unquote(written.namespace)
+		if namespace == "" {
+			continue
+		}
+		if err := checkPossibleNamespace(namespace); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// checkFates refuses a write that asks for a fate that there is not, on a pod or in a template of one.
+// checkFates refuses a write whose fate annotation, on a pod or in a pod template, has an unknown value.
 func checkFates(written []defects.Fact) error {
 	for _, fact := range written {
 		if !strings.HasSuffix(fact.Field, "annotations["+fleet.FateAnnotation+"]") || fact.Value == "null" {

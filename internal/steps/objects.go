@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -23,41 +24,64 @@ import (
 
 const theResponse = "the response"
 
-var objectParts = regexp.MustCompile(`^the (?:(v\d\w*) )?([A-Z][\w.-]*)(?: (labelled )?(` + quoted + `))?(?: in (` + quoted + `))?$`)
+var objectParts = regexp.MustCompile(`^the (?:(?P<version>v\d\w*) )?(?P<kind>[A-Z][\w.-]*)` +
+	`(?: labelled (?P<selector>` + quoted + `)| (?P<name>` + quoted + `))?(?: in (?P<namespace>` + quoted + `))?$`)
 
-// query resolves an {object} argument. With neither a name nor labels it is a singleton, or all of its kind.
-func (w *World) query(a args, i int) (query await.Query, err error) {
-	parts := objectParts.FindStringSubmatch(a.groups[i])
-	if parts == nil {
-		return query, errors.New("this step needs an object in the cluster, not the response")
+// A writtenObject holds the parts of an {object} argument. The name, selector and namespace still have their quotes.
+type writtenObject struct{ version, kind, name, selector, namespace string }
+
+// parseObject reports false for anything but an object in the cluster.
+func parseObject(argument string) (writtenObject, bool) {
+	groups := objectParts.FindStringSubmatch(argument)
+	if groups == nil {
+		return writtenObject{}, false
 	}
-	mapping, err := w.mapping(parts[2], parts[1])
-	if err != nil {
-		return query, err
-	}
-	query.Kind = mapping.GroupVersionKind
-	if parts[3] != "" {
-		query.Labels, err = labels.Parse(a.unquote(parts[4]))
-	} else {
-		query.Name = cmp.Or(a.unquote(parts[4]), api.UsualName(query.Kind.GroupKind()))
-	}
-	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-		query.Namespace = cmp.Or(a.unquote(parts[5]), w.Namespace)
-		if err := checkPossibleNamespace(query.Namespace); err != nil {
-			return query, err
-		}
-	}
-	return query, err
+	part := func(name string) string { return groups[objectParts.SubexpIndex(name)] }
+	return writtenObject{
+		version:   part("version"),
+		kind:      part("kind"),
+		name:      part("name"),
+		selector:  part("selector"),
+		namespace: part("namespace"),
+	}, true
 }
 
-// groupsFirst decides between kinds of the same name.
-var groupsFirst = []string{
+// query resolves the {object} argument. With neither a name nor labels it is a singleton, or all of its kind.
+func (w *World) query(a args) (await.Query, error) {
+	written, inCluster := parseObject(a.raw("object"))
+	if !inCluster {
+		return await.Query{}, errors.New("this step needs an object in the cluster, not the response")
+	}
+	mapping, err := w.findKind(written.kind, written.version)
+	if err != nil {
+		return await.Query{}, err
+	}
+	query := await.Query{Kind: mapping.GroupVersionKind}
+	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
+		query.Namespace = cmp.Or(a.unquote(written.namespace), w.Namespace)
+		if err := checkPossibleNamespace(query.Namespace); err != nil {
+			return await.Query{}, err
+		}
+	}
+	if written.selector == "" {
+		query.Name = cmp.Or(a.unquote(written.name), api.UsualName(query.Kind.GroupKind()))
+		return query, nil
+	}
+	query.Labels, err = labels.Parse(a.unquote(written.selector))
+	if err != nil {
+		return await.Query{}, fmt.Errorf("reading the label selector: %w", err)
+	}
+	return query, nil
+}
+
+// preferredGroups are those that a kind with no group is first looked for in, since other groups may have a kind of the same name.
+var preferredGroups = []string{
 	"", "apps", api.ComponentGroup.Group, api.Auth.Group, api.DataScienceCluster.Group, api.DSCInitialization.Group,
 	api.HardwareProfile.Group, api.Operator.Group, api.Module.Group, "rbac.authorization.k8s.io", api.CRD.Group,
 }
 
-// mapping finds a kind by its name, which may be followed by a dot and its group.
-func (w *World) mapping(name, version string) (*meta.RESTMapping, error) {
+// findKind finds a kind by its name, which may be followed by a dot and its group.
+func (w *World) findKind(name, version string) (*meta.RESTMapping, error) {
 	kind := schema.ParseGroupKind(name)
 	if kind.Group == "" {
 		group, err := w.groupOf(kind.Kind)
@@ -73,12 +97,12 @@ func (w *World) mapping(name, version string) (*meta.RESTMapping, error) {
 	if version != "" {
 		mapping, err = w.Client.RESTMapper().RESTMapping(kind, version)
 	}
-	return mapping, w.excuseUnserved(kind.Group, err)
+	return mapping, w.skipIfUnserved(kind.Group, err)
 }
 
-// excuseUnserved turns a missing API into a skip, where an existing cluster never claimed to have it.
-func (w *World) excuseUnserved(group string, err error) error {
-	claimed := slices.Contains(w.Target.Implements, api.ProjectOf(group)) && slices.Contains(groupsFirst, group)
+// skipIfUnserved turns a missing API into a skip, where an existing cluster never claimed to have it.
+func (w *World) skipIfUnserved(group string, err error) error {
+	claimed := slices.Contains(w.Target.Implements, api.ProjectOf(group)) && slices.Contains(preferredGroups, group)
 	if meta.IsNoMatchError(err) && w.simulator == nil && !claimed {
 		return testbed.Unavailable(err.Error())
 	}
@@ -91,17 +115,18 @@ func (w *World) groupOf(kind string) (string, error) {
 		known = append(known, component.GVK())
 	}
 	for _, candidate := range slices.Concat(known, slices.Collect(maps.Keys(api.Scheme.AllKnownTypes()))) {
-		if candidate.Kind == kind && slices.Contains(groupsFirst, candidate.Group) {
+		if candidate.Kind == kind && slices.Contains(preferredGroups, candidate.Group) {
 			return candidate.Group, nil
 		}
 	}
-	if facade, ok := openshift.APINamed(kind); ok {
-		return facade.GVK().Group, nil
+	if standIn, ok := openshift.APINamed(kind); ok {
+		return standIn.GVK().Group, nil
 	}
 	server, err := discovery.NewDiscoveryClientForConfig(w.Config)
 	if err != nil {
 		return "", err
 	}
+	// A group that does not answer must not hide the kinds of the others.
 	lists, _ := server.ServerPreferredResources()
 	for _, list := range lists {
 		for _, resource := range list.APIResources {
@@ -113,38 +138,49 @@ func (w *World) groupOf(kind string) (string, error) {
 	return "", fmt.Errorf("the cluster serves no kind %s", kind)
 }
 
-// present waits for a query to select something, and returns that.
-func (w *World) present(ctx context.Context, query await.Query) (found []unstructured.Unstructured, err error) {
-	err = w.expect(ctx, "", query, func(objects []unstructured.Unstructured) error {
+// awaitObjects waits for a query to select something, and returns that.
+func (w *World) awaitObjects(ctx context.Context, query await.Query) ([]unstructured.Unstructured, error) {
+	var found []unstructured.Unstructured
+	err := w.expect(ctx, eventually, query, func(objects []unstructured.Unstructured) error {
 		found = objects
 		return await.Exists(objects)
 	})
 	return found, err
 }
 
-// each accepts one or more objects that all pass check.
-func each(check func(*unstructured.Unstructured) error) await.Check {
-	return func(objects []unstructured.Unstructured) error {
-		for i := range objects {
-			if err := check(&objects[i]); err != nil {
-				return err
-			}
-		}
-		return await.Exists(objects)
+// forEachObject acts on each object that the {object} argument selects. An action that must succeed waits for there to be one.
+func (w *World) forEachObject(ctx context.Context, a args, m mode, act func(await.Query) error) error {
+	query, err := w.query(a)
+	if err != nil {
+		return err
 	}
+	named := query.Name != ""
+	if named && m != mustSucceed {
+		return act(query)
+	}
+	objects, err := w.awaitObjects(ctx, query)
+	failures := []error{err}
+	for _, obj := range objects {
+		err := act(await.For(&obj))
+		// One of many may have gone since they were listed.
+		if named || !apierrors.IsNotFound(err) {
+			failures = append(failures, err)
+		}
+	}
+	return errors.Join(failures...)
 }
 
-// expectOf checks the {object} argument at i, which may be the last response.
-func (w *World) expectOf(ctx context.Context, a args, i int, when string, check func(*unstructured.Unstructured) error) error {
-	if a.groups[i] == theResponse {
-		if err := w.admitted(); err != nil {
+// expectObject checks the {object} argument, which may be the last response.
+func (w *World) expectObject(ctx context.Context, a args, when timing, check objectCheck) error {
+	if a.raw("object") == theResponse {
+		if err := w.checkAdmitted(); err != nil {
 			return err
 		}
-		w.subject = w.response.Object
-		w.lookedAt = w.subject.GetKind()
-		return check(w.subject)
+		w.lastObject = w.response.Object
+		w.judgedKind = w.lastObject.GetKind()
+		return check(w.lastObject)
 	}
-	query, err := w.query(a, i)
+	query, err := w.query(a)
 	if err != nil {
 		return err
 	}

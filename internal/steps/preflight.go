@@ -22,7 +22,7 @@ var thePreflight = await.Query{Kind: api.PreflightValidation, Name: "preflight"}
 
 var preflightSteps = []Step{
 	{
-		Phrase: "(a|an unpushed) driver image {text}[ for kernel {text}][ with {yaml}]",
+		Phrase: "(article:a|an unpushed) driver image {name:text}[ for kernel {kernel:text}][ with {recipe:yaml}]",
 		Meaning: "Builds an image that holds amdgpu.ko, and sets the variable of that name to its reference by digest. " +
 			"The YAML may give layers (lists of file names), compression (zstd), index (docker or oci) and architecture",
 		Example:   `a driver image "driver" for kernel "$(kernel)"`,
@@ -30,54 +30,26 @@ var preflightSteps = []Step{
 		run:       buildImage,
 	},
 	{
-		Phrase:    "the driver image {text} is pushed",
+		Phrase:    "the driver image {name:text} is pushed",
 		Meaning:   "Pushes an image that was only built",
 		Example:   `the driver image "driver" is pushed`,
 		Simulated: true,
-		run: func(ctx context.Context, w *World, a args) error {
-			if image := w.images[a.text(0)]; image != nil {
-				return w.simulator.registry.Push(ctx, image)
-			}
-			return fmt.Errorf("no step has built an image %q", a.text(0))
-		},
+		run:       pushImage,
 	},
 	{
-		Phrase:  "(a Module|the Modules) {list} with {yaml}",
+		Phrase:  "(a Module|the Modules) {names:list} with {container:yaml}",
 		Meaning: "Applies Modules for amdgpu that select no node. The YAML is their spec.moduleLoader.container",
 		Example: `a Module "amd" with {kernelMappings: [{regexp: ".*", containerImage: "$(driver)"}]}`,
-		run: func(ctx context.Context, w *World, a args) error {
-			container, err := a.mapping(2)
-			if err == nil && container["modprobe"] == nil {
-				container["modprobe"] = fields{"moduleName": kernelModule}
-			}
-			mappings, _ := container["kernelMappings"].([]any)
-			for _, item := range mappings {
-				// The CRD wants the field even where the container's image is meant.
-				if mapping, ok := item.(fields); ok && mapping["containerImage"] == nil {
-					mapping["containerImage"] = ""
-				}
-			}
-			for _, name := range a.list(1) {
-				spec := fields{"selector": fields{"odhsim.io/no-node": "true"}, "moduleLoader": fields{"container": container}}
-				module := object(await.Query{Kind: api.Module, Namespace: w.Namespace, Name: name}, fields{"spec": spec})
-				if err == nil {
-					err = w.send(ctx, insist, testbed.Request{Verb: testbed.Apply, Object: module})
-				}
-			}
-			return err
-		},
+		run:     applyModules,
 	},
 	{
-		Phrase:  "I run preflight for kernel {text}[ and (push) what it builds]",
+		Phrase:  "I run preflight for kernel {kernel:text}[ and (push:push) what it builds]",
 		Meaning: `Applies the PreflightValidation "preflight"`,
 		Example: `I run preflight for kernel "$(kernel)"`,
-		run: func(ctx context.Context, w *World, a args) error {
-			spec := fields{"kernelVersion": a.text(0), "pushBuiltImage": a.given(1)}
-			return w.send(ctx, insist, testbed.Request{Verb: testbed.Apply, Object: object(thePreflight, fields{"spec": spec})})
-		},
+		run:     runPreflight,
 	},
 	{
-		Phrase:  "preflight[ (still)] (verifies|does not verify) {list}[ saying {text}]",
+		Phrase:  "preflight[ (timing:still)] (verdict:verifies|does not verify) {modules:list}[ saying {reason:text}]",
 		Meaning: "The Modules' entries have come to rest with this verdict, and their reason holds the text",
 		Example: `preflight verifies "amd" saying "image accessible and verified"`,
 		run:     expectVerdict,
@@ -85,52 +57,113 @@ var preflightSteps = []Step{
 }
 
 func buildImage(ctx context.Context, w *World, a args) error {
-	given, err := a.mapping(3)
-	var recipe registry.Recipe
-	if err = cmp.Or(err, api.Reshape(given, &recipe)); err != nil {
-		return err
-	}
-	if recipe.Layers == nil {
-		recipe.Layers = [][]string{{"opt/lib/modules/" + cmp.Or(a.text(2), w.variables["kernel"]) + "/" + kernelModule + ".ko"}}
-	}
-	name := a.text(1)
-	image, err := w.simulator.registry.Build(w.variables["unique"]+"/"+name, recipe)
+	written, err := a.mapping("recipe")
 	if err != nil {
 		return err
 	}
-	if w.images[name], w.variables[name] = image, image.Reference.String(); a.word(0) == "a" {
-		return w.simulator.registry.Push(ctx, image)
+	var recipe registry.Recipe
+	if err := api.Reshape(written, &recipe); err != nil {
+		return fmt.Errorf("reading the image's YAML: %w", err)
+	}
+	if recipe.Layers == nil {
+		kernel := cmp.Or(a.text("kernel"), w.variables["kernel"])
+		recipe.Layers = [][]string{{"opt/lib/modules/" + kernel + "/" + kernelModule + ".ko"}}
+	}
+	name := a.text("name")
+	image, err := w.simulator.registry.Build(w.variables["unique"]+"/"+name, recipe)
+	if err != nil {
+		return fmt.Errorf("building the image: %w", err)
+	}
+	w.images[name] = image
+	w.variables[name] = image.Reference.String()
+	if a.choice("article") == "an unpushed" {
+		return nil
+	}
+	return w.simulator.registry.Push(ctx, image)
+}
+
+func pushImage(ctx context.Context, w *World, a args) error {
+	image := w.images[a.text("name")]
+	if image == nil {
+		return fmt.Errorf("no step has built an image %q", a.text("name"))
+	}
+	return w.simulator.registry.Push(ctx, image)
+}
+
+func applyModules(ctx context.Context, w *World, a args) error {
+	container, err := a.mapping("container")
+	if err != nil {
+		return err
+	}
+	if container["modprobe"] == nil {
+		container["modprobe"] = fields{"moduleName": kernelModule}
+	}
+	mappings, _ := container["kernelMappings"].([]any)
+	for _, item := range mappings {
+		// The CRD wants the field even where the container's image is meant.
+		mapping, isMapping := item.(fields)
+		if isMapping && mapping["containerImage"] == nil {
+			mapping["containerImage"] = ""
+		}
+	}
+	spec := fields{"selector": fields{"odhsim.io/no-node": "true"}, "moduleLoader": fields{"container": container}}
+	for _, name := range a.list("names") {
+		module := object(await.Query{Kind: api.Module, Namespace: w.Namespace, Name: name}, fields{"spec": spec})
+		if err := w.send(ctx, mustSucceed, testbed.Request{Verb: testbed.Apply, Object: module}); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
+func runPreflight(ctx context.Context, w *World, a args) error {
+	spec := fields{"kernelVersion": a.text("kernel"), "pushBuiltImage": a.given("push")}
+	return w.send(ctx, mustSucceed, testbed.Request{Verb: testbed.Apply, Object: object(thePreflight, fields{"spec": spec})})
+}
+
 func expectVerdict(ctx context.Context, w *World, a args) error {
-	want := v1beta2.Verification{VerificationStatus: "False", VerificationStage: v1beta2.StageRequeued, StatusReason: "... " + a.text(3) + " ..."}
-	if a.word(1) == "verifies" {
-		want.VerificationStatus, want.VerificationStage = "True", v1beta2.StageDone
+	reason := a.text("reason")
+	want := v1beta2.Verification{VerificationStatus: "False", VerificationStage: v1beta2.StageRequeued, StatusReason: textHolding(reason)}
+	if a.choice("verdict") == "verifies" {
+		want.VerificationStatus = "True"
+		want.VerificationStage = v1beta2.StageDone
 	}
-	return w.expect(ctx, a.word(0), thePreflight, each(func(obj *unstructured.Unstructured) error {
-		var status v1beta2.Status
-		if err := api.Reshape(obj.Object["status"], &status); err != nil {
+	return w.expect(ctx, a.timing(), thePreflight, each(func(preflight *unstructured.Unstructured) error {
+		verifications, err := verificationsIn(preflight)
+		if err != nil {
 			return err
 		}
-		entries := map[string]v1beta2.Verification{}
-		for _, entry := range status.Modules {
-			entry.LastTransitionTime = want.LastTransitionTime
-			entries[entry.Namespace+"/"+entry.Name] = entry.Verification
-		}
-		for _, name := range a.list(2) {
-			got := entries[w.Namespace+"/"+name]
+		for _, module := range a.list("modules") {
+			got := verifications[w.Namespace+"/"+module]
+			// The time is not compared, so it should not show in the diff.
+			got.LastTransitionTime = want.LastTransitionTime
 			// A later pass takes an unverified entry through the stages again, which is no change of verdict.
-			resting := got.VerificationStage == want.VerificationStage || a.given(0)
-			if got.VerificationStatus != want.VerificationStatus || !resting || !strings.Contains(got.StatusReason, a.text(3)) {
-				fact := defects.Fact{Field: "status.modules[" + name + "]", Value: "null"}
-				if got.VerificationStatus != "" {
-					fact.Value = fmt.Sprint(got.VerificationStatus, " ", got.VerificationStage, " ", got.StatusReason)
-				}
-				return &mismatch{what: "the entry of " + name, want: want, got: got, seen: []defects.Fact{fact}}
+			rightStage := got.VerificationStage == want.VerificationStage || a.timing() == still
+			if got.VerificationStatus != want.VerificationStatus || !rightStage || !strings.Contains(got.StatusReason, reason) {
+				return wrongVerification(module, want, got)
 			}
 		}
 		return nil
 	}))
+}
+
+// verificationsIn returns the entries of a PreflightValidation's status, by the namespace/name of their Module.
+func verificationsIn(preflight *unstructured.Unstructured) (map[string]v1beta2.Verification, error) {
+	var status v1beta2.Status
+	if err := api.Reshape(preflight.Object["status"], &status); err != nil {
+		return nil, fmt.Errorf("reading its status: %w", err)
+	}
+	verifications := map[string]v1beta2.Verification{}
+	for _, entry := range status.Modules {
+		verifications[entry.Namespace+"/"+entry.Name] = entry.Verification
+	}
+	return verifications, nil
+}
+
+func wrongVerification(module string, want, got v1beta2.Verification) error {
+	fact := defects.Fact{Field: "status.modules[" + module + "]", Value: "null"}
+	if got.VerificationStatus != "" {
+		fact.Value = fmt.Sprint(got.VerificationStatus, " ", got.VerificationStage, " ", got.StatusReason)
+	}
+	return &mismatch{what: "the entry of " + module, want: want, got: got, seen: []defects.Fact{fact}}
 }

@@ -3,6 +3,8 @@ package steps
 import (
 	"context"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/odhsim/odhsim/internal/fleet"
 	"github.com/odhsim/odhsim/internal/invariants"
 	"github.com/odhsim/odhsim/internal/mutation"
@@ -13,19 +15,35 @@ import (
 
 // A simulator is all that steps may do beyond the Kubernetes API. It has no way to stop the cluster, or to look into the reference.
 type simulator struct {
-	fleet          *fleet.Fleet
-	registry       *registry.Registry
+	fleet          nodes
+	registry       imageRegistry
 	setTimers      func(simulated.Timers)
 	checkInvariant func(context.Context, invariants.Invariant, *schemas.Kind, mutation.Sequence) (invariants.Outcome, error)
 }
 
+// nodes is what steps may do to the simulated fleet.
+type nodes interface {
+	Use(ctx context.Context, plan fleet.Plan) error
+	Add(ctx context.Context, plan fleet.Plan) error
+	FailDevice(ctx context.Context, nodeOrPool string) error
+	LosePlugin(ctx context.Context, nodeOrPool string) error
+	RestartPlugin(ctx context.Context, nodeOrPool string) error
+	Drain(ctx context.Context, nodeOrPool string) error
+	Remove(ctx context.Context, nodeOrPool string) error
+	SetKernel(ctx context.Context, nodeOrPool, kernel string) error
+	SetImageFate(ctx context.Context, image string, fate fleet.Fate) error
+	SetPodFate(ctx context.Context, pod client.Object, fate fleet.Fate) error
+}
+
+// imageRegistry is what steps may do with the simulator's registry.
+type imageRegistry interface {
+	Build(repository string, recipe registry.Recipe) (*registry.Image, error)
+	Push(ctx context.Context, image *registry.Image) error
+}
+
 func newSimulator(cluster *simulated.Cluster) *simulator {
-	return &simulator{
-		fleet:     cluster.Fleet,
-		registry:  cluster.Registry,
-		setTimers: cluster.SetTimers,
-		checkInvariant: func(ctx context.Context, i invariants.Invariant, k *schemas.Kind, s mutation.Sequence) (invariants.Outcome, error) {
-			return i.Check(ctx, cluster, k, s)
-		},
+	check := func(ctx context.Context, i invariants.Invariant, kind *schemas.Kind, writes mutation.Sequence) (invariants.Outcome, error) {
+		return i.Check(ctx, cluster, kind, writes)
 	}
+	return &simulator{fleet: cluster.Fleet, registry: cluster.Registry, setTimers: cluster.SetTimers, checkInvariant: check}
 }

@@ -14,17 +14,21 @@ import (
 	"github.com/odhsim/odhsim/internal/testbed"
 )
 
-// Explain returns the excuses that a step's failure is a symptom of. It is empty if any part of the failure is something else.
+// Explain returns those of the Excuses that a step's failure is a symptom of. It is empty if any part of the failure is something else.
 func (w *World) Explain(failure error) []defects.ID {
 	if len(w.Excuses) == 0 {
 		return nil
 	}
-	account := defects.Failure{Seen: seenIn(failure, w.lookedAt), Written: w.written, LastWritten: w.lastWritten}
-	return defects.Explain(account, w.Excuses)
+	observed := defects.Failure{Seen: seenIn(failure, w.judgedKind), Written: w.written, LastWritten: w.lastWritten}
+	return defects.Explain(observed, w.Excuses)
 }
 
 // seenIn says what a failure has shown of an object of a kind.
 func seenIn(failure error, kind string) []defects.Fact {
+	var broken *brokenInvariant
+	if errors.As(failure, &broken) {
+		return broken.facts
+	}
 	var facts []defects.Fact
 	var unmet *mismatch
 	switch {
@@ -36,10 +40,6 @@ func seenIn(failure error, kind string) []defects.Fact {
 		facts = []defects.Fact{{Value: defects.Admitted}}
 	default:
 		facts = []defects.Fact{{Value: failure.Error()}}
-	}
-	var broken *brokenInvariant
-	if errors.As(failure, &broken) {
-		return broken.facts
 	}
 	for i := range facts {
 		facts[i].Kind = kind
@@ -74,8 +74,8 @@ func (w *World) noteWrite(request testbed.Request) error {
 	}
 	w.written = append(w.written, facts...)
 	w.lastWritten = facts
-	w.answeredAbout = kind.Kind
-	w.lookedAt = kind.Kind
+	w.responseKind = kind.Kind
+	w.judgedKind = kind.Kind
 	return checkFates(facts)
 }
 

@@ -15,7 +15,7 @@ import (
 func TestAFailureIsToldFieldByField(t *testing.T) {
 	g := NewWithT(t)
 	obj := api.Singleton(api.DataScienceCluster, fields{"a": "kept", "b": "changed"})
-	failure := has(fields{"spec": fields{"a": "kept", "b": "wanted", "c": fields{"d": int64(1)}}})(obj)
+	failure := hasFields(fields{"spec": fields{"a": "kept", "b": "wanted", "c": fields{"d": int64(1)}}})(obj)
 	g.Expect(seenIn(fmt.Errorf("wrapped: %w", failure), "K")).To(Equal([]defects.Fact{
 		{Kind: "K", Field: "spec.b", Value: "changed"},
 		{Kind: "K", Field: "spec.c", Value: "null"},

@@ -2,15 +2,9 @@ package steps
 
 import (
 	"context"
-	"errors"
-	"reflect"
-	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/odhsim/odhsim/internal/await"
-	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
@@ -48,100 +42,24 @@ var timeSteps = []Step{
 		},
 	},
 	{
-		Phrase:  "I allow {number} seconds for each expectation",
+		Phrase:  "I allow {seconds:number} seconds for each expectation",
 		Meaning: "Replaces the target's time-out for the rest of the scenario",
 		Example: "I allow 200 seconds for each expectation",
 		run: func(_ context.Context, w *World, a args) error {
-			w.timeout = time.Duration(max(1, a.number())) * time.Second
+			w.timeout = time.Duration(max(1, a.number("seconds"))) * time.Second
 			return nil
 		},
 	},
 	{
-		Phrase:  "I record field {text} of {object}",
+		Phrase:  "I record field {path:text} of {object}",
 		Meaning: "Starts to note each value that a field takes",
 		Example: `I record field "status.phase" of the DSCInitialization`,
-		run:     record,
+		run:     recordField,
 	},
 	{
-		Phrase:  "the recorded values begin with {yaml}",
+		Phrase:  "the recorded values begin with {values:yaml}",
 		Meaning: "The field took these values first, in this order. Repeats are left out, and so is absence",
 		Example: `the recorded values begin with [Progressing, Ready]`,
-		run:     recordedBeginWith,
+		run:     expectRecordedValues,
 	},
-}
-
-// A history is the values that one field has had.
-type history struct {
-	stop    context.CancelFunc
-	changed chan struct{}
-
-	mu     sync.Mutex
-	values []any
-}
-
-func record(ctx context.Context, w *World, a args) error {
-	path, err := fieldpath.Parse(a.text(0))
-	query, queryErr := w.query(a, 1)
-	if err = errors.Join(err, queryErr); err != nil {
-		return err
-	}
-	if w.history != nil {
-		w.history.stop()
-	}
-	recording, stop := context.WithCancel(context.WithoutCancel(ctx))
-	h := &history{stop: stop, changed: make(chan struct{}, 1)}
-	w.history = h
-	ended := make(chan error, 1)
-	go func() {
-		ended <- await.Until(recording, w.Client, query, func(objects []unstructured.Unstructured) error {
-			for _, obj := range objects {
-				h.add(path.In(obj.Object))
-			}
-			select {
-			case h.changed <- struct{}{}:
-			default:
-			}
-			return await.ErrAbsent
-		})
-	}()
-	select {
-	case <-h.changed:
-		return nil
-	case err := <-ended:
-		return err
-	}
-}
-
-func (h *history) add(value any) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if value != nil && (len(h.values) == 0 || !reflect.DeepEqual(h.values[len(h.values)-1], value)) {
-		h.values = append(h.values, value)
-	}
-}
-
-func (h *history) first(n int) []any {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return append([]any{}, h.values[:min(n, len(h.values))]...)
-}
-
-func recordedBeginWith(ctx context.Context, w *World, a args) error {
-	value, err := a.value(0)
-	want, _ := value.([]any)
-	if err != nil || len(want) == 0 || w.history == nil {
-		return errors.Join(err, errors.New("this step needs a list, and a field that is being recorded"))
-	}
-	ctx, cancel := context.WithTimeout(ctx, w.timeout)
-	defer cancel()
-	for len(w.history.first(len(want))) < len(want) && ctx.Err() == nil {
-		select {
-		case <-w.history.changed:
-		case <-ctx.Done():
-		}
-	}
-	if got := w.history.first(len(want)); !reflect.DeepEqual(got, want) {
-		return &mismatch{what: "the order of values", want: want, got: got}
-	}
-	return nil
 }

@@ -21,103 +21,112 @@ import (
 
 var workloadSteps = []Step{
 	{
-		Phrase:  "a hardware profile {text}[ of {list}][ with scheduling {yaml}]",
+		Phrase:  "a hardware profile {name:text}[ of {resources:list}][ with scheduling {scheduling:yaml}]",
 		Meaning: "Applies a profile. Each resource is name=default, or name=default..max",
 		Example: `a hardware profile "gpu" of "cpu=2..4" and "nvidia.com/gpu=1..1"`,
 		run:     applyProfile,
 	},
 	{
-		Phrase:  "I[ (try to|dry-run)] launch {object}[ with profile {text}][ and pod {yaml}]",
+		Phrase:  "I[ (mode:try to|dry-run)] launch {object}[ with profile {profile:text}][ and pod {pod:yaml}]",
 		Meaning: "Creates a minimal Notebook, InferenceService or LLMInferenceService, with more fields for its pod if given",
 		Example: `I launch the Notebook "lab" with profile "gpu" and pod {nodeSelector: {zone: a}}`,
-		run: func(ctx context.Context, w *World, a args) error {
-			query, err := w.query(a, 1)
-			pod, podErr := a.mapping(3)
-			if err = errors.Join(err, podErr); err != nil {
-				return err
-			}
-			return w.launch(ctx, mode(a.word(0)), query, a.text(2), pod)
-		},
+		run:     launchWorkload,
 	},
 	{
-		Phrase:  "I launch {number} notebooks with profile {text}",
+		Phrase:  "I launch {count:number} notebooks with profile {profile:text}",
 		Meaning: "Creates notebook-1, notebook-2 and so on",
 		Example: `I launch 8 notebooks with profile "gpu"`,
-		run: func(ctx context.Context, w *World, a args) (err error) {
-			for i := 1; i <= a.number() && err == nil; i++ {
-				err = w.launch(ctx, insist, await.Query{Kind: api.Notebook.Kind, Namespace: w.Namespace, Name: fmt.Sprint("notebook-", i)}, a.text(1), nil)
-			}
-			return err
-		},
+		run:     launchNotebooks,
 	},
 	{
-		Phrase:  "I[ (try to)] give {object} (no profile|the profile)[ {text}]",
+		Phrase:  "I[ (mode:try to)] give {object} (no profile|the profile)[ {profile:text}]",
 		Meaning: "Changes or removes a workload's profile",
 		Example: `I give the Notebook "lab" the profile "small"`,
-		run: func(ctx context.Context, w *World, a args) error {
-			annotations := fields{api.ProfileAnnotation: nil}
-			if a.given(3) {
-				annotations[api.ProfileAnnotation] = a.text(3)
-			}
-			return w.onEach(ctx, a, 1, mode(a.word(0)), func(query await.Query) error {
-				return w.send(ctx, mode(a.word(0)), testbed.Request{Verb: testbed.Patch, Object: object(query, fields{"metadata": fields{"annotations": annotations}})})
-			})
-		},
+		run:     changeProfile,
 	},
 	{
-		Phrase:  "the pod of {object} is (valid|invalid)[ saying {text}]",
+		Phrase:  "the pod of {object} is (verdict:valid|invalid)[ saying {message:text}]",
 		Meaning: "Asks the API server, in a dry run, about the pod that the workload would get",
 		Example: `the pod of the response is valid`,
 		run:     validatePod,
 	},
 	{
-		Phrase:    "the pod of {object}[ (still)] runs[ on {text}]",
+		Phrase:    "the pod of {object}[ (timing:still)] runs[ on {nodeOrPool:text}]",
 		Meaning:   "The workload's pod is ready, on this node or in this pool",
 		Example:   `the pod of the Notebook "lab" runs on "h100"`,
 		Simulated: true,
-		run: func(ctx context.Context, w *World, a args) error {
-			return w.expectPod(ctx, a, a.word(1), func(pod *unstructured.Unstructured) error {
-				node := api.Text(pod, "spec", "nodeName")
-				if pool := strings.TrimSuffix(strings.TrimRight(node, "0123456789"), "-"); a.given(2) && node != a.text(2) && pool != a.text(2) {
-					return &mismatch{what: "its node", want: a.text(2), got: node}
-				}
-				return hasCondition(fields{"type": "Ready", "status": "True"}, "")(pod)
-			})
-		},
+		run:       expectPodRuns,
 	},
 	{
-		Phrase:    "the pod of {object} is Pending[ saying {text}]",
+		Phrase:    "the pod of {object} is Pending[ saying {message:text}]",
 		Meaning:   "The scheduler has found no node for the workload's pod",
 		Example:   `the pod of the Notebook "lab" is Pending saying "Insufficient nvidia.com/gpu"`,
 		Simulated: true,
-		run: func(ctx context.Context, w *World, a args) error {
-			return w.expectPod(ctx, a, "", hasCondition(fields{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}, a.text(1)))
-		},
+		run:       expectPodPending,
 	},
 }
 
 func applyProfile(ctx context.Context, w *World, a args) error {
 	spec := fields{}
-	var identifiers []fields
-	for _, resource := range a.list(1) {
-		name, counts, _ := strings.Cut(resource, "=")
-		usual, most, bounded := strings.Cut(counts, "..")
-		identifier := fields{"displayName": name, "identifier": name, "minCount": intstr.Parse(usual), "defaultCount": intstr.Parse(usual)}
-		if bounded {
-			identifier["maxCount"] = intstr.Parse(most)
-		}
-		identifiers = append(identifiers, identifier)
-		spec["identifiers"] = identifiers
+	if a.given("resources") {
+		spec["identifiers"] = identifiersFor(a.list("resources"))
 	}
-	scheduling, err := a.mapping(2)
-	if a.given(2) {
+	if a.given("scheduling") {
+		scheduling, err := a.mapping("scheduling")
+		if err != nil {
+			return err
+		}
 		spec["scheduling"] = scheduling
 	}
+	// An unstructured object may hold only the types of JSON.
 	var content fields
-	if err = errors.Join(err, api.Reshape(fields{"spec": spec}, &content)); err != nil {
+	if err := api.Reshape(fields{"spec": spec}, &content); err != nil {
+		return fmt.Errorf("building the profile: %w", err)
+	}
+	profile := object(await.Query{Kind: api.HardwareProfile, Namespace: w.Namespace, Name: a.text("name")}, content)
+	return w.send(ctx, mustSucceed, testbed.Request{Verb: testbed.Apply, Object: profile})
+}
+
+// identifiersFor takes resources that are written name=default, or name=default..max.
+func identifiersFor(resources []string) []fields {
+	var identifiers []fields
+	for _, resource := range resources {
+		name, counts, _ := strings.Cut(resource, "=")
+		defaultCount, maxCount, hasMax := strings.Cut(counts, "..")
+		identifier := fields{
+			"displayName":  name,
+			"identifier":   name,
+			"minCount":     intstr.Parse(defaultCount),
+			"defaultCount": intstr.Parse(defaultCount),
+		}
+		if hasMax {
+			identifier["maxCount"] = intstr.Parse(maxCount)
+		}
+		identifiers = append(identifiers, identifier)
+	}
+	return identifiers
+}
+
+func launchWorkload(ctx context.Context, w *World, a args) error {
+	query, err := w.query(a)
+	if err != nil {
 		return err
 	}
-	return w.send(ctx, insist, testbed.Request{Verb: testbed.Apply, Object: object(await.Query{Kind: api.HardwareProfile, Namespace: w.Namespace, Name: a.text(0)}, content)})
+	pod, err := a.mapping("pod")
+	if err != nil {
+		return err
+	}
+	return w.launch(ctx, a.mode(), query, a.text("profile"), pod)
+}
+
+func launchNotebooks(ctx context.Context, w *World, a args) error {
+	for i := range a.number("count") {
+		notebook := await.Query{Kind: api.Notebook.Kind, Namespace: w.Namespace, Name: fmt.Sprint("notebook-", i+1)}
+		if err := w.launch(ctx, mustSucceed, notebook, a.text("profile"), nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *World) launch(ctx context.Context, m mode, query await.Query, profile string, pod fields) error {
@@ -128,39 +137,82 @@ func (w *World) launch(ctx context.Context, m mode, query await.Query, profile s
 	obj := workloads.Minimal(workload, query.Namespace, query.Name, profile)
 	for key, value := range pod {
 		if err := unstructured.SetNestedField(obj.Object, value, workload.Path(key)...); err != nil {
-			return err
+			return fmt.Errorf("setting %s of the pod: %w", key, err)
 		}
 	}
 	return w.send(ctx, m, testbed.Request{Verb: testbed.Create, Object: obj})
 }
 
+func changeProfile(ctx context.Context, w *World, a args) error {
+	// In a merge patch, null removes the annotation.
+	annotations := fields{api.ProfileAnnotation: nil}
+	if a.given("profile") {
+		annotations[api.ProfileAnnotation] = a.text("profile")
+	}
+	return w.forEachObject(ctx, a, a.mode(), func(query await.Query) error {
+		patch := object(query, fields{"metadata": fields{"annotations": annotations}})
+		return w.send(ctx, a.mode(), testbed.Request{Verb: testbed.Patch, Object: patch})
+	})
+}
+
 func validatePod(ctx context.Context, w *World, a args) error {
-	return w.expectOf(ctx, a, 0, "already", func(workload *unstructured.Unstructured) error {
-		pod, verdict := workloads.Pod(workload)
-		if verdict == nil {
-			verdict = w.Client.Create(ctx, pod, client.DryRunAll)
-		}
+	return w.expectObject(ctx, a, already, func(workload *unstructured.Unstructured) error {
+		refusal := w.dryRunPod(ctx, workload)
 		switch {
-		case a.word(1) == "valid":
-			return verdict
-		case verdict == nil:
+		case a.choice("verdict") == "valid":
+			return refusal
+		case refusal == nil:
 			return errors.New("its pod is valid")
-		case apierrors.IsForbidden(verdict), apierrors.IsInternalError(verdict):
-			return fmt.Errorf("the server did not say whether its pod is valid: %w", verdict)
-		case !strings.Contains(verdict.Error(), a.text(2)):
-			return &mismatch{what: "the refusal", want: "... " + a.text(2) + " ...", got: verdict.Error()}
+		case apierrors.IsForbidden(refusal), apierrors.IsInternalError(refusal):
+			return fmt.Errorf("the server did not say whether its pod is valid: %w", refusal)
+		case !strings.Contains(refusal.Error(), a.text("message")):
+			return &mismatch{what: "the refusal", want: textHolding(a.text("message")), got: refusal.Error()}
 		}
 		return nil
 	})
 }
 
-func (w *World) expectPod(ctx context.Context, a args, when string, check func(*unstructured.Unstructured) error) error {
-	workload, err := w.query(a, 0)
+// dryRunPod returns why the pod of a workload cannot be created, or nil.
+func (w *World) dryRunPod(ctx context.Context, workload *unstructured.Unstructured) error {
+	pod, err := workloads.Pod(workload)
 	if err != nil {
 		return err
 	}
-	own := labels.Set{workloads.NameLabel: workload.Name, workloads.KindLabel: workload.Kind.Kind}
-	return w.expect(ctx, when, await.Query{Kind: api.Pod, Namespace: workload.Namespace, Labels: own.AsSelector()}, func(pods []unstructured.Unstructured) error {
-		return each(check)(slices.DeleteFunc(pods, func(pod unstructured.Unstructured) bool { return pod.GetDeletionTimestamp() != nil }))
+	return w.Client.Create(ctx, pod, client.DryRunAll)
+}
+
+func expectPodRuns(ctx context.Context, w *World, a args) error {
+	want := a.text("nodeOrPool")
+	isReady := hasCondition(fields{"type": "Ready", "status": "True"}, "")
+	return w.expectPod(ctx, a, a.timing(), func(pod *unstructured.Unstructured) error {
+		node := api.Text(pod, "spec", "nodeName")
+		if a.given("nodeOrPool") && node != want && poolOf(node) != want {
+			return &mismatch{what: "its node", want: want, got: node}
+		}
+		return isReady(pod)
+	})
+}
+
+// poolOf takes the number off the name of a node.
+func poolOf(node string) string {
+	return strings.TrimSuffix(strings.TrimRight(node, "0123456789"), "-")
+}
+
+func expectPodPending(ctx context.Context, w *World, a args) error {
+	unschedulable := fields{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
+	return w.expectPod(ctx, a, eventually, hasCondition(unschedulable, a.text("message")))
+}
+
+// expectPod checks the pods of the {object} argument, apart from those that are being deleted.
+func (w *World) expectPod(ctx context.Context, a args, when timing, check objectCheck) error {
+	workload, err := w.query(a)
+	if err != nil {
+		return err
+	}
+	podLabels := labels.Set{workloads.NameLabel: workload.Name, workloads.KindLabel: workload.Kind.Kind}
+	query := await.Query{Kind: api.Pod, Namespace: workload.Namespace, Labels: podLabels.AsSelector()}
+	return w.expect(ctx, when, query, func(pods []unstructured.Unstructured) error {
+		staying := slices.DeleteFunc(pods, func(pod unstructured.Unstructured) bool { return pod.GetDeletionTimestamp() != nil })
+		return each(check)(staying)
 	})
 }

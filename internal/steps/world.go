@@ -4,10 +4,8 @@ import (
 	"context"
 	"encoding/pem"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -37,29 +35,29 @@ type World struct {
 	variables map[string]string
 	response  *testbed.Response
 	// unjudged is set while no step has looked at the answer to a request that was allowed to fail.
-	unjudged bool
-	images   map[string]*registry.Image
-	history  *history
+	unjudged  bool
+	images    map[string]*registry.Image
+	recording *recording
 
 	// written holds the facts of all the scenario's writes, and lastWritten those of the last.
 	written, lastWritten []defects.Fact
-	// answeredAbout is the kind that the response is about, and lookedAt the kind that was last judged.
-	answeredAbout, lookedAt string
+	// responseKind is the kind that the response is about, and judgedKind the kind that was last judged.
+	responseKind, judgedKind string
 
-	// subject is the object that the last expectation saw, and timeline how conditions have changed meanwhile.
-	subject  *unstructured.Unstructured
-	timeline []reports.Change
+	// lastObject is the object that the last expectation saw, and timeline how conditions have changed meanwhile.
+	lastObject *unstructured.Unstructured
+	timeline   []reports.Change
 }
 
-// Certificate returns one in PEM, the same on every call.
+// Certificate returns a self-signed certificate in PEM, the same on every call.
 var Certificate = sync.OnceValue(func() string {
 	chain, _, _ := certutil.GenerateSelfSignedCertKey("example.test", nil, nil)
 	block, _ := pem.Decode(chain)
 	return strings.TrimSpace(string(pem.EncodeToMemory(block)))
 })
 
-// Variables says what each built-in $(name) holds.
-var Variables = [][2]string{
+// builtInVariables says what each built-in $(name) holds.
+var builtInVariables = []struct{ name, holds string }{
 	{"namespace", "The scenario's own namespace, where objects go by default"},
 	{"unique", "A name that no other scenario uses"},
 	{"applications", "The flavour's applications namespace"},
@@ -82,21 +80,45 @@ func NewWorld(ctx context.Context, cluster testbed.Cluster) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	flavour := session.Target.Flavour
-	w := &World{Session: session, started: time.Now(), timeout: session.Target.Timeout, images: map[string]*registry.Image{}, variables: map[string]string{
-		"namespace": session.Namespace, "unique": "u" + rand.String(7), "release": session.PlatformRelease,
-		"applications": flavour.ApplicationsNamespace, "monitoring": flavour.MonitoringNamespace, "workbenches": flavour.WorkbenchNamespace,
-		"registries": flavour.RegistriesNamespace, "admins": flavour.AdminGroup, "product": flavour.Product,
-		"operator": flavour.Package + "." + flavour.OperatorNamespace, "kernel": session.Kernel, "certificate": Certificate(),
-		"domain": openshift.Domain, "registry": "127.0.0.1:1",
-	}}
+	w := &World{
+		Session:   session,
+		started:   time.Now(),
+		timeout:   session.Target.Timeout,
+		images:    map[string]*registry.Image{},
+		variables: initialVariables(session),
+	}
 	if simulation, isSimulated := cluster.(*simulated.Cluster); isSimulated {
 		w.simulator = newSimulator(simulation)
 		w.variables["registry"] = simulation.Registry.Host
-	} else if ingresses, _ := (await.Query{Kind: openshift.MustAPI("Ingress").GVK(), Name: "cluster"}).List(ctx, w.Client); len(ingresses.Items) > 0 {
+		return w, nil
+	}
+	// An existing cluster has its own domain. If that cannot be read, the default stays.
+	ingresses, _ := await.Query{Kind: openshift.MustAPI("Ingress").GVK(), Name: "cluster"}.List(ctx, w.Client)
+	if len(ingresses.Items) > 0 {
 		w.variables["domain"] = api.Text(&ingresses.Items[0], "spec", "domain")
 	}
 	return w, nil
+}
+
+func initialVariables(session *testbed.Session) map[string]string {
+	flavour := session.Target.Flavour
+	return map[string]string{
+		"namespace":    session.Namespace,
+		"unique":       "u" + rand.String(7),
+		"applications": flavour.ApplicationsNamespace,
+		"monitoring":   flavour.MonitoringNamespace,
+		"workbenches":  flavour.WorkbenchNamespace,
+		"registries":   flavour.RegistriesNamespace,
+		"admins":       flavour.AdminGroup,
+		"product":      flavour.Product,
+		"operator":     flavour.Package + "." + flavour.OperatorNamespace,
+		"release":      session.PlatformRelease,
+		"domain":       openshift.Domain,
+		"kernel":       session.Kernel,
+		// Only the simulator has a registry. Elsewhere this is an address at which nothing listens.
+		"registry":    "127.0.0.1:1",
+		"certificate": Certificate(),
+	}
 }
 
 // ErrNeedsSimulator is the reason that a scenario is skipped on an existing cluster.
@@ -107,7 +129,7 @@ func (w *World) Run(ctx context.Context, call Call) error {
 	if call.Simulated && w.simulator == nil {
 		return ErrNeedsSimulator
 	}
-	a := args{call, w.variables}
+	a := args{Call: call, variables: w.variables}
 	if err := a.checkVariables(); err != nil {
 		return err
 	}
@@ -127,74 +149,6 @@ func (w *World) Finish() error {
 
 // Close undoes the scenario.
 func (w *World) Close(ctx context.Context) error {
-	if w.history != nil {
-		w.history.stop()
-	}
+	w.stopRecording()
 	return w.Session.Close(ctx)
-}
-
-// expect checks a query "still": until the target has settled; "already": once; or else eventually.
-func (w *World) expect(ctx context.Context, when string, query await.Query, check await.Check) error {
-	w.lookedAt = query.Kind.Kind
-	var showsSymptom atomic.Bool
-	noting := func(objects []unstructured.Unstructured) error {
-		w.note(objects)
-		complaint := check(objects)
-		showsSymptom.Store(complaint != nil && len(w.Explain(complaint)) > 0)
-		return complaint
-	}
-	ctx, cancel := context.WithTimeout(ctx, w.timeout)
-	defer cancel()
-	switch when {
-	case "already":
-		return await.Now(ctx, w.Client, query, noting)
-	case "still":
-		settled := make(chan struct{})
-		go func() {
-			// A target that never rests is watched for half the time-out.
-			quiet, stop := context.WithTimeout(ctx, w.timeout/2)
-			defer stop()
-			_ = w.WaitForSilence(quiet, testbed.Done)
-			close(settled)
-		}()
-		return await.Throughout(ctx, w.Client, query, noting, settled)
-	}
-	if len(w.Excuses) > 0 && w.simulator != nil {
-		// An idle target that shows an expected symptom will not do better by the time-out.
-		go func() {
-			defer cancel()
-			for w.WaitForSilence(ctx, testbed.GivingUp) == nil {
-				if showsSymptom.Load() {
-					return
-				}
-			}
-		}()
-	}
-	return await.Until(ctx, w.Client, query, noting)
-}
-
-const changesKept = 200
-
-func (w *World) note(objects []unstructured.Unstructured) {
-	if w.subject = nil; len(objects) == 0 {
-		return
-	}
-	w.subject = &objects[0]
-	name := w.subject.GetKind() + " " + w.subject.GetName()
-	for _, condition := range api.StatusOf(w.subject).Conditions {
-		change := reports.Change{Object: name, Type: condition.Type, Status: string(condition.Status), Reason: condition.Reason}
-		for _, earlier := range slices.Backward(w.timeline) {
-			if earlier.Object == name && earlier.Type == change.Type {
-				change.Seconds = earlier.Seconds
-				if earlier == change {
-					change.Type = ""
-				}
-				break
-			}
-		}
-		if change.Type != "" && condition.Severity == "" && len(w.timeline) < changesKept {
-			change.Seconds = time.Since(w.started).Seconds()
-			w.timeline = append(w.timeline, change)
-		}
-	}
 }
