@@ -11,29 +11,29 @@ import (
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
-// An ending is where a sequence has led: the spec that is stored, and the state of the platform.
-type ending struct {
+// An endState is where a sequence has led: the spec that is stored, and the state of the platform.
+type endState struct {
 	spec  fields
 	state state
 }
 
-// A route is one way to an ending. It reports whether it got there.
-type route func(*trial) (arrived bool, err error)
+// A procedure makes writes, perhaps with a disturbance. It reports whether it came to an end state that can be compared.
+type procedure func(*trial) (completed bool, err error)
 
-// endingOf takes a route in a session of its own. The ending is nil if the route does not arrive.
-func (t *trial) endingOf(ctx context.Context, cluster *simulated.Cluster, take route) (*ending, error) {
-	var end *ending
+// endStateOf runs a procedure in a session of its own. The end state is nil if the procedure does not complete.
+func (t *trial) endStateOf(ctx context.Context, cluster *simulated.Cluster, run procedure) (*endState, error) {
+	var end *endState
 	err := t.inSession(ctx, cluster, func(t *trial) error {
-		arrived, err := take(t)
-		if !arrived || err != nil {
+		completed, err := run(t)
+		if !completed || err != nil {
 			return err
 		}
 		facts, err := t.settledState(ctx)
 		if err != nil {
 			return err
 		}
-		if stored := t.stored(ctx).Object; stored != nil {
-			end = &ending{spec: content(stored), state: facts}
+		if stored := t.readStored(ctx).Object; stored != nil {
+			end = &endState{spec: content(stored), state: facts}
 		}
 		return nil
 	})
@@ -41,29 +41,30 @@ func (t *trial) endingOf(ctx context.Context, cluster *simulated.Cluster, take r
 }
 
 // stepByStep lets the target finish after each write.
-func stepByStep(ctx context.Context, sequence mutation.Sequence) route {
+func stepByStep(ctx context.Context, sequence mutation.Sequence) procedure {
 	return func(t *trial) (bool, error) {
 		obj, err := t.reconcile(ctx, sequence, nil)
 		return obj != nil, err
 	}
 }
 
-// compareWithDirect compares the ending of a route with that of creating its last spec directly. That comes second,
-// because some things, such as CRDs, rightly outlive a platform.
-func (t *trial) compareWithDirect(ctx context.Context, how string, take route) error {
-	reached, err := t.endingOf(ctx, t.cluster, take)
+// compareWithDirect compares the end state of a procedure with that of creating its last spec directly.
+// The direct creation comes second, because some things, such as CRDs, rightly outlive a platform.
+func (t *trial) compareWithDirect(ctx context.Context, how string, run procedure) error {
+	reached, err := t.endStateOf(ctx, t.cluster, run)
 	if reached == nil {
 		return err
 	}
-	direct, err := t.endingOf(ctx, t.cluster, stepByStep(ctx, mutation.Creation(t.kind.Stored, reached.spec)))
+	direct, err := t.endStateOf(ctx, t.cluster, stepByStep(ctx, mutation.Creation(t.kind.Stored, reached.spec)))
 	if direct == nil {
 		return err
 	}
-	if fact, description := reached.state.difference(direct.state); fact != "" {
-		t.violate(fact, "", "%s, %s when the same spec is created directly", how, description)
+	fact, description := reached.state.difference(direct.state)
+	if fact != "" {
+		t.noteViolation(fact, "", "%s, %s when the same spec is created directly", how, description)
 	} else if direct.state.hasConditions() {
 		// Two objects that the target has ignored end alike, and show nothing.
-		t.judged()
+		t.noteVerdict()
 	}
 	return nil
 }
@@ -75,20 +76,21 @@ func sameEnd(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 func rollback(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	back := sequence[0]
 	back.Verb = testbed.Update
-	return t.compareWithDirect(ctx, "after going back to the first spec", stepByStep(ctx, append(slices.Clip(sequence), back)))
+	thereAndBack := slices.Concat(sequence, mutation.Sequence{back})
+	return t.compareWithDirect(ctx, "after going back to the first spec", stepByStep(ctx, thereAndBack))
 }
 
 func survivesRestart(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	return t.compareWithDirect(ctx, "after a restart", func(t *trial) (bool, error) {
-		if err := t.prepare(ctx); err != nil {
+		if err := t.initializePlatform(ctx); err != nil {
 			return false, err
 		}
-		created, err := t.play(ctx, sequence, store, nil)
+		created, err := t.sendAll(ctx, sequence, store, nil)
 		if !created {
 			return false, err
 		}
 		if err := t.cluster.RestartTarget(ctx); err != nil {
-			return false, err
+			return false, fmt.Errorf("restarting the target: %w", err)
 		}
 		// A program that has only just started is quiet for a while before it gets to work.
 		return true, t.WaitForSilence(ctx, testbed.SlowStart)
@@ -97,12 +99,12 @@ func survivesRestart(ctx context.Context, t *trial, sequence mutation.Sequence) 
 
 func survivesAPIErrors(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	return t.compareWithDirect(ctx, "after failed writes", func(t *trial) (bool, error) {
-		if err := t.prepare(ctx); err != nil {
+		if err := t.initializePlatform(ctx); err != nil {
 			return false, err
 		}
 		created := false
 		disturbed, err := t.duringOutage(ctx, func() (err error) {
-			created, err = t.play(ctx, sequence, store, nil)
+			created, err = t.sendAll(ctx, sequence, store, nil)
 			return err
 		})
 		return created && disturbed, err
@@ -112,28 +114,29 @@ func survivesAPIErrors(ctx context.Context, t *trial, sequence mutation.Sequence
 func likeReference(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	reference, err := t.cluster.ReferenceTwin(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("starting the reference to compare with: %w", err)
 	}
-	theirs, err := t.answersAndEnding(ctx, t.cluster, sequence)
+	onTarget, err := t.answersAndEndState(ctx, t.cluster, sequence)
 	if err != nil {
 		return err
 	}
-	ours, err := t.answersAndEnding(ctx, reference, sequence)
+	onReference, err := t.answersAndEndState(ctx, reference, sequence)
 	if err != nil {
 		return err
 	}
-	if fact, description := theirs.difference(ours); fact != "" {
-		t.violate(fact, "", "%s on the reference", description)
-	} else if ours.hasConditions() {
-		t.judged()
+	fact, description := onTarget.difference(onReference)
+	if fact != "" {
+		t.noteViolation(fact, "", "%s on the reference", description)
+	} else if onReference.hasConditions() {
+		t.noteVerdict()
 	}
 	return nil
 }
 
-// answersAndEnding returns the state that a sequence leads to, with what was admitted and stored among its facts.
-func (t *trial) answersAndEnding(ctx context.Context, cluster *simulated.Cluster, sequence mutation.Sequence) (state, error) {
+// answersAndEndState returns the state that a sequence leads to, with what was admitted and stored among its facts.
+func (t *trial) answersAndEndState(ctx context.Context, cluster *simulated.Cluster, sequence mutation.Sequence) (state, error) {
 	admitted := 0
-	end, err := t.endingOf(ctx, cluster, func(t *trial) (bool, error) {
+	end, err := t.endStateOf(ctx, cluster, func(t *trial) (bool, error) {
 		obj, err := t.reconcile(ctx, sequence, func() error {
 			admitted++
 			return nil
@@ -141,7 +144,7 @@ func (t *trial) answersAndEnding(ctx context.Context, cluster *simulated.Cluster
 		return obj != nil, err
 	})
 	if end == nil {
-		end = &ending{state: state{}}
+		end = &endState{state: state{}}
 	}
 	end.state["admitted writes"] = fmt.Sprint(admitted)
 	end.state["stored spec"] = api.JSON(end.spec)

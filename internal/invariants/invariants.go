@@ -16,40 +16,119 @@ import (
 
 type fields = schemas.Fields
 
-// An Invariant is one property.
+// The tiers say how much of a cluster a check needs. Tier 1 is the fuzzer's work in process, which needs none.
+const (
+	// ServerTier needs only the API server and webhooks.
+	ServerTier = 2
+	// ReconciledTier also waits for controllers.
+	ReconciledTier = 3
+)
+
+// An Invariant is a claim about any sequence of writes, with the check that tests it.
 type Invariant struct {
 	Name  string
 	Claim string
-	// Tier is 2 if it needs only the API server and webhooks, and 3 if it waits for controllers.
+	// Tier is ServerTier or ReconciledTier.
 	Tier  int
 	check func(context.Context, *trial, mutation.Sequence) error
 }
 
 // The invariants that need only the API server and webhooks.
 var (
-	RulesEvaluate   = Invariant{"rules-evaluate", "No CEL rule ends in an evaluation error", 2, rulesEvaluate}
-	ImmutableFields = Invariant{
-		"immutable-fields", "Removing a field and adding it back does not get round a transition rule", 2, immutableFields,
+	RulesEvaluate = Invariant{
+		Name:  "rules-evaluate",
+		Claim: "No CEL rule ends in an evaluation error",
+		Tier:  ServerTier,
+		check: rulesEvaluate,
 	}
-	TiersAgree    = Invariant{"tiers-agree", "The API server gives the verdict that odhsim computes in process", 2, tiersAgree}
-	VersionsAgree = Invariant{"versions-agree", "What fits several versions gets the same verdict in each", 2, versionsAgree}
-	RoundTrip     = Invariant{"round-trip", "What is written is read back, the same each time, apart from the declared losses", 2, roundTrip}
-	OlderClients  = Invariant{"older-clients", "A write through another version that changes nothing loses nothing", 2, olderClients}
-	ReadsBack     = Invariant{"reads-back", "What is admitted can be read in every version", 2, readsBack}
-	ValidPod      = Invariant{"valid-pod", "A usable hardware profile gives its workloads a valid Pod", 2, validPod}
+	ImmutableFields = Invariant{
+		Name:  "immutable-fields",
+		Claim: "Removing a field and adding it back does not get round a transition rule",
+		Tier:  ServerTier,
+		check: immutableFields,
+	}
+	TiersAgree = Invariant{
+		Name:  "tiers-agree",
+		Claim: "The API server gives the verdict that odhsim computes in process",
+		Tier:  ServerTier,
+		check: tiersAgree,
+	}
+	VersionsAgree = Invariant{
+		Name:  "versions-agree",
+		Claim: "What fits several versions gets the same verdict in each",
+		Tier:  ServerTier,
+		check: versionsAgree,
+	}
+	RoundTrip = Invariant{
+		Name:  "round-trip",
+		Claim: "What is written is read back, the same each time, apart from the declared losses",
+		Tier:  ServerTier,
+		check: roundTrip,
+	}
+	OlderClients = Invariant{
+		Name:  "older-clients",
+		Claim: "A write through another version that changes nothing loses nothing",
+		Tier:  ServerTier,
+		check: olderClients,
+	}
+	ReadsBack = Invariant{
+		Name:  "reads-back",
+		Claim: "What is admitted can be read in every version",
+		Tier:  ServerTier,
+		check: readsBack,
+	}
+	ValidPod = Invariant{
+		Name:  "valid-pod",
+		Claim: "A usable hardware profile gives its workloads a valid Pod",
+		Tier:  ServerTier,
+		check: validPod,
+	}
 )
 
 // The invariants that wait for controllers.
 var (
 	Reconciles = Invariant{
-		"reconciles", "The target picks up each write, comes to rest, is honest about Ready, and leaves nothing of what is removed", 3, reconciles,
+		Name:  "reconciles",
+		Claim: "The target picks up each write, comes to rest, is honest about Ready, and leaves nothing of what is removed",
+		Tier:  ReconciledTier,
+		check: reconciles,
 	}
-	SameEnd         = Invariant{"same-end-state", "A chain of edits ends as its last spec does when created directly", 3, sameEnd}
-	Rollback        = Invariant{"rollback", "Going back to the first spec restores the first state", 3, rollback}
-	Restarts        = Invariant{"survives-restart", "A restart in mid-reconcile ends in the same state", 3, survivesRestart}
-	APIErrors       = Invariant{"survives-api-errors", "Failed writes in mid-reconcile end in the same state", 3, survivesAPIErrors}
-	TransitionTimes = Invariant{"transition-times", "A condition's time moves only when its status does", 3, transitionTimes}
-	LikeReference   = Invariant{"like-the-reference", "The target gives the reference's verdicts and end state", 3, likeReference}
+	SameEnd = Invariant{
+		Name:  "same-end-state",
+		Claim: "A chain of edits ends as its last spec does when created directly",
+		Tier:  ReconciledTier,
+		check: sameEnd,
+	}
+	Rollback = Invariant{
+		Name:  "rollback",
+		Claim: "Going back to the first spec restores the first state",
+		Tier:  ReconciledTier,
+		check: rollback,
+	}
+	Restarts = Invariant{
+		Name:  "survives-restart",
+		Claim: "A restart in mid-reconcile ends in the same state",
+		Tier:  ReconciledTier,
+		check: survivesRestart,
+	}
+	APIErrors = Invariant{
+		Name:  "survives-api-errors",
+		Claim: "Failed writes in mid-reconcile end in the same state",
+		Tier:  ReconciledTier,
+		check: survivesAPIErrors,
+	}
+	TransitionTimes = Invariant{
+		Name:  "transition-times",
+		Claim: "A condition's time moves only when its status does",
+		Tier:  ReconciledTier,
+		check: transitionTimes,
+	}
+	LikeReference = Invariant{
+		Name:  "like-the-reference",
+		Claim: "The target gives the reference's verdicts and end state",
+		Tier:  ReconciledTier,
+		check: likeReference,
+	}
 )
 
 // All lists the invariants.
@@ -74,7 +153,7 @@ func Named(name string) (Invariant, error) {
 type Violation struct {
 	// Cause is the same for the same fault, whatever the input.
 	Cause string
-	// Field is empty if only shrinking can tell it.
+	// Field is empty if the check cannot tell which field is to blame.
 	Field   string
 	Message string
 }

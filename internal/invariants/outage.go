@@ -25,13 +25,14 @@ const (
 // outageWebhook makes the operators' writes fail, since it cannot be reached.
 func outageWebhook() *unstructured.Unstructured {
 	everything := []any{"*"}
+	allRequests := fields{"apiGroups": everything, "apiVersions": everything, "resources": []any{"*/*"}, "operations": everything}
 	webhook := api.Object(openshift.ValidatingWebhooks, "", "odhsim-outage")
 	webhook.Object["webhooks"] = []any{fields{
 		"name":                    "outage.odhsim.test",
 		"sideEffects":             "None",
 		"admissionReviewVersions": []any{"v1"},
 		"clientConfig":            fields{"service": fields{"namespace": "default", "name": "nothing"}},
-		"rules":                   []any{fields{"apiGroups": everything, "apiVersions": everything, "resources": []any{"*/*"}, "operations": everything}},
+		"rules":                   []any{allRequests},
 		"matchConditions": []any{fields{
 			"name":       "operators",
 			"expression": "'system:serviceaccounts' in request.userInfo.groups || has(request.name) && request.name == '" + probeName + "'",
@@ -44,16 +45,16 @@ func outageWebhook() *unstructured.Unstructured {
 func (t *trial) duringOutage(ctx context.Context, work func() error) (disturbed bool, err error) {
 	webhook := outageWebhook()
 	if err := t.Do(ctx, testbed.Request{Verb: testbed.Create, Object: webhook}).Err; err != nil {
-		return false, err
+		return false, fmt.Errorf("beginning the outage: %w", err)
 	}
 	if err := t.awaitOutage(ctx, true); err != nil {
 		return false, err
 	}
-	untilFailure, failed := context.WithCancel(ctx)
-	defer failed()
+	untilFailure, noteFailure := context.WithCancel(ctx)
+	defer noteFailure()
 	stopObserving := t.cluster.Plane.Audit.Observe(func(request controlplane.Request) {
 		if t.cluster.Operators.IsFromTarget(request) && request.IsWrite() && request.Code == http.StatusInternalServerError {
-			failed()
+			noteFailure()
 		}
 	})
 	defer stopObserving()
@@ -64,10 +65,10 @@ func (t *trial) duringOutage(ctx context.Context, work func() error) (disturbed 
 	disturbed = t.WaitForSilence(untilFailure, testbed.SlowStart) != nil
 	// Retries back off, so the target soon seems idle; it then needs as long again to try once more.
 	if err := t.WaitForSilence(ctx, testbed.BetweenRetries); err != nil {
-		return false, err
+		return false, fmt.Errorf("waiting for the target to back off: %w", err)
 	}
 	if err := t.Do(ctx, testbed.Request{Verb: testbed.Delete, Object: webhook}).Err; err != nil {
-		return false, err
+		return false, fmt.Errorf("ending the outage: %w", err)
 	}
 	if err := t.awaitOutage(ctx, false); err != nil {
 		return false, err

@@ -2,7 +2,6 @@ package invariants
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 
@@ -20,7 +19,7 @@ import (
 
 func validPod(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	// Few random profiles are usable, and a dry run tells that at a tenth of the cost.
-	admitted, err := t.lastAnswer(ctx, sequence)
+	admitted, err := t.dryRunResult(ctx, sequence)
 	if admitted == nil {
 		return err
 	}
@@ -28,11 +27,13 @@ func validPod(ctx context.Context, t *trial, sequence mutation.Sequence) error {
 	if api.Reshape(admitted, &profile) != nil || !t.usable(ctx, profile.Spec) {
 		return nil //nolint:nilerr // A profile that no program could read gives no pod to judge.
 	}
-	if response, err := t.send(ctx, sequence[len(sequence)-1], store); response.Err != nil {
+	response, err := t.send(ctx, sequence[len(sequence)-1], store)
+	if response.Err != nil {
 		return err
 	}
 	for _, workload := range api.Workloads {
-		if err := t.checkInjection(ctx, workload, profile.Name); err != nil || len(t.outcome.Violations) > 0 {
+		err := t.checkInjection(ctx, workload, profile.Name)
+		if err != nil || len(t.outcome.Violations) > 0 {
 			return err
 		}
 	}
@@ -44,24 +45,23 @@ func (t *trial) checkInjection(ctx context.Context, workload api.Workload, profi
 	bare := workloads.Minimal(workload, t.Namespace, "workload", profile)
 	injected := t.Do(ctx, testbed.Request{Verb: testbed.Create, Object: bare, DryRun: true})
 	if injected.Err != nil && !injected.Refused() {
-		return injected.Err
+		return fmt.Errorf("sending a %s with the profile: %w", workload.Kind.Kind, injected.Err)
 	}
 	if injected.Err != nil || reflect.DeepEqual(injected.Object.Object["spec"], bare.Object["spec"]) {
 		return nil
 	}
 	pod, err := workloads.Pod(injected.Object)
 	if err != nil {
-		t.violate("unreadable", "", "the Pod of a %s is invalid: %v", workload.Kind.Kind, err)
+		t.noteViolation("unreadable", "", "the Pod of a %s is invalid: %v", workload.Kind.Kind, err)
 		return nil
 	}
 	err = t.Client.Create(ctx, pod, client.DryRunAll)
-	var refusal apierrors.APIStatus
 	switch {
 	case err == nil:
-		t.judged()
-	case apierrors.IsInvalid(err) && errors.As(err, &refusal):
-		for _, cause := range refusal.Status().Details.Causes {
-			t.violate(cause.Field, "", "the Pod of a %s is invalid: %s: %s", workload.Kind.Kind, cause.Field, cause.Message)
+		t.noteVerdict()
+	case apierrors.IsInvalid(err):
+		for _, cause := range causesOf(err) {
+			t.noteViolation(cause.Field, "", "the Pod of a %s is invalid: %s: %s", workload.Kind.Kind, cause.Field, cause.Message)
 		}
 	}
 	return nil

@@ -20,8 +20,8 @@ import (
 // ErrNoPlatform means that a DataScienceCluster cannot be tried, whatever its spec.
 var ErrNoPlatform = errors.New("a plain DSCInitialization does not become Ready")
 
-// prepare gives a DataScienceCluster the DSCInitialization that it needs.
-func (t *trial) prepare(ctx context.Context) error {
+// initializePlatform gives a DataScienceCluster the DSCInitialization that it needs.
+func (t *trial) initializePlatform(ctx context.Context) error {
 	if t.kind.Stored.GVK.Kind != api.DataScienceCluster.Kind {
 		return nil
 	}
@@ -31,33 +31,37 @@ func (t *trial) prepare(ctx context.Context) error {
 	return nil
 }
 
-// reconcile plays a sequence. After each write that is admitted it lets the target finish, and calls afterEach unless
+// reconcile sends a sequence. After each write that is admitted it lets the target finish, and calls afterEach unless
 // that is nil. It returns nil if there is no object in the end, or the target would not rest.
 func (t *trial) reconcile(ctx context.Context, sequence mutation.Sequence, afterEach func() error) (*unstructured.Unstructured, error) {
-	if err := t.prepare(ctx); err != nil {
+	if err := t.initializePlatform(ctx); err != nil {
 		return nil, err
 	}
-	created, err := t.play(ctx, sequence, store, func(_ mutation.Write, response testbed.Response) error {
+	created, err := t.sendAll(ctx, sequence, store, func(_ mutation.Write, response testbed.Response) error {
 		if response.Object == nil {
 			return nil
 		}
-		if err := t.WaitUntilSteady(ctx); err != nil || afterEach == nil {
+		if err := t.WaitUntilSteady(ctx); err != nil {
 			return err
+		}
+		if afterEach == nil {
+			return nil
 		}
 		return afterEach()
 	})
 	if errors.Is(err, testbed.ErrNeverIdle) {
-		t.violate("restless", "", "%v", err)
+		t.noteViolation("restless", "", "%v", err)
 		return nil, nil
 	}
 	if !created {
 		return nil, err
 	}
-	stored := t.stored(ctx)
+	stored := t.readStored(ctx)
 	return stored.Object, stored.Err
 }
 
 func reconciles(ctx context.Context, t *trial, sequence mutation.Sequence) error {
+	// denied holds a user for each verb and resource that RBAC has refused.
 	var denied sync.Map
 	stopObserving := t.cluster.Plane.Audit.Observe(func(request controlplane.Request) {
 		if request.Forbidden {
@@ -68,42 +72,44 @@ func reconciles(ctx context.Context, t *trial, sequence mutation.Sequence) error
 	t.Log.Reset()
 	obj, err := t.reconcile(ctx, sequence, func() error { return t.checkStatus(ctx) })
 	for what, user := range denied.Range {
-		t.violate(fmt.Sprint("denied ", what), "", "RBAC does not let %s %s", user, what)
+		t.noteViolation(fmt.Sprint("denied ", what), "", "RBAC does not let %s %s", user, what)
 	}
-	if _, after, found := strings.Cut(t.Log.String(), "Observed a panic"); found {
-		t.violate("panic", "", "the target panicked: %.200s", after)
+	_, panicReport, panicked := strings.Cut(t.Log.String(), "Observed a panic")
+	if panicked {
+		t.noteViolation("panic", "", "the target panicked: %.200s", panicReport)
 	}
 	if obj == nil || obj.GetKind() != api.DataScienceCluster.Kind {
 		return err
 	}
 	t.checkRemoved(ctx, switchedOff(obj))
 	if err := t.Do(ctx, testbed.Request{Verb: testbed.Delete, Object: obj}).Err; err != nil {
-		return err
+		return fmt.Errorf("deleting the DataScienceCluster: %w", err)
 	}
 	t.checkRemoved(ctx, api.Components)
 	return nil
 }
 
+// checkStatus waits for the status of the last write, and checks that each component that is called Ready is there and available.
 func (t *trial) checkStatus(ctx context.Context) error {
 	live, err := t.WaitUntilReconciled(ctx, t.object(t.kind.Stored.GVK.Version, nil))
 	if errors.Is(err, testbed.ErrIgnored) {
-		t.violate("ignored", "", "%v", err)
+		t.noteViolation("ignored", "", "%v", err)
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	t.judged()
+	t.noteVerdict()
 	for _, component := range api.Components {
 		ready := api.StatusOf(live).Condition(component.ReadyCondition())
 		if ready == nil || ready.Status != metav1.ConditionTrue {
 			continue
 		}
 		if missing := await.Now(ctx, t.Client, await.Query{Kind: component.GVK()}, await.Exists); missing != nil {
-			t.violate("false ready", "", "%s is True, but %v", ready.Type, missing)
+			t.noteViolation("false ready", "", "%s is True, but %v", ready.Type, missing)
 		}
 		if unavailable := await.Now(ctx, t.Client, testbed.OperandsOf(component), testbed.Available); unavailable != nil {
-			t.violate("false ready", "", "%s is True, but %v", ready.Type, unavailable)
+			t.noteViolation("false ready", "", "%s is True, but %v", ready.Type, unavailable)
 		}
 	}
 	return nil
@@ -124,8 +130,9 @@ func switchedOff(dsc *unstructured.Unstructured) []api.Component {
 func (t *trial) checkRemoved(ctx context.Context, components []api.Component) {
 	for _, component := range components {
 		for _, query := range []await.Query{{Kind: component.GVK()}, testbed.OperandsOf(component)} {
-			if left := t.Await(ctx, query, await.Gone); left != nil && ctx.Err() == nil {
-				t.violate("left behind", "", "%s is off, but %v", component.Name(), left)
+			left := t.Await(ctx, query, await.Gone)
+			if left != nil && ctx.Err() == nil {
+				t.noteViolation("left behind", "", "%s is off, but %v", component.Name(), left)
 				return
 			}
 		}
@@ -137,29 +144,31 @@ func transitionTimes(ctx context.Context, t *trial, sequence mutation.Sequence) 
 	if before == nil {
 		return err
 	}
+	// Times are in whole seconds, so one that moves within the same second would not show.
 	if err := await.NextSecond(ctx); err != nil {
 		return err
 	}
-	touch := fields{"metadata": fields{"name": before.GetName(), "labels": fields{"odhsim.io/touched": "true"}}}
-	if _, err := t.send(ctx, mutation.Write{Verb: testbed.Patch, Version: t.kind.Stored.GVK.Version, Body: touch}, store); err != nil {
+	label := fields{"metadata": fields{"name": before.GetName(), "labels": fields{"odhsim.io/touched": "true"}}}
+	addLabel := mutation.Write{Verb: testbed.Patch, Version: t.kind.Stored.GVK.Version, Body: label}
+	if _, err := t.send(ctx, addLabel, store); err != nil {
 		return err
 	}
 	if err := t.WaitUntilSteady(ctx); err != nil {
 		return err
 	}
-	after := t.stored(ctx)
+	after := t.readStored(ctx)
 	if after.Err != nil {
-		return after.Err
+		return fmt.Errorf("reading the object after adding a label: %w", after.Err)
 	}
 	for _, old := range api.StatusOf(before).Conditions {
 		now := api.StatusOf(after.Object).Condition(old.Type)
 		if now == nil || now.Status != old.Status {
 			continue
 		}
-		t.judged()
+		t.noteVerdict()
 		if !now.LastTransitionTime.Equal(&old.LastTransitionTime) {
 			const field = "status.conditions[*].lastTransitionTime"
-			t.violate(field, field, "adding a label moved the time of condition %s, which is still %s", old.Type, old.Status)
+			t.noteViolation(field, field, "adding a label moved the time of condition %s, which is still %s", old.Type, old.Status)
 			break
 		}
 	}

@@ -30,7 +30,7 @@ func (s state) hasConditions() bool {
 	return false
 }
 
-func (t *trial) capture(ctx context.Context) (state, error) {
+func (t *trial) currentState(ctx context.Context) (state, error) {
 	kinds := []schema.GroupVersionKind{api.DSCInitialization, api.Monitoring}
 	if t.kind.Stored.GVK.Kind == api.DataScienceCluster.Kind {
 		kinds = []schema.GroupVersionKind{api.DataScienceCluster}
@@ -42,7 +42,7 @@ func (t *trial) capture(ctx context.Context) (state, error) {
 	for i, kind := range kinds {
 		list, err := await.Query{Kind: kind}.List(ctx, t.Client)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("listing each %s: %w", kind.Kind, err)
 		}
 		for _, obj := range list.Items {
 			facts[kind.Kind+" phase"] = api.Text(&obj, "status", "phase")
@@ -56,12 +56,16 @@ func (t *trial) capture(ctx context.Context) (state, error) {
 		}
 	}
 	deployments, err := testbed.Operands.List(ctx, t.Client)
+	if err != nil {
+		return nil, fmt.Errorf("listing the components' Deployments: %w", err)
+	}
 	for _, deployment := range deployments.Items {
-		if owner := deployment.GetLabels()[api.PartOfLabel]; slices.ContainsFunc(api.Components, func(c api.Component) bool { return c.Name() == owner }) {
+		owner := deployment.GetLabels()[api.PartOfLabel]
+		if slices.ContainsFunc(api.Components, func(c api.Component) bool { return c.Name() == owner }) {
 			facts["operands of "+owner] = "deployed"
 		}
 	}
-	return facts, err
+	return facts, nil
 }
 
 // difference describes the first fact on which two states differ, and names it; both are empty if there is none.
@@ -76,16 +80,19 @@ func (s state) difference(other state) (fact, description string) {
 	return "", ""
 }
 
-// settledState returns a state once it has been seen twice running.
+// settledState returns a state once it has been seen twice in a row.
 func (t *trial) settledState(ctx context.Context) (state, error) {
 	var previous state
 	for {
 		if err := t.WaitUntilSteady(ctx); err != nil {
+			return nil, fmt.Errorf("waiting for the end state: %w", err)
+		}
+		current, err := t.currentState(ctx)
+		if err != nil {
 			return nil, err
 		}
-		current, err := t.capture(ctx)
-		if err != nil || previous != nil && maps.Equal(current, previous) {
-			return current, err
+		if previous != nil && maps.Equal(current, previous) {
+			return current, nil
 		}
 		previous = current
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
-// A trial is one check's work on one object.
+// A trial is one run of a check: the session that it works in, the kind of its one object, and what it has seen so far.
 type trial struct {
 	*testbed.Session
 	cluster *simulated.Cluster
@@ -30,17 +30,18 @@ type trial struct {
 func (t *trial) inSession(ctx context.Context, cluster *simulated.Cluster, work func(*trial) error) error {
 	session, err := cluster.NewSession(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("starting a session: %w", err)
 	}
 	err = work(&trial{Session: session, cluster: cluster, kind: t.kind, outcome: t.outcome})
 	return errors.Join(err, session.Close(ctx))
 }
 
-// judged notes that the check has come as far as a verdict.
-func (t *trial) judged() { t.outcome.Verdicts++ }
+// noteVerdict notes that the check has come as far as a verdict.
+func (t *trial) noteVerdict() { t.outcome.Verdicts++ }
 
-func (t *trial) violate(cause, field, format string, args ...any) {
-	t.judged()
+// noteViolation notes a broken invariant, which is also a verdict.
+func (t *trial) noteViolation(cause, field, format string, args ...any) {
+	t.noteVerdict()
 	t.outcome.Violations = append(t.outcome.Violations, Violation{Cause: cause, Field: field, Message: fmt.Sprintf(format, args...)})
 }
 
@@ -58,7 +59,7 @@ func (t *trial) read(ctx context.Context, version string) testbed.Response {
 	return t.Read(ctx, t.object(version, nil))
 }
 
-func (t *trial) stored(ctx context.Context) testbed.Response {
+func (t *trial) readStored(ctx context.Context) testbed.Response {
 	return t.read(ctx, t.kind.Stored.GVK.Version)
 }
 
@@ -91,7 +92,7 @@ func (t *trial) send(ctx context.Context, write mutation.Write, m mode) (testbed
 		count.Admitted++
 	}
 	if response.Err != nil && !response.Refused() {
-		return response, response.Err
+		return response, fmt.Errorf("sending a %s through %s: %w", write.Verb, write.Version, response.Err)
 	}
 	return response, nil
 }
@@ -111,9 +112,9 @@ func (t *trial) sendOnce(ctx context.Context, write mutation.Write, m mode) test
 // An observer is shown the answer to each write of a sequence.
 type observer func(mutation.Write, testbed.Response) error
 
-// play sends a sequence, with its last write in the given mode. observe may be nil.
+// sendAll sends a sequence, with its last write in the given mode. observe may be nil.
 // It reports whether the first write was admitted, without which the others are not sent.
-func (t *trial) play(ctx context.Context, sequence mutation.Sequence, last mode, observe observer) (created bool, err error) {
+func (t *trial) sendAll(ctx context.Context, sequence mutation.Sequence, last mode, observe observer) (created bool, err error) {
 	for i, write := range sequence {
 		m := store
 		if i == len(sequence)-1 {
@@ -128,17 +129,17 @@ func (t *trial) play(ctx context.Context, sequence mutation.Sequence, last mode,
 				return false, err
 			}
 		}
-		if i == 0 && response.Err != nil {
-			return false, nil //nolint:nilerr // A refusal is an answer.
+		if i == 0 && response.Refused() {
+			return false, nil
 		}
 	}
 	return true, nil
 }
 
-// lastAnswer plays a sequence with its last write as a dry run, and returns the object that this gives, or nil.
-func (t *trial) lastAnswer(ctx context.Context, sequence mutation.Sequence) (*unstructured.Unstructured, error) {
+// dryRunResult sends a sequence with its last write as a dry run, and returns the object that this gives, or nil.
+func (t *trial) dryRunResult(ctx context.Context, sequence mutation.Sequence) (*unstructured.Unstructured, error) {
 	var last testbed.Response
-	_, err := t.play(ctx, sequence, dryRun, func(_ mutation.Write, response testbed.Response) error {
+	_, err := t.sendAll(ctx, sequence, dryRun, func(_ mutation.Write, response testbed.Response) error {
 		last = response
 		return nil
 	})
