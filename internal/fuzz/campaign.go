@@ -43,26 +43,27 @@ type Options struct {
 
 // A subject is one CRD under test.
 type subject struct {
-	// kind is what the target serves, and twin the same schemas with no webhooks. For a foreign CRD they are one.
+	// kind is what the target serves, and twin the same schemas with no webhooks. A CRD of the user's has only the twin, in both.
 	kind, twin *schemas.Kind
 	// name is what reports call it: its kind, with the group if another subject has the same kind.
 	name string
 }
 
-func (s subject) foreign() bool { return s.kind == s.twin }
+// schemaOnly reports whether the CRD is one of the user's, which no webhook or controller stands behind.
+func (s subject) schemaOnly() bool { return s.kind == s.twin }
 
 type campaign struct {
 	Options
-	cluster  *simulated.Cluster
-	subjects []subject
-	words    *mutation.Dictionary
+	cluster    *simulated.Cluster
+	subjects   []subject
+	dictionary *mutation.Dictionary
 
 	mu       sync.Mutex
 	ledger   *ledger
 	coverage *coverage
 	suspects []suspect
 	findings []*finding
-	// examined counts how often each cause has been shrunk.
+	// examined counts how often each signature has been looked into.
 	examined map[string]int
 }
 
@@ -103,9 +104,11 @@ func (c *campaign) search(ctx context.Context) error {
 			c.ledger.addTime(stage.tier, time.Since(started))
 			// What has been seen by now is looked into even if the search is over.
 			c.examineSuspects(ctx, searching)
-			if ended := context.Cause(searching); errors.Is(ended, errTimeUp) {
+			ended := context.Cause(searching)
+			if errors.Is(ended, errTimeUp) {
 				return context.Cause(ctx)
-			} else if ended != nil {
+			}
+			if ended != nil {
 				return ended
 			}
 			if err != nil {
@@ -125,26 +128,33 @@ func (c *campaign) prepare(ctx context.Context) error {
 	}
 	twins, err := invariants.InstallTwins(ctx, c.cluster, crds...)
 	if err != nil {
-		return err
+		return fmt.Errorf("serving twins of the CRDs: %w", err)
 	}
+	return c.setSubjects(crds, twins)
+}
+
+// setSubjects takes each CRD with its twin, and starts the records of what is done with them.
+func (c *campaign) setSubjects(crds []*apiextensionsv1.CustomResourceDefinition, twins []*schemas.Kind) error {
 	var kinds []*schemas.Kind
 	for i, crd := range crds {
 		s := subject{kind: twins[i], twin: twins[i], name: crd.Spec.Names.Kind}
 		if c.CRDs == nil {
-			if s.kind, err = schemas.New(crd); err != nil {
-				return err
+			served, err := schemas.New(crd)
+			if err != nil {
+				return fmt.Errorf("compiling the schemas of %s: %w", crd.Name, err)
 			}
+			s.kind = served
 		}
-		namesake := func(other *apiextensionsv1.CustomResourceDefinition) bool {
+		hasSameKind := func(other *apiextensionsv1.CustomResourceDefinition) bool {
 			return other != crd && other.Spec.Names.Kind == s.name
 		}
-		if slices.ContainsFunc(crds, namesake) {
+		if slices.ContainsFunc(crds, hasSameKind) {
 			s.name += "." + crd.Spec.Group
 		}
 		c.subjects = append(c.subjects, s)
 		kinds = append(kinds, s.kind)
 	}
-	c.words = mutation.NewDictionary(kinds)
+	c.dictionary = mutation.NewDictionary(kinds)
 	c.coverage = newCoverage(kinds)
 	c.ledger = newLedger(c.Seed)
 	for _, s := range c.subjects {
@@ -165,7 +175,7 @@ func (c *campaign) crdsUnderTest(ctx context.Context) ([]*apiextensionsv1.Custom
 		}
 		crd := &apiextensionsv1.CustomResourceDefinition{}
 		if err := c.cluster.Client.Get(ctx, client.ObjectKey{Name: api.CRDName(kind)}, crd); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("reading the CRD of %s: %w", kind.Kind, err)
 		}
 		crds = append(crds, crd)
 	}
@@ -179,7 +189,7 @@ var densities = []float64{0, 0.1, 0.3, 0.6}
 func (c *campaign) generator(round int, work ...any) *mutation.Generator {
 	hash := fnv.New64a()
 	fmt.Fprintln(hash, c.Seed, round, work)
-	g := mutation.New(int64(hash.Sum64()), c.words)
+	g := mutation.New(int64(hash.Sum64()), c.dictionary)
 	g.Density = densities[round%len(densities)]
 	return g
 }
@@ -191,7 +201,7 @@ type job struct {
 	sequence  mutation.Sequence
 }
 
-// kind is what the job's writes go to. The server is compared with tier 1 on the twin, where no webhook has a say.
+// kind is what the job's writes go to. The server is compared with the verdict in process on the twin, where no webhook has a say.
 func (j job) kind() *schemas.Kind {
 	if j.invariant.Name == invariants.TiersAgree.Name {
 		return j.subject.twin

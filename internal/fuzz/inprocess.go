@@ -15,22 +15,41 @@ const (
 	detoursPerRule      = 20
 )
 
+// A shape is a kind of sequence that mutate makes.
+type shape int
+
+const (
+	nearMiss shape = iota
+	plainCreation
+	// riskyStatusUpdate is a near miss half of the time.
+	riskyStatusUpdate
+	statusUpdate
+	specUpdate
+)
+
+// shapes holds each shape as often as it is to be drawn. Their order is part of what a seed gives.
+var shapes = []shape{
+	nearMiss, nearMiss,
+	plainCreation, plainCreation, plainCreation, plainCreation,
+	riskyStatusUpdate, statusUpdate,
+	specUpdate, specUpdate,
+}
+
 // mutate returns a creation, a near miss of one, an update, or a status update. The verdict is on its last write.
 func mutate(ctx context.Context, g *mutation.Generator, version *schemas.Version) (mutation.Sequence, schemas.Verdict) {
 	focus := g.Focus(version, false)
 	body := g.Body(version, false, focus)
-	// Of ten, two are near misses, four plain creations, two status updates, and two updates.
-	choice := g.Intn(10)
-	if choice < 2 {
+	drawn := shapes[g.Intn(len(shapes))]
+	if drawn == nearMiss {
 		body = g.NearMiss(version, body)
 	}
 	created := version.Admit(ctx, body, nil, false)
-	if choice < 6 || !created.Accepted() {
+	if drawn == nearMiss || drawn == plainCreation || !created.Accepted() {
 		return mutation.Creation(version, body), created
 	}
-	if choice < 8 && version.HasStatus {
+	if drawn != specUpdate && version.HasStatus {
 		status := g.Body(version, true, g.Focus(version, true))
-		if choice == 6 && g.Intn(2) == 0 {
+		if drawn == riskyStatusUpdate && g.Intn(2) == 0 {
 			status = g.NearMiss(version, status)
 		}
 		withStatus := schemas.Set(body, []string{"status"}, status["status"])
@@ -53,11 +72,11 @@ type batch struct {
 	// refusal is one reason for which a mutation was not accepted.
 	refusal  string
 	suspects []suspect
-	// suspected holds the causes that have a suspect, since one of each is enough.
+	// suspected holds the signatures that have a suspect, since one of each is enough.
 	suspected map[string]bool
 }
 
-// inProcess is tier 1.
+// inProcess judges mutations by the schemas alone, with no request to the server.
 func (c *campaign) inProcess(ctx context.Context, round int) error {
 	return c.eachVersion(ctx, func(ctx context.Context, s subject, version *schemas.Version) error {
 		g := c.generator(round, "in process", version.GVK)
@@ -79,13 +98,13 @@ func (c *campaign) inProcess(ctx context.Context, round int) error {
 	})
 }
 
-func (b *batch) suspect(invariant invariants.Invariant, rule *schemas.Rule, sequence mutation.Sequence) {
+func (b *batch) addSuspect(invariant invariants.Invariant, rule *schemas.Rule, sequence mutation.Sequence) {
 	s := suspect{
 		job:       job{subject: b.subject, invariant: invariant, sequence: sequence},
 		Violation: invariants.Violation{Cause: rule.Text(), Field: rule.Node.Path.String()},
 	}
-	if !b.suspected[s.cause()] {
-		b.suspected[s.cause()] = true
+	if !b.suspected[s.signature()] {
+		b.suspected[s.signature()] = true
 		b.suspects = append(b.suspects, s)
 	}
 }
@@ -104,7 +123,7 @@ func (b *batch) tryMutations(ctx context.Context, g *mutation.Generator, coverag
 			b.refusal = verdict.Errors[0].Error()
 		}
 		for _, rule := range coverage.add(b.version, sequence, verdict) {
-			b.suspect(invariants.RulesEvaluate, rule, sequence)
+			b.addSuspect(invariants.RulesEvaluate, rule, sequence)
 		}
 	}
 }
@@ -119,11 +138,12 @@ func (b *batch) tryDetours(ctx context.Context, g *mutation.Generator) {
 		for range detoursPerRule {
 			states := g.Detour(b.version, rule.Node)
 			stored := b.admitInTurn(ctx, states)
-			if len(stored) > 0 {
-				b.detours++
+			if len(stored) == 0 {
+				continue
 			}
-			if len(stored) > 0 && len(stored) == len(states) && len(invariants.Bypassed(ctx, b.version, stored)) > 0 {
-				b.suspect(invariants.ImmutableFields, rule, mutation.Updates(b.version, states...))
+			b.detours++
+			if len(stored) == len(states) && len(invariants.Bypassed(ctx, b.version, stored)) > 0 {
+				b.addSuspect(invariants.ImmutableFields, rule, mutation.Updates(b.version, states...))
 			}
 		}
 	}

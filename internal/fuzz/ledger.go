@@ -23,10 +23,19 @@ type ledger struct {
 }
 
 func newLedger(seed int64) *ledger {
-	tiers := []reports.Tier{{Name: "in process"}, {Name: "through the server", Stored: &reports.Tier{Name: "stored writes"}}, {Name: "reconciled"}}
-	return &ledger{Campaign: reports.Campaign{Seed: seed, Tiers: tiers}, accepted: map[string]int{}, refusals: map[string]string{}}
+	tiers := []reports.Tier{
+		inProcessTier:  {Name: "in process"},
+		serverTier:     {Name: "through the server", Stored: &reports.Tier{Name: "stored writes"}},
+		reconciledTier: {Name: "reconciled"},
+	}
+	return &ledger{
+		Campaign: reports.Campaign{Seed: seed, Tiers: tiers},
+		accepted: map[string]int{},
+		refusals: map[string]string{},
+	}
 }
 
+// expect lists the invariants that are to be checked on a subject.
 func (l *ledger) expect(subject string, applicable []invariants.Invariant) {
 	for _, invariant := range applicable {
 		l.Invariants = append(l.Invariants, reports.InvariantRuns{Invariant: invariant.Name, Kind: subject})
@@ -54,6 +63,7 @@ func (l *ledger) addCheck(j job, outcome invariants.Outcome, took time.Duration)
 	}
 	admitted := outcome.DryRuns.Admitted + outcome.StoredWrites.Admitted
 	l.accepted[j.subject.name] += admitted
+	// An invariant counts its tier from 1.
 	tier := &l.Tiers[j.invariant.Tier-1]
 	tier.Mutations += outcome.DryRuns.Sent + outcome.StoredWrites.Sent
 	tier.Accepted += admitted

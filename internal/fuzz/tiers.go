@@ -3,6 +3,7 @@ package fuzz
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 
@@ -34,7 +35,12 @@ type stage struct {
 }
 
 func (c *campaign) stages() []stage {
-	return []stage{{inProcessTier, c.inProcess}, {serverTier, c.dryRuns}, {serverTier, c.storedWrites}, {reconciledTier, c.reconciled}}
+	return []stage{
+		{inProcessTier, c.inProcess},
+		{serverTier, c.dryRuns},
+		{serverTier, c.storedWrites},
+		{reconciledTier, c.reconciled},
+	}
 }
 
 func (s subject) isReconciled() bool {
@@ -46,7 +52,7 @@ func (s subject) isProfile() bool {
 	return s.kind.Stored.GVK.GroupKind() == api.HardwareProfile.GroupKind()
 }
 
-func (s subject) isConverted() bool { return len(s.kind.Versions) > 1 && !s.foreign() }
+func (s subject) isConverted() bool { return len(s.kind.Versions) > 1 && !s.schemaOnly() }
 
 // invariantsFor returns those that the campaign means to check on a subject.
 func (c *campaign) invariantsFor(s subject) []invariants.Invariant {
@@ -61,7 +67,7 @@ func (c *campaign) invariantsFor(s subject) []invariants.Invariant {
 	if slices.ContainsFunc(rules, (*schemas.Rule).Transition) {
 		applicable = append(applicable, invariants.ImmutableFields)
 	}
-	if !s.foreign() {
+	if !s.schemaOnly() {
 		applicable = append(applicable, invariants.RoundTrip)
 	}
 	if s.isConverted() {
@@ -76,10 +82,11 @@ func (c *campaign) invariantsFor(s subject) []invariants.Invariant {
 	return applicable
 }
 
-// slowInvariants are those of tier 3.
+// slowInvariants are those that wait for controllers.
 func (c *campaign) slowInvariants() []invariants.Invariant {
 	slow := []invariants.Invariant{
-		invariants.TransitionTimes, invariants.Reconciles, invariants.SameEnd, invariants.Rollback, invariants.Restarts, invariants.APIErrors,
+		invariants.TransitionTimes, invariants.Reconciles, invariants.SameEnd,
+		invariants.Rollback, invariants.Restarts, invariants.APIErrors,
 	}
 	if c.cluster.Target.Kind == testbed.Process || c.EveryInvariant {
 		slow = append(slow, invariants.LikeReference)
@@ -90,7 +97,7 @@ func (c *campaign) slowInvariants() []invariants.Invariant {
 // turnsIn returns the slow invariants whose turn it is in a round.
 func (c *campaign) turnsIn(round int) []invariants.Invariant {
 	if c.EveryInvariant {
-		return dealt(c.slowInvariants(), round, c.Rounds)
+		return shareOf(c.slowInvariants(), round, c.Rounds)
 	}
 	turns := []invariants.Invariant{
 		invariants.Reconciles, invariants.SameEnd, invariants.Rollback, invariants.Reconciles,
@@ -105,13 +112,13 @@ func (c *campaign) turnsIn(round int) []invariants.Invariant {
 	return []invariants.Invariant{turns[round%len(turns)]}
 }
 
-// dealt returns one of several hands, as if the invariants were dealt out like cards.
-func dealt(all []invariants.Invariant, hand, hands int) []invariants.Invariant {
-	var own []invariants.Invariant
-	for i := hand; i < len(all); i += max(1, hands) {
-		own = append(own, all[i])
+// shareOf returns the invariants of one round, when they are spread evenly over all the rounds.
+func shareOf(all []invariants.Invariant, round, rounds int) []invariants.Invariant {
+	var share []invariants.Invariant
+	for i := round; i < len(all); i += max(1, rounds) {
+		share = append(share, all[i])
 	}
-	return own
+	return share
 }
 
 // eachVersion runs work on all versions at once.
@@ -126,7 +133,7 @@ func (c *campaign) eachVersion(ctx context.Context, work func(context.Context, s
 	return group.Wait()
 }
 
-// dryRuns is the part of tier 2 that stores nothing, and so can run side by side.
+// dryRuns is the work through the server that stores nothing, and so can run side by side.
 func (c *campaign) dryRuns(ctx context.Context, round int) error {
 	return c.eachVersion(ctx, func(ctx context.Context, s subject, version *schemas.Version) error {
 		g := c.generator(round, "dry runs", version.GVK)
@@ -145,7 +152,7 @@ func (c *campaign) dryRuns(ctx context.Context, round int) error {
 func dryRunJobs(ctx context.Context, g *mutation.Generator, s subject, version *schemas.Version) []job {
 	sample, _ := mutate(ctx, g, version)
 	jobs := []job{{s, invariants.TiersAgree, sample[:1]}}
-	if s.foreign() {
+	if s.schemaOnly() {
 		return jobs
 	}
 	body := g.Valid(ctx, version, false)
@@ -153,13 +160,14 @@ func dryRunJobs(ctx context.Context, g *mutation.Generator, s subject, version *
 	if !s.isConverted() {
 		return jobs
 	}
+	// Versions can be compared only on the fields that they all have.
 	for _, other := range s.kind.Versions {
 		body, _ = other.Prune(body)
 	}
 	return append(jobs, job{s, invariants.VersionsAgree, mutation.Creation(version, body)})
 }
 
-// storedWrites is the part of tier 2 that needs an object to exist.
+// storedWrites is the work through the server that needs an object to exist.
 func (c *campaign) storedWrites(ctx context.Context, round int) error {
 	for _, s := range c.subjects {
 		g := c.generator(round, "stored writes", s.kind.Stored.GVK)
@@ -183,13 +191,15 @@ func storedJobs(ctx context.Context, g *mutation.Generator, s subject) []job {
 	var jobs []job
 	for _, version := range s.kind.Versions {
 		for range drawsPerUpdate {
-			if sample, _ := mutate(ctx, g, version); len(sample) > 1 {
+			sample, _ := mutate(ctx, g, version)
+			if len(sample) > 1 {
 				jobs = append(jobs, job{s, invariants.TiersAgree, sample})
 				break
 			}
 		}
 		if s.isConverted() && version != stored && version.HasStatus {
-			jobs = append(jobs, job{s, invariants.RoundTrip, withStatus(version)}, job{s, invariants.OlderClients, withStatus(stored)})
+			jobs = append(jobs, job{s, invariants.RoundTrip, withStatus(version)})
+			jobs = append(jobs, job{s, invariants.OlderClients, withStatus(stored)})
 		}
 	}
 	if s.isConverted() {
@@ -207,7 +217,7 @@ func storedJobs(ctx context.Context, g *mutation.Generator, s subject) []job {
 	return jobs
 }
 
-// reconciled is tier 3: for each kind that the platform reconciles, one chain of edits for each invariant whose turn it is.
+// reconciled checks, for each kind that the platform reconciles, one chain of edits for each invariant whose turn it is.
 func (c *campaign) reconciled(ctx context.Context, round int) error {
 	for _, s := range c.subjects {
 		if !s.isReconciled() {
@@ -242,13 +252,16 @@ func (c *campaign) checkOneChain(ctx context.Context, g *mutation.Generator, s s
 	return nil
 }
 
-// checkIfReadable leaves out a job that would store what the target cannot read, unless that is the very question.
+// checkIfReadable leaves out a job that would store what the target cannot read, unless reading back is what the job checks.
 func (c *campaign) checkIfReadable(ctx context.Context, j job) (judged bool, err error) {
 	conversion := j.kind().CRD.Spec.Conversion
 	if conversion != nil && conversion.Webhook != nil && j.invariant.Name != invariants.ReadsBack.Name {
 		readable, err := invariants.Readable(ctx, c.cluster, j.kind(), j.sequence)
-		if !readable || err != nil {
-			return false, err
+		if err != nil {
+			return false, fmt.Errorf("asking whether a %s can be converted: %w", j.subject.name, err)
+		}
+		if !readable {
+			return false, nil
 		}
 	}
 	return c.check(ctx, j)
