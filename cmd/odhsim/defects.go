@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"text/tabwriter"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/spf13/cobra"
 
 	"github.com/odhsim/odhsim/internal/defects"
@@ -19,7 +21,7 @@ func defectsCommand() *cobra.Command {
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "ID\tKIND\tFIXED IN\tEFFECT")
 			for _, defect := range defects.Table {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", defect.ID, defect.Kind, cmp.Or(defect.FixedIn, "-"), defect.Effect)
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", defect.ID, defect.Kind, cmp.Or(release.FixOf(defect.ID), "-"), defect.Effect)
 			}
 			return table.Flush()
 		},

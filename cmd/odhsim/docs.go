@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/spf13/cobra"
 
 	"github.com/odhsim/odhsim/internal/certify"
@@ -21,6 +23,7 @@ func docsCommand() *cobra.Command {
 			return reports.Save(args[0],
 				page("steps.md", func(w io.Writer) { fmt.Fprint(w, steps.Reference()) }),
 				page("defects.md", writeDefects),
+				page("releases.md", release.WriteChanges),
 				page("rules.md", suite.WriteRules),
 				page("requirements.md", certify.WriteCatalogue),
 				page("commands.md", func(w io.Writer) { writeCommands(w, cmd.Root()) }))
@@ -50,7 +53,7 @@ func writeDefects(w io.Writer) {
 	fmt.Fprint(w, "# Defect table\n\n[Known defects](../defects.md) explains the kinds.\n\n")
 	fmt.Fprint(w, "| ID | Kind | Fixed in | Effect |\n|---|---|---|---|\n")
 	for _, defect := range defects.Table {
-		fmt.Fprintf(w, "| %s | %s | %s | %s |\n", defect.ID, defect.Kind, cmp.Or(defect.FixedIn, "-"), defect.Effect)
+		fmt.Fprintf(w, "| %s | %s | %s | %s |\n", defect.ID, defect.Kind, cmp.Or(release.FixOf(defect.ID), "-"), defect.Effect)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -36,6 +38,8 @@ func addSimulatorFlags(cmd *cobra.Command, s *job.Settings) {
 	fleets := strings.Join(fleet.Presets(), ", ")
 	versions := openshift.Names(openshift.Releases(controlplane.BuiltInMinor))
 	s.Flags.StringVar(&s.Target, "target", "", "target `file`; by default the reference is the target")
+	s.Flags.StringVar(&s.Release, "release", "",
+		"the `release` that the reference plays: one of "+release.Names()+"; by default the target's, or "+release.Baseline().Name)
 	s.Flags.StringVar(&s.Defects, "defects", "known", "the reference's defects: known, none, or `IDs` separated by commas")
 	s.Flags.StringVar(&s.Flavour, "flavour", "", "odh, the default, or rhoai")
 	s.Flags.StringVar(&s.Fleet, "fleet", fleet.DefaultPreset, "a fleet file, the output of kubectl get nodes -o yaml, or one of "+fleets)

@@ -104,7 +104,7 @@ func rootCommand() *cobra.Command {
 	root.SetVersionTemplate("odhsim {{.Version}}\n")
 	root.AddCommand(runCommand(), upCommand(), checkCommand(), fuzzCommand(), benchCommand())
 	root.AddCommand(certifyCommand(), verifyCommand(), keygenCommand(), reportCommand())
-	root.AddCommand(stepsCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand())
+	root.AddCommand(stepsCommand(), releasesCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand())
 	root.AddCommand(docsCommand(), suiteCommand())
 	return root
 }

@@ -5,11 +5,12 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/spf13/cobra"
 
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/openshift"
-	"github.com/odhsim/odhsim/internal/reference"
 )
 
 func ownVersion() string {
@@ -26,7 +27,7 @@ func versionText() string {
 	return fmt.Sprintf("odhsim %s %s/%s\n", ownVersion(), runtime.GOOS, runtime.GOARCH) +
 		fmt.Sprintf("OpenShift %s by default; --openshift takes %s\n", usual.Name, openshift.Names(releases)) +
 		fmt.Sprintf("Kubernetes %s by default, emulated by %s\n", usual.Kubernetes(), kubernetesVersion()) +
-		fmt.Sprintf("opendatahub-operator v%s\n", reference.Release)
+		fmt.Sprintf("opendatahub-operator v%s by default; --release takes %s\n", release.Baseline().Version, release.Names())
 }
 
 func versionCommand() *cobra.Command {

@@ -1,4 +1,4 @@
-@admission
+@admission @needs:reconciliation
 Feature: Defaults are filled in on admission
 
   @ADM-7 @id:defaults-1

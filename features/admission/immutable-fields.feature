@@ -1,4 +1,4 @@
-@admission
+@admission @needs:reconciliation
 Feature: Namespaces cannot move once they are in use
 
   @ADM-8 @ADM-9 @id:immutable-fields-1

@@ -1,4 +1,4 @@
-@admission
+@admission @needs:reconciliation
 Feature: The platform no longer manages Kueue itself
 
   @ADM-4 @id:kueue-managed-1

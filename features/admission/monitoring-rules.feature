@@ -1,4 +1,4 @@
-@admission
+@admission @needs:reconciliation
 Feature: Monitoring settings must fit together
 
   @schema @id:monitoring-rules-1

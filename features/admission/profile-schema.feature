@@ -1,4 +1,4 @@
-@admission
+@admission @needs:reconciliation
 Feature: Hardware profiles are checked on admission
 
   @HWP-11 @schema @id:profile-schema-1

@@ -1,5 +1,5 @@
 # Release 3.4.0 switches this webhook off.
-@admission @kueue @before:3.4.0
+@admission @kueue @needs:kueue-label-webhook @needs:reconciliation
 Feature: Workloads in a Kueue namespace must name a queue
 
   Background:

@@ -1,4 +1,4 @@
-@admission
+@admission @needs:reconciliation
 Feature: There is one platform per cluster
 
   @ADM-1 @id:singletons-1

@@ -1,4 +1,4 @@
-@conversion
+@conversion @needs:reconciliation
 Feature: A DataScienceCluster reads the same through v1 and v2
 
   @CONV-1 @CONV-2 @id:dsc-versions-1

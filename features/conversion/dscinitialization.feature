@@ -1,4 +1,4 @@
-@conversion
+@conversion @needs:reconciliation
 Feature: A DSCInitialization reads the same through v1 and v2
 
   @CONV-12 @CONV-14 @id:dsci-versions-1

@@ -1,4 +1,4 @@
-@conversion
+@conversion @needs:reconciliation
 Feature: A HardwareProfile is the same in both versions
 
   @CONV-14 @schema @id:profile-versions-1

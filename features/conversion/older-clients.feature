@@ -1,4 +1,4 @@
-@conversion
+@conversion @needs:reconciliation
 Feature: An older client leaves newer components alone
 
   @CONV-10 @CONV-11 @defect:BUG-1 @id:older-clients-1

@@ -1,4 +1,4 @@
-@hardware @injection
+@hardware @injection @needs:reconciliation
 Feature: A workload names its profile
 
   @HWP-1 @id:lookup-1

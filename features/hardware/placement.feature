@@ -1,4 +1,4 @@
-@hardware @placement
+@hardware @placement @needs:reconciliation
 Feature: A profile leads a workload to its hardware
 
   Background:

@@ -1,4 +1,4 @@
-@hardware @injection
+@hardware @injection @needs:reconciliation
 Feature: A profile fills in a workload's resources
 
   @HWP-3 @id:resources-1

@@ -1,4 +1,4 @@
-@hardware @injection
+@hardware @injection @needs:reconciliation
 Feature: A profile steers a workload to nodes or to a queue
 
   Background:

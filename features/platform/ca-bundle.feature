@@ -1,4 +1,4 @@
-@platform @ca-bundle
+@platform @ca-bundle @needs:reconciliation
 Feature: The trusted CA bundle reaches users' namespaces
 
   @CA-6 @CA-7 @CA-8 @id:ca-bundle-1

@@ -1,4 +1,4 @@
-@platform @components
+@platform @components @needs:reconciliation
 Feature: Each component can be switched on and off
 
   @DSC-9 @DSC-12 @DSC-14 @COMP-1 @COMP-4 @id:components-1

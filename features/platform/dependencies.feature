@@ -1,4 +1,4 @@
-@platform @components
+@platform @components @needs:reconciliation
 Feature: Another operator's trouble shows on the component that needs it
 
   @COMP-8 @id:dependencies-1

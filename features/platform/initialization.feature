@@ -1,4 +1,4 @@
-@platform
+@platform @needs:reconciliation
 Feature: A DSCInitialization prepares the cluster
 
   @DSCI-6 @DSCI-7 @id:initialization-1

@@ -1,4 +1,4 @@
-@platform @components
+@platform @components @needs:reconciliation
 Feature: KServe and what comes with it
 
   @KSV-1 @id:kserve-1

@@ -1,4 +1,4 @@
-@platform @kueue
+@platform @kueue @needs:reconciliation
 Feature: An Unmanaged Kueue gets default queues
 
   @KUE-1 @id:kueue-1

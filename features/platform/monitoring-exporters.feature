@@ -1,4 +1,4 @@
-@platform @monitoring
+@platform @monitoring @needs:reconciliation
 Feature: Exporters are checked when Monitoring is reconciled
 
   Background:

@@ -1,4 +1,4 @@
-@platform @monitoring
+@platform @monitoring @needs:reconciliation
 Feature: Monitoring follows the DSCInitialization
 
   @MON-1 @id:monitoring-1

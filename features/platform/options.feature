@@ -1,4 +1,4 @@
-@platform @components
+@platform @components @needs:reconciliation
 Feature: A component's options take effect
 
   @COMP-10 @id:options-1

@@ -1,4 +1,4 @@
-@platform @components
+@platform @components @needs:reconciliation
 Feature: A component says what it is waiting for
 
   @COMP-6 @DSC-9 @id:preconditions-1

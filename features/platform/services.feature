@@ -1,4 +1,4 @@
-@platform
+@platform @needs:reconciliation
 Feature: A DSCInitialization creates the platform's services once
 
   Background:

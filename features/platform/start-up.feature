@@ -1,4 +1,4 @@
-@platform
+@platform @needs:reconciliation
 Feature: The operator reads its surroundings
 
   @BOOT-1 @BOOT-4 @simulator @id:start-up-1

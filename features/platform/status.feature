@@ -1,4 +1,4 @@
-@platform
+@platform @needs:reconciliation
 Feature: The DataScienceCluster sums up its components
 
   @DSC-5 @DSC-8 @before:3.4.0 @id:status-1

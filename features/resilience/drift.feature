@@ -1,4 +1,4 @@
-@resilience
+@resilience @needs:reconciliation
 Feature: Drift is repaired
 
   Background:

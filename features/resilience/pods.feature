@@ -1,4 +1,4 @@
-@resilience
+@resilience @needs:reconciliation
 Feature: Readiness follows the pods
 
   Background:

@@ -10,8 +10,6 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
-	dscv1 "github.com/odhsim/odhsim/internal/api/datasciencecluster/v1"
-	dscv2 "github.com/odhsim/odhsim/internal/api/datasciencecluster/v2"
 	dsciv1 "github.com/odhsim/odhsim/internal/api/dscinitialization/v1"
 	dsciv2 "github.com/odhsim/odhsim/internal/api/dscinitialization/v2"
 	infrav1 "github.com/odhsim/odhsim/internal/api/infrastructure/v1"
@@ -22,13 +20,14 @@ import (
 	services "github.com/odhsim/odhsim/internal/api/services/v1alpha1"
 )
 
-// Scheme knows Kubernetes' own kinds and those of this package tree.
+// Scheme knows Kubernetes' own kinds and those of this package tree. The DataScienceCluster has no Go type, since its
+// fields differ in every release.
 var Scheme = newScheme()
 
 func newScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme,
-		dscv1.AddToScheme, dscv2.AddToScheme, dsciv1.AddToScheme, dsciv2.AddToScheme, services.AddToScheme,
+		dsciv1.AddToScheme, dsciv2.AddToScheme, services.AddToScheme,
 		infrav1.AddToScheme, infrav1alpha1.AddToScheme, kmmv1beta1.AddToScheme, kmmv1beta2.AddToScheme, operatorsv1.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme
@@ -36,7 +35,7 @@ func newScheme() *runtime.Scheme {
 
 // The five kinds in scope, in their stored versions.
 var (
-	DataScienceCluster  = dscv2.GroupVersion.WithKind("DataScienceCluster")
+	DataScienceCluster  = Kind("datasciencecluster.opendatahub.io/v2", "DataScienceCluster")
 	DSCInitialization   = dsciv2.GroupVersion.WithKind("DSCInitialization")
 	HardwareProfile     = infrav1.GroupVersion.WithKind("HardwareProfile")
 	Operator            = operatorsv1.GroupVersion.WithKind("Operator")

@@ -14,29 +14,9 @@ var ComponentGroup = schema.GroupVersion{Group: "components.platform.opendatahub
 // A Component is a part of the platform, as any client sees it.
 type Component struct {
 	// Key is the name under spec.components; empty for a component that follows another.
-	Key    string
-	Kind   string
-	Plural string
-}
-
-// Components lists the component kinds.
-var Components = []Component{
-	{"dashboard", "Dashboard", "dashboards"},
-	{"aipipelines", "DataSciencePipelines", "datasciencepipelines"},
-	{"feastoperator", "FeastOperator", "feastoperators"},
-	{"kserve", "Kserve", "kserves"},
-	{"kueue", "Kueue", "kueues"},
-	{"llamastackoperator", "LlamaStackOperator", "llamastackoperators"},
-	{"mlflowoperator", "MLflowOperator", "mlflowoperators"},
-	{"", "ModelController", "modelcontrollers"},
-	{"modelregistry", "ModelRegistry", "modelregistries"},
-	{"", "ModelsAsService", "modelsasservices"},
-	{"ray", "Ray", "rays"},
-	{"sparkoperator", "SparkOperator", "sparkoperators"},
-	{"trainer", "Trainer", "trainers"},
-	{"trainingoperator", "TrainingOperator", "trainingoperators"},
-	{"trustyai", "TrustyAI", "trustyais"},
-	{"workbenches", "Workbenches", "workbenches"},
+	Key    string `json:"key"`
+	Kind   string `json:"-"`
+	Plural string `json:"plural"`
 }
 
 // GVK is the kind of the component's own object.

@@ -54,7 +54,7 @@ func singleWrite(verb testbed.Verb, obj *object, hasEffect func(*object) bool) c
 
 func installComponents(ctx context.Context, r *Runner) (change, error) {
 	var keys []string
-	for _, component := range api.Components {
+	for _, component := range r.Release.Components {
 		// Kueue never becomes ready as Managed.
 		if component.Key != "" && component.Key != "kueue" {
 			keys = append(keys, component.Key)
@@ -65,7 +65,7 @@ func installComponents(ctx context.Context, r *Runner) (change, error) {
 	if err != nil {
 		return change{}, err
 	}
-	err = r.awaitRemoval(ctx, api.Components...)
+	err = r.awaitRemoval(ctx, r.Release.Components.Kinds()...)
 	if err != nil {
 		return change{}, err
 	}

@@ -7,6 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -62,6 +64,7 @@ func fakeCluster(beforeCreate func(client.Object) error, objects ...client.Objec
 		},
 	}
 	info := &testbed.Info{
+		Release:      release.Baseline(),
 		Client:       interceptor.NewClient(store, calls),
 		FieldManager: "test",
 		Target:       testbed.Target{Name: "fake", Timeout: time.Minute},

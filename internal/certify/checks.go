@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/bench"
 	"github.com/odhsim/odhsim/internal/crdcheck"
@@ -149,19 +151,20 @@ func scenarioChecks() ([]check, error) {
 }
 
 func bearsOnCertificate(tag string) bool {
-	prefixes := []string{suite.ProvisionalTag, suite.FlavourTag, suite.SinceTag, suite.BeforeTag}
+	prefixes := []string{suite.ProvisionalTag, suite.FlavourTag, suite.NeedsTag, suite.LacksTag, suite.SinceTag, suite.BeforeTag}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(tag, prefix) })
 }
 
 // required returns the checks of a suite that a claim must answer for. Other projects are left out, since there our
 // reference would answer.
 func required(all []check, claim reports.Claim) []check {
+	version := claim.Setting.PlatformRelease
 	var checks []check
 	for _, c := range all {
 		implemented := slices.Contains(claim.Implements, string(c.Project))
 		supported := c.Feature == "" || slices.Contains(claim.Supports, c.Feature)
 		traits, _ := suite.ParseTraits(c.Tags)
-		if implemented && supported && traits.RuledOut(claim.Setting.Flavour, claim.Setting.PlatformRelease) == "" {
+		if implemented && supported && traits.RuledOut(claim.Setting.Flavour, release.ForOperator(version), version) == "" {
 			checks = append(checks, c)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -37,7 +39,7 @@ func TestAClaimCoversOnlyWhatTheTargetImplements(t *testing.T) {
 		Programs:   []target.Program{{Name: "manager", Command: program}},
 		Waivers:    []target.Waiver{{Check: "a check", Reason: "a reason"}},
 	}
-	claim, err := NewClaim(t.Context(), &testbed.Info{Client: crdServer{version: "v1"}}, file, "", "")
+	claim, err := NewClaim(t.Context(), &testbed.Info{Release: release.Baseline(), Client: crdServer{version: "v1"}}, file, "", "")
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(claim.SelfTest).To(BeFalse())
 	g.Expect(claim.Implements).To(ConsistOf("kmm"))

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -110,8 +112,8 @@ func (e *entry) noteDefect(id defects.ID, detail string) {
 	}
 	defect, _ := defects.Find(id)
 	fix := "No release is known to fix it"
-	if defect.FixedIn != "" {
-		fix = "Fixed in " + defect.FixedIn
+	if fixedIn := release.FixOf(id); fixedIn != "" {
+		fix = "Fixed in " + fixedIn
 	}
 	e.Hits = append(e.Hits, reports.Hit{Defect: string(id), Detail: detail})
 	e.note("known defect", nil, "%s: %s (%s). %s", id, defect.Effect, detail, fix)

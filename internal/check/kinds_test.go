@@ -3,6 +3,8 @@ package check
 import (
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/openshift"
@@ -51,7 +53,7 @@ func TestRealNeighboursAreNotMisspelt(t *testing.T) {
 		{"notebooks.gcp.upbound.io/v1", "Notebook"},
 		{"notebook.example.test/v1", "Notebook"},
 	}
-	for _, component := range api.Components {
+	for _, component := range release.EveryComponent() {
 		neighbours = append(neighbours, spelling{apiVersion: api.ComponentGroup.String(), kind: component.Kind})
 	}
 	var objects []manifest.Object

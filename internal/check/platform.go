@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/odhsim/odhsim/internal/api"
@@ -61,7 +63,7 @@ func (e *entry) noteInitialization(status common.Status) {
 func (e *entry) noteComponents(status common.Status) {
 	var ready []string
 	explained := false
-	for _, component := range api.Components {
+	for _, component := range release.EveryComponent() {
 		name := strings.TrimSuffix(component.ReadyCondition(), "Ready")
 		condition := status.Condition(component.ReadyCondition())
 		switch {

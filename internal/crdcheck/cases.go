@@ -30,7 +30,7 @@ func Name(kind string) string { return kind + " is served as published" }
 
 // Cases compares each of the five CRDs. Only a breaking change fails; the others are listed in the message.
 func Cases(ctx context.Context, cluster *testbed.Info) ([]reports.Case, error) {
-	published, err := Published(cluster.Target.Flavour)
+	published, err := Published(cluster.Release, cluster.Target.Flavour)
 	if err != nil {
 		return nil, fmt.Errorf("loading the published CRDs: %w", err)
 	}

@@ -3,15 +3,16 @@ package crdcheck
 import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/odhsim/odhsim/internal/api"
-	"github.com/odhsim/odhsim/internal/reference"
 )
 
-// Published returns the five CRDs in scope, as a flavour publishes them.
-func Published(flavour api.Flavour) ([]*apiextensionsv1.CustomResourceDefinition, error) {
+// Published returns the five CRDs in scope, as a flavour of a release publishes them.
+func Published(r *release.Release, flavour api.Flavour) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	var published []*apiextensionsv1.CustomResourceDefinition
 	for _, project := range api.Projects {
-		crds, err := reference.CRDs(project, flavour)
+		crds, err := r.CRDs(project, flavour)
 		if err != nil {
 			return nil, err
 		}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/crdcheck"
 )
@@ -19,7 +21,7 @@ func TestSchemasAreThePublishedOnes(t *testing.T) {
 		"Operator":            "4ee0d905d80a13a0",
 		"PreflightValidation": "bf80376ddb1afbd8",
 	}
-	crds, err := crdcheck.Published(api.ODH)
+	crds, err := crdcheck.Published(release.Baseline(), api.ODH)
 	if err != nil || len(crds) != len(published) {
 		t.Fatal(len(crds), err)
 	}

@@ -41,7 +41,9 @@ const hitsKept = 1000
 
 // Switches holds which defects are on, and records each time one shows.
 type Switches struct {
-	log io.Writer
+	// Exists reports whether the release that is played has a defect at all. By default it has each.
+	Exists func(ID) bool
+	log    io.Writer
 
 	mu   sync.Mutex
 	on   []ID
@@ -50,7 +52,7 @@ type Switches struct {
 
 // NewSwitches turns the given defects on, and reports hits to log.
 func NewSwitches(on []ID, log io.Writer) *Switches {
-	return &Switches{on: on, log: log}
+	return &Switches{Exists: func(ID) bool { return true }, on: on, log: log}
 }
 
 // Set turns the given defects on and the other switched ones off.
@@ -65,7 +67,7 @@ func (s *Switches) On(id ID) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defect, _ := Find(id)
-	return defect.Kind != Switched || slices.Contains(s.on, id)
+	return s.Exists(id) && (defect.Kind != Switched || slices.Contains(s.on, id))
 }
 
 // Hit is called where a defect would change the answer. If the defect is on, it records that and returns true.

@@ -58,8 +58,6 @@ type Defect struct {
 	// Project is the one whose program has it, as a target file names it.
 	Project string
 	Kind    Kind
-	// FixedIn is the first upstream release on which a run of all its scenarios has shown it gone; empty if there is none.
-	FixedIn string
 	Effect  string
 }
 
@@ -72,11 +70,11 @@ const (
 // Table lists the known defects.
 var Table = []Defect{
 	{
-		ID: V1WriteDropsComponents, Project: odh, Kind: Switched, FixedIn: "3.4.0",
+		ID: V1WriteDropsComponents, Project: odh, Kind: Switched,
 		Effect: "Any write through v1 sets trainer, mlflowoperator and sparkoperator to Removed",
 	},
 	{
-		ID: KueueManagedAdmitted, Project: odh, Kind: Switched, FixedIn: "3.4.0",
+		ID: KueueManagedAdmitted, Project: odh, Kind: Switched,
 		Effect: "Kueue Managed is refused in v1 but admitted in v2, where it never becomes ready",
 	},
 	{
@@ -124,7 +122,7 @@ var Table = []Defect{
 		Effect: "Alerting fails once MLflow, Spark or models as a service is ready",
 	},
 	{
-		ID: ReservedDSCIName, Project: odh, Kind: Switched, FixedIn: "3.5.0",
+		ID: ReservedDSCIName, Project: odh, Kind: Switched,
 		Effect: "A DSCInitialization named backup, prometheus or addon-managed-odh-parameters stays Progressing",
 	},
 	{
@@ -148,19 +146,19 @@ var Table = []Defect{
 		Effect: "Any exporter host that starts with 127. may use plain HTTP",
 	},
 	{
-		ID: SidecarsInjected, Project: odh, Kind: Switched, FixedIn: "3.4.0",
+		ID: SidecarsInjected, Project: odh, Kind: Switched,
 		Effect: "A profile's resources, GPUs included, go into sidecars too",
 	},
 	{
-		ID: AnyTextAsBundle, Project: odh, Kind: Switched, FixedIn: "3.5.0",
+		ID: AnyTextAsBundle, Project: odh, Kind: Switched,
 		Effect: "Any text is accepted as a CA bundle",
 	},
 	{
-		ID: DeletingCountsAsReady, Project: odh, Kind: Switched, FixedIn: "3.4.0",
+		ID: DeletingCountsAsReady, Project: odh, Kind: Switched,
 		Effect: "A component that is stuck in deletion still counts as ready",
 	},
 	{
-		ID: UnreadableAdmitted, Project: odh, Kind: Switched, FixedIn: "3.5.0",
+		ID: UnreadableAdmitted, Project: odh, Kind: Switched,
 		Effect: "Values that the operator cannot parse, such as a trace retention of 90d, are admitted, and then never picked up",
 	},
 	{

@@ -74,7 +74,7 @@ func (t *trial) compare(from, through *schemas.Version, written, read fields, ho
 		if fate == schemas.Kept && through.Root.At(place.Node.Path) == nil {
 			fate = schemas.Renamed
 		}
-		declared := isDeclaredLoss(from, place.Path)
+		declared := isDeclaredLoss(t.Release, from, place.Path)
 		if fate == schemas.Lost && !declared {
 			change := fmt.Sprintf("%s went from %s to %s", place.Path, api.JSON(place.Value), api.JSON(got))
 			t.noteViolation(field, field, "%s, %s%s", how, change, describeLostParent(place.Path, read))

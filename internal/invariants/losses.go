@@ -1,48 +1,27 @@
 package invariants
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"sigs.k8s.io/yaml"
-
-	"github.com/odhsim/odhsim/fixtures"
 	"github.com/odhsim/odhsim/internal/fieldpath"
+	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/schemas"
 )
 
-// A loss is a part of an older version that conversion is allowed to drop.
-type loss struct {
-	Path string `json:"path"`
-	// Keys limits the loss to some entries of the map at Path.
-	Keys *regexp.Regexp `json:"keys"`
+// isDeclaredLoss reports whether a release allows conversion to drop a value. The path has the object's real keys.
+func isDeclaredLoss(r *release.Release, version *schemas.Version, path fieldpath.Path) bool {
+	losses := r.Conversion.Losses[version.GVK.Kind+"/"+version.GVK.Version]
+	return slices.ContainsFunc(losses, func(loss release.Loss) bool { return covers(loss, path) })
 }
 
-// declaredLosses are by kind and version, such as DataScienceCluster/v1.
-var declaredLosses = sync.OnceValue(func() map[string][]loss {
-	data, err := fixtures.Files.ReadFile("conversion-losses.yaml")
-	utilruntime.Must(err)
-	var losses map[string][]loss
-	utilruntime.Must(yaml.UnmarshalStrict(data, &losses))
-	return losses
-})
-
-// covers takes the path of a value in an object, with its real keys.
-func (l loss) covers(path fieldpath.Path) bool {
-	declared := strings.Split(l.Path, ".")
+func covers(loss release.Loss, path fieldpath.Path) bool {
+	declared := strings.Split(loss.Path, ".")
 	if len(path) < len(declared) || !slices.Equal(declared, path[:len(declared)]) {
 		return false
 	}
-	if l.Keys == nil {
+	if loss.Keys == nil {
 		return true
 	}
-	return len(path) > len(declared) && l.Keys.MatchString(path[len(declared)])
-}
-
-func isDeclaredLoss(version *schemas.Version, path fieldpath.Path) bool {
-	losses := declaredLosses()[version.GVK.Kind+"/"+version.GVK.Version]
-	return slices.ContainsFunc(losses, func(l loss) bool { return l.covers(path) })
+	return len(path) > len(declared) && loss.Keys.MatchString(path[len(declared)])
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/crdcheck"
 	"github.com/odhsim/odhsim/internal/fieldpath"
@@ -11,7 +13,7 @@ import (
 )
 
 func publishedVersions(t *testing.T) map[string]*schemas.Version {
-	crds, err := crdcheck.Published(api.ODH)
+	crds, err := crdcheck.Published(release.Baseline(), api.ODH)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +32,7 @@ func publishedVersions(t *testing.T) map[string]*schemas.Version {
 
 func TestNoDeclaredLossCoversAWholeSpecOrStatus(t *testing.T) {
 	versions := publishedVersions(t)
-	for name, losses := range declaredLosses() {
+	for name, losses := range release.Baseline().Conversion.Losses {
 		for _, l := range losses {
 			node := versions[name].Root.At(strings.Split(l.Path, "."))
 			if node == nil {
@@ -50,7 +52,7 @@ func TestNoDeclaredLossCoversAWholeSpecOrStatus(t *testing.T) {
 func TestOnlyAnEntryWithNoNamespaceMayBeLost(t *testing.T) {
 	v1beta1 := publishedVersions(t)["PreflightValidation/v1beta1"]
 	for key, declared := range map[string]bool{"bare": true, "namespace/name": false} {
-		if isDeclaredLoss(v1beta1, fieldpath.Path{"status", "crStatuses", key, "statusReason"}) != declared {
+		if isDeclaredLoss(release.Baseline(), v1beta1, fieldpath.Path{"status", "crStatuses", key, "statusReason"}) != declared {
 			t.Errorf("the loss of %s: declared is not %v", key, declared)
 		}
 	}

@@ -91,7 +91,7 @@ func (t *trial) checkStatusSurvives(ctx context.Context, version *schemas.Versio
 		for _, place := range version.Places(fields{"status": before.Object.Object["status"]}) {
 			got := place.Path.In(after.Object.Object)
 			lost := (place.Leaf() || got == nil) && schemas.FateOf(place.Value, got) == schemas.Lost
-			if lost && len(place.Path) > 1 && !isDeclaredLoss(version, place.Path) {
+			if lost && len(place.Path) > 1 && !isDeclaredLoss(t.Release, version, place.Path) {
 				field := place.Node.Path[:2].String()
 				t.noteViolation(field, field, "a patch through %s that changes nothing loses %s", emptyWrite.Version, describeLoss(place))
 				return

@@ -7,6 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -134,7 +136,7 @@ func TestAComponentThatIsOffLeavesNothing(t *testing.T) {
 			deployment.SetLabels(map[string]string{api.PartOfLabel: component})
 			server.Put(deployment)
 		}
-		off := switchedOff(run.readStored(ctx).Object)
+		off := switchedOff(release.Baseline().Components.Kinds(), run.readStored(ctx).Object)
 		deploy("dashboard")
 		run.checkRemoved(ctx, off)
 		g.Expect(run.outcome.Violations).To(BeEmpty())

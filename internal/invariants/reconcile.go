@@ -81,11 +81,11 @@ func reconciles(ctx context.Context, t *trial, sequence mutation.Sequence) error
 	if obj == nil || obj.GetKind() != api.DataScienceCluster.Kind {
 		return err
 	}
-	t.checkRemoved(ctx, switchedOff(obj))
+	t.checkRemoved(ctx, switchedOff(t.Release.Components.Kinds(), obj))
 	if err := t.Do(ctx, testbed.Request{Verb: testbed.Delete, Object: obj}).Err; err != nil {
 		return fmt.Errorf("deleting the DataScienceCluster: %w", err)
 	}
-	t.checkRemoved(ctx, api.Components)
+	t.checkRemoved(ctx, t.Release.Components.Kinds())
 	return nil
 }
 
@@ -100,7 +100,7 @@ func (t *trial) checkStatus(ctx context.Context) error {
 		return err
 	}
 	t.noteVerdict()
-	for _, component := range api.Components {
+	for _, component := range t.Release.Components.Kinds() {
 		ready := api.StatusOf(live).Condition(component.ReadyCondition())
 		if ready == nil || ready.Status != metav1.ConditionTrue {
 			continue
@@ -116,9 +116,9 @@ func (t *trial) checkStatus(ctx context.Context) error {
 }
 
 // switchedOff returns the components that have a state of their own in a DataScienceCluster, and are not on.
-func switchedOff(dsc *unstructured.Unstructured) []api.Component {
+func switchedOff(components []api.Component, dsc *unstructured.Unstructured) []api.Component {
 	var off []api.Component
-	for _, component := range api.Components {
+	for _, component := range components {
 		state := api.Text(dsc, "spec", "components", component.Key, "managementState")
 		if component.Key != "" && (state == "" || state == "Removed") {
 			off = append(off, component)
@@ -150,7 +150,9 @@ func transitionTimes(ctx context.Context, t *trial, sequence mutation.Sequence) 
 	}
 	label := fields{"metadata": fields{"name": before.GetName(), "labels": fields{"odhsim.io/touched": "true"}}}
 	addLabel := mutation.Write{Verb: testbed.Patch, Version: t.kind.Stored.GVK.Version, Body: label}
-	if _, err := t.send(ctx, addLabel, store); err != nil {
+	labelled, err := t.send(ctx, addLabel, store)
+	// A label that is refused starts no pass, so there is nothing to judge.
+	if err != nil || labelled.Err != nil {
 		return err
 	}
 	if err := t.WaitUntilSteady(ctx); err != nil {

@@ -34,7 +34,7 @@ func (t *trial) currentState(ctx context.Context) (state, error) {
 	kinds := []schema.GroupVersionKind{api.DSCInitialization, api.Monitoring}
 	if t.kind.Stored.GVK.Kind == api.DataScienceCluster.Kind {
 		kinds = []schema.GroupVersionKind{api.DataScienceCluster}
-		for _, component := range api.Components {
+		for _, component := range t.Release.Components.Kinds() {
 			kinds = append(kinds, component.GVK())
 		}
 	}
@@ -61,7 +61,7 @@ func (t *trial) currentState(ctx context.Context) (state, error) {
 	}
 	for _, deployment := range deployments.Items {
 		owner := deployment.GetLabels()[api.PartOfLabel]
-		if slices.ContainsFunc(api.Components, func(c api.Component) bool { return c.Name() == owner }) {
+		if slices.ContainsFunc(t.Release.Components.Kinds(), func(c api.Component) bool { return c.Name() == owner }) {
 			facts["operands of "+owner] = "deployed"
 		}
 	}

@@ -53,7 +53,7 @@ func (j *Job) Bench(ctx context.Context, given BenchOptions) error {
 		}
 	}
 	return j.perform(func() error {
-		cluster, err := j.startSimulated(ctx, j.options())
+		cluster, err := j.startComplete(ctx, j.options())
 		if err != nil {
 			return err
 		}

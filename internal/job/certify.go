@@ -30,7 +30,7 @@ func (j *Job) Certify(ctx context.Context) error {
 		return err
 	}
 	return j.perform(func() error {
-		cluster, err := j.startSimulated(ctx, j.options())
+		cluster, err := j.startComplete(ctx, j.options())
 		if err != nil {
 			return err
 		}

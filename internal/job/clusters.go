@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/odhsim/odhsim/internal/launch"
@@ -41,6 +43,16 @@ func (j *Job) start(ctx context.Context, options launch.Options) (testbed.Cluste
 	}
 	j.adopt(cluster)
 	return cluster, nil
+}
+
+// startComplete is startSimulated for work that needs controllers, of the reference if not of the target.
+func (j *Job) startComplete(ctx context.Context, options launch.Options) (*simulated.Cluster, error) {
+	cluster, err := j.startSimulated(ctx, options)
+	if err == nil && !cluster.Release.Has(release.Reconciliation) {
+		return nil, fmt.Errorf("%s needs controllers, and only the schemas, defaults and admission of release %s are modelled",
+			j.Command, cluster.Release.Name)
+	}
+	return cluster, err
 }
 
 func (j *Job) startSimulated(ctx context.Context, options launch.Options) (*simulated.Cluster, error) {

@@ -33,7 +33,7 @@ func (j *Job) Fuzz(ctx context.Context, options fuzz.Options) error {
 	}
 	j.Shard.notePlan(options.Seed, options.Rounds, options.Duration, options.CRDs)
 	return j.perform(func() error {
-		cluster, err := j.startSimulated(ctx, j.options())
+		cluster, err := j.startComplete(ctx, j.options())
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -128,7 +130,7 @@ func TestACluster(t *testing.T) {
 	})
 	t.Run("converts by webhook", func(t *testing.T) {
 		converted := 0
-		for _, published := range must(crdcheck.Published(api.RHOAI)) {
+		for _, published := range must(crdcheck.Published(release.Baseline(), api.RHOAI)) {
 			var crd apiextensionsv1.CustomResourceDefinition
 			err := cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(published), &crd)
 			if err == nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter {

@@ -6,12 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/odhsim/odhsim/internal/release"
 
 	"github.com/odhsim/odhsim/internal/api"
-	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/fleet"
 	"github.com/odhsim/odhsim/internal/openshift"
-	"github.com/odhsim/odhsim/internal/reference"
 	"github.com/odhsim/odhsim/internal/target"
 	"github.com/odhsim/odhsim/internal/testbed"
 	"github.com/odhsim/odhsim/internal/testbed/existing"
@@ -28,13 +29,13 @@ func Start(ctx context.Context, options Options) (testbed.Cluster, error) {
 		return nil, err
 	}
 	if named := resolved.File.Cluster; named != nil {
-		resolved.Target.Defects = resolved.File.ExpectedDefects(resolved.Switched)
+		resolved.Target.Defects = resolved.File.ExpectedDefects(resolved.Release, resolved.Switched)
 		return existing.Connect(ctx, existing.Options{
-			Named:          *named,
-			Target:         resolved.Target,
-			AssumedRelease: reference.Release,
-			AllowWrites:    options.AllowWrites,
-			Warn:           resolved.Warn,
+			Named:       *named,
+			Target:      resolved.Target,
+			Release:     resolved.Release,
+			AllowWrites: options.AllowWrites,
+			Warn:        resolved.Warn,
 		})
 	}
 	cluster, err := simulated.Start(ctx, resolved)
@@ -82,7 +83,11 @@ func (o Options) resolve() (simulated.Options, error) {
 		}
 		resolved.Prerequisites = append(resolved.Prerequisites, prerequisite)
 	}
-	resolved.Switched, err = defects.Parse(o.Defects)
+	resolved.Release, err = o.release(resolved.File)
+	if err != nil {
+		return resolved, err
+	}
+	resolved.Switched, err = resolved.Release.ChooseDefects(o.Defects)
 	if err != nil {
 		return resolved, err
 	}
@@ -90,7 +95,7 @@ func (o Options) resolve() (simulated.Options, error) {
 	if err != nil {
 		return resolved, err
 	}
-	resolved.Target, err = o.describeTarget(resolved.File)
+	resolved.Target, err = o.describeTarget(resolved.File, resolved.Release)
 	return resolved, err
 }
 
@@ -119,7 +124,22 @@ func (o Options) targetFile() (*target.File, error) {
 	return file, nil
 }
 
-func (o Options) describeTarget(file *target.File) (testbed.Target, error) {
+// release returns the one that the options name. A target that is itself the platform's operator has its own.
+func (o Options) release(file *target.File) (*release.Release, error) {
+	named, err := release.Named(o.Release)
+	// A file for an existing cluster need not say what it implements.
+	isPlatform := slices.Contains(file.Implements, api.ProjectODH) || file.Implements == nil
+	if err != nil || file.Release == "" || !isPlatform {
+		return named, err
+	}
+	own := release.ForOperator(file.Release)
+	if o.Release != "" && named != own {
+		return nil, fmt.Errorf("%s is of release %s, so it is compared with %s, not %s", file.Path, file.Release, own.Name, named.Name)
+	}
+	return own, nil
+}
+
+func (o Options) describeTarget(file *target.File, r *release.Release) (testbed.Target, error) {
 	if o.Flavour != "" && file.Flavour != "" && o.Flavour != file.Flavour {
 		return testbed.Target{}, fmt.Errorf("%s is a build of flavour %s, not %s", file.Path, file.Flavour, o.Flavour)
 	}
@@ -127,7 +147,7 @@ func (o Options) describeTarget(file *target.File) (testbed.Target, error) {
 	if err != nil {
 		return testbed.Target{}, err
 	}
-	described := simulated.ReferenceTarget(flavour)
+	described := simulated.ReferenceTarget(r, flavour)
 	if len(file.Programs) > 0 || file.Cluster != nil {
 		described = testbed.Target{
 			Kind:       testbed.Process,

@@ -25,6 +25,9 @@ type Options struct {
 	// AllowWrites lets an existing cluster that has no platform be written to. By default it is read-only.
 	AllowWrites bool
 
+	// Release is the one that the reference plays, such as "3.4"; odhsim releases lists them. The default is the target's own,
+	// or else 3.4.0-ea.1.
+	Release string
 	// Flavour is "odh", the default, or "rhoai".
 	Flavour string
 	// Defects is "known", the default, "none", or IDs separated by commas.

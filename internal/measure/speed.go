@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/shirou/gopsutil/v4/process"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -71,7 +73,7 @@ func measureSpeed(ctx context.Context, r request) (err error) {
 
 // start compares the time to start a cluster with that of a stock envtest that has the same CRDs.
 func (s speedTest) start(ctx context.Context) (string, error) {
-	crds, err := crdcheck.Published(api.ODH)
+	crds, err := crdcheck.Published(release.Baseline(), api.ODH)
 	if err != nil {
 		return "", fmt.Errorf("loading the CRDs: %w", err)
 	}

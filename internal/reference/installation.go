@@ -2,98 +2,83 @@ package reference
 
 import (
 	"fmt"
-	"io/fs"
-	"path"
-	"strconv"
+	"maps"
+	"slices"
 	"strings"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"sigs.k8s.io/yaml"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/odhsim/odhsim/fixtures"
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/install"
-	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/reference/component"
+	"github.com/odhsim/odhsim/internal/reference/engine"
 	"github.com/odhsim/odhsim/internal/reference/webhook"
+	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/target"
 )
 
-// Installation returns what a cluster needs before the reference can run one project on it.
-func Installation(project api.Project, flavour api.Flavour) (target.Installation, error) {
+// Installation returns what a cluster needs before the reference can run one project of a release on it.
+func Installation(project api.Project, r *release.Release, flavour api.Flavour) (target.Installation, error) {
 	installation := target.Installation{Name: "reference-" + string(project), Namespace: flavour.OperatorNamespace}
-	for _, kind := range webhook.ConvertedKinds {
-		if api.ProjectOf(kind.Group) == project {
-			installation.Converts = append(installation.Converts, api.CRDName(kind))
-		}
-	}
+	var err error
 	unchanged := func(text string) string { return text }
-	objects, err := install.Fixtures("reference/"+string(project)+"-*.yaml", unchanged)
+	installation.RBAC, err = install.Fixtures("reference/"+string(project)+"-rbac.yaml", unchanged)
 	if err != nil {
-		return installation, fmt.Errorf("reading the reference's roles and webhooks: %w", err)
+		return installation, fmt.Errorf("reading the reference's roles: %w", err)
 	}
-	for _, obj := range objects {
-		if obj.GetKind() == "ClusterRole" {
-			installation.RBAC = append(installation.RBAC, obj)
-		} else {
-			installation.Webhooks = append(installation.Webhooks, obj)
+	installation.CRDs, err = r.CRDs(project, flavour)
+	if err != nil {
+		return installation, fmt.Errorf("reading the reference's CRDs: %w", err)
+	}
+	for _, crd := range installation.CRDs {
+		kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
+		if webhook.Converts(kind) && len(crd.Spec.Versions) > 1 {
+			installation.Converts = append(installation.Converts, crd.Name)
+		}
+		if kind == api.DataScienceCluster.GroupKind() {
+			installation.CRDs = append(installation.CRDs, component.CRDs(r.Components, crd)...)
 		}
 	}
-	installation.CRDs, err = CRDs(project, flavour)
-	return installation, err
+	if project == api.ProjectODH {
+		installation.Webhooks = []*unstructured.Unstructured{
+			webhookConfiguration("MutatingWebhookConfiguration", "/mutate", r),
+			webhookConfiguration("ValidatingWebhookConfiguration", "/validate", r),
+		}
+	}
+	return installation, nil
 }
 
-// CRDs returns a project's definitions, with the flavour's defaults.
-func CRDs(project api.Project, flavour api.Flavour) ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	files, err := fs.Glob(fixtures.Files, "crds/*.yaml")
-	if err != nil {
-		return nil, fmt.Errorf("listing the reference's CRDs: %w", err)
-	}
-	var crds []*apiextensionsv1.CustomResourceDefinition
-	for _, file := range files {
-		group, _, _ := strings.Cut(path.Base(file), "_")
-		if api.ProjectOf(group) != project {
+// webhookConfiguration lists the webhooks whose path has a prefix. They are called in order of name, as upstream's are.
+func webhookConfiguration(kind, pathPrefix string, r *release.Release) *unstructured.Unstructured {
+	var webhooks []admissionv1.ValidatingWebhook
+	for _, name := range slices.Sorted(maps.Keys(r.Webhooks)) {
+		described := r.Webhooks[name]
+		if !strings.HasPrefix(described.Path, pathPrefix) {
 			continue
 		}
-		crd, err := readCRD(file)
-		if err != nil {
-			return nil, fmt.Errorf("reading the reference's %s: %w", file, err)
+		rule := admissionv1.RuleWithOperations{
+			Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
+			Rule:       admissionv1.Rule{APIGroups: []string{described.Group}, APIVersions: described.Versions, Resources: described.Resources},
 		}
-		setNamespaceDefaults(crd, flavour)
-		crds = append(crds, crd)
-		if crd.Spec.Names.Kind == api.DataScienceCluster.Kind {
-			crds = append(crds, component.CRDs(crd)...)
+		if described.Deletions {
+			rule.Operations = append(rule.Operations, admissionv1.Delete)
 		}
+		match := admissionv1.Equivalent
+		if described.Exact {
+			match = admissionv1.Exact
+		}
+		service := &admissionv1.ServiceReference{Namespace: "system", Name: "webhook", Path: &described.Path}
+		// These are fields that the mutating kind has too.
+		webhooks = append(webhooks, admissionv1.ValidatingWebhook{
+			Name:                    name,
+			ClientConfig:            admissionv1.WebhookClientConfig{Service: service},
+			Rules:                   []admissionv1.RuleWithOperations{rule},
+			MatchPolicy:             &match,
+			SideEffects:             new(admissionv1.SideEffectClassNoneOnDryRun),
+			AdmissionReviewVersions: []string{"v1"},
+		})
 	}
-	return crds, nil
-}
-
-func readCRD(file string) (*apiextensionsv1.CustomResourceDefinition, error) {
-	data, err := fixtures.Files.ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
-	crd := &apiextensionsv1.CustomResourceDefinition{}
-	err = yaml.Unmarshal(data, crd)
-	return crd, err
-}
-
-// setNamespaceDefaults makes the fields that default to one of the platform's namespaces default to the flavour's.
-func setNamespaceDefaults(crd *apiextensionsv1.CustomResourceDefinition, flavour api.Flavour) {
-	defaults := map[string]string{
-		"applicationsNamespace": flavour.ApplicationsNamespace,
-		"namespace":             flavour.MonitoringNamespace,
-		"workbenchNamespace":    flavour.WorkbenchNamespace,
-		"registriesNamespace":   flavour.RegistriesNamespace,
-	}
-	openshift.WalkSchemas(crd, func(field string, schema *apiextensionsv1.JSONSchemaProps) {
-		if defaults[field] == "" || schema.Default == nil {
-			return
-		}
-		// The service mesh also has a field called namespace, which is the same in every flavour.
-		if string(schema.Default.Raw) == `"istio-system"` {
-			return
-		}
-		schema.Default.Raw = []byte(strconv.Quote(defaults[field]))
-	})
+	return engine.Object(admissionv1.SchemeGroupVersion.WithKind(kind), "", "odhsim-reference-odh", engine.Fields{"webhooks": webhooks})
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/odhsim/odhsim/internal/api"
 )
 
@@ -12,12 +14,12 @@ func TestEachProjectInstallsItsOwnKinds(t *testing.T) {
 		project         api.Project
 		crds, converted int
 	}{
-		{api.ProjectODH, 6 + len(api.Components), 2},
+		{api.ProjectODH, 6 + len(release.Baseline().Components), 2},
 		{api.ProjectKMM, 2, 1},
 		{api.ProjectOLM, 1, 0},
 	}
 	for _, test := range cases {
-		got, err := Installation(test.project, api.ODH)
+		got, err := Installation(test.project, release.Baseline(), api.ODH)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -28,7 +30,7 @@ func TestEachProjectInstallsItsOwnKinds(t *testing.T) {
 }
 
 func TestDefaultsFollowTheFlavour(t *testing.T) {
-	crds, err := CRDs(api.ProjectODH, api.RHOAI)
+	crds, err := release.Baseline().CRDs(api.ProjectODH, api.RHOAI)
 	if err != nil {
 		t.Fatal(err)
 	}

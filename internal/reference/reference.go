@@ -1,5 +1,5 @@
-// Package reference is odhsim's own implementation of the three projects. It predicts opendatahub-operator
-// v3.4.0-ea.1, KMM v2.1.1 and OLM, known defects included.
+// Package reference is odhsim's own implementation of the three projects. It predicts a release of opendatahub-operator,
+// KMM v2.1.1 and OLM, known defects included.
 package reference
 
 import (
@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/odhsim/odhsim/internal/release"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -29,13 +31,11 @@ import (
 	"github.com/odhsim/odhsim/internal/registry"
 )
 
-// Release is the version of opendatahub-operator that the reference predicts.
-const Release = "3.4.0-ea.1"
-
 // Options configure the reference.
 type Options struct {
 	// Config holds the credentials of the project's service account.
 	Config   *rest.Config
+	Release  *release.Release
 	Flavour  api.Flavour
 	Defects  *defects.Switches
 	Registry *registry.Registry
@@ -54,7 +54,7 @@ func New(ctx context.Context, project api.Project, options Options) (manager.Man
 		return nil, nil, fmt.Errorf("creating the manager of the %s reference: %w", project, err)
 	}
 	webhooks := http.NewServeMux()
-	webhooks.Handle("/convert", webhook.Conversion(options.Defects))
+	webhooks.Handle("/convert", webhook.Conversion(options.Release, options.Defects))
 	switch project {
 	case api.ProjectODH:
 		err = addODH(ctx, mgr, webhooks, options)
@@ -81,11 +81,14 @@ func cacheFilters(project api.Project) map[client.Object]cache.ByObject {
 }
 
 func addODH(ctx context.Context, mgr manager.Manager, webhooks *http.ServeMux, options Options) error {
-	env, err := engine.NewEnv(ctx, mgr, options.Flavour, options.Defects)
+	env, err := engine.NewEnv(ctx, mgr, options.Release, options.Flavour, options.Defects)
 	if err != nil {
 		return err
 	}
 	webhook.Register(webhooks, env)
+	if !env.Release.Has(release.Reconciliation) {
+		return nil
+	}
 	for _, add := range []func(*engine.Env) error{platform.Add, component.Add, monitoring.Add} {
 		if err := add(env); err != nil {
 			return err

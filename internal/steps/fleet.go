@@ -130,11 +130,12 @@ func setImageFate(ctx context.Context, w *World, a args) error {
 
 func setComponentFate(ctx context.Context, w *World, a args) error {
 	name := a.text("component")
-	i := slices.IndexFunc(api.Components, func(c api.Component) bool { return c.Key == name || c.Name() == name })
+	components := w.Release.Components.Kinds()
+	i := slices.IndexFunc(components, func(c api.Component) bool { return c.Key == name || c.Name() == name })
 	if i < 0 {
 		return fmt.Errorf("there is no component %q", name)
 	}
-	partOfComponent := labels.Set{api.PartOfLabel: api.Components[i].Name()}
+	partOfComponent := labels.Set{api.PartOfLabel: components[i].Name()}
 	if _, err := w.awaitObjects(ctx, await.Query{Kind: api.Deployment, Labels: partOfComponent.AsSelector()}); err != nil {
 		return err
 	}

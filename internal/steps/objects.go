@@ -111,10 +111,10 @@ func (w *World) skipIfUnserved(group string, err error) error {
 
 func (w *World) groupOf(kind string) (string, error) {
 	known := []schema.GroupVersionKind{api.Subscription, api.ClusterServiceVersion, api.InstallPlan, api.OperatorCondition}
-	for _, component := range api.Components {
+	for _, component := range w.Release.Components {
 		known = append(known, component.GVK())
 	}
-	for _, candidate := range slices.Concat(known, slices.Collect(maps.Keys(api.Scheme.AllKnownTypes()))) {
+	for _, candidate := range slices.Concat(known, api.InScope, slices.Collect(maps.Keys(api.Scheme.AllKnownTypes()))) {
 		if candidate.Kind == kind && slices.Contains(preferredGroups, candidate.Group) {
 			return candidate.Group, nil
 		}

@@ -41,7 +41,7 @@ func (e *execution) undecided() bool { return e.result.Outcome == reports.Passed
 // begin skips a scenario that the cluster cannot run, and else gives it a fresh session.
 func (e *execution) begin(ctx context.Context) {
 	info := e.cluster.About()
-	if reason := e.scenario.Traits.RuledOut(info.Target.Flavour.Name, info.PlatformRelease); reason != "" {
+	if reason := e.scenario.Traits.RuledOut(info.Target.Flavour.Name, info.Release, info.PlatformRelease); reason != "" {
 		e.decide(ctx, testbed.Unavailable(reason))
 		return
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/steps"
 )
@@ -102,7 +104,7 @@ func TestTagsRuleOutFlavoursAndReleases(t *testing.T) {
 		"@before:3.4.0-ea.1": "it is for releases before 3.4.0-ea.1",
 	} {
 		traits, err := ParseTraits(strings.Fields(tags))
-		if got := traits.RuledOut("odh", "3.4.0-ea.1"); err != nil || got != want {
+		if got := traits.RuledOut("odh", release.Baseline(), "3.4.0-ea.1"); err != nil || got != want {
 			t.Errorf("%s: got %q, %v", tags, got, err)
 		}
 	}

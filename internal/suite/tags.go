@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/blang/semver/v4"
 
 	"github.com/odhsim/odhsim/internal/api"
@@ -19,7 +21,10 @@ const (
 	DefectTag = "@defect:"
 	// FlavourTag limits a scenario to one flavour.
 	FlavourTag = "@flavour:"
-	// SinceTag and BeforeTag limit it to releases of the Open Data Hub operator.
+	// NeedsTag and LacksTag limit it to the releases that have a capability, and to those that do not.
+	NeedsTag = "@needs:"
+	LacksTag = "@lacks:"
+	// SinceTag and BeforeTag limit it by the version of the Open Data Hub operator.
 	SinceTag  = "@since:"
 	BeforeTag = "@before:"
 	// ProvisionalTag marks a scenario that rests on our opinion alone.
@@ -33,6 +38,7 @@ type Traits struct {
 	ID             string
 	Defects        []defects.ID
 	Flavours       []string
+	Needs, Lacks   []release.Capability
 	Since, Before  []semver.Version
 	Provisional    bool
 	AboutSimulator bool
@@ -67,6 +73,12 @@ func (t *Traits) add(prefix, value string) (err error) {
 			return err
 		}
 		t.Flavours = append(t.Flavours, value)
+	case NeedsTag:
+		t.Needs = append(t.Needs, release.Capability(value))
+		return release.Capability(value).Validate()
+	case LacksTag:
+		t.Lacks = append(t.Lacks, release.Capability(value))
+		return release.Capability(value).Validate()
 	case SinceTag:
 		t.Since, err = appendRelease(t.Since, value)
 	case BeforeTag:
@@ -76,23 +88,31 @@ func (t *Traits) add(prefix, value string) (err error) {
 }
 
 func appendRelease(releases []semver.Version, text string) ([]semver.Version, error) {
-	release, err := semver.Parse(text)
+	version, err := semver.Parse(text)
 	if err != nil {
 		return releases, fmt.Errorf("release %q is not a version such as 3.4.0", text)
 	}
-	return append(releases, release), nil
+	return append(releases, version), nil
 }
 
 // RuledOut says why a scenario is not for a flavour or a release of the platform. It is empty if it is for them.
-func (t Traits) RuledOut(flavour, platformRelease string) string {
+func (t Traits) RuledOut(flavour string, r *release.Release, platformRelease string) string {
 	if len(t.Flavours) > 0 && !slices.Contains(t.Flavours, flavour) {
 		return "it is for flavour " + t.Flavours[0]
 	}
-	release, _ := semver.Parse(platformRelease)
-	if i := slices.IndexFunc(t.Since, release.LT); i >= 0 {
+	for _, capability := range t.Needs {
+		if !r.Has(capability) {
+			return fmt.Sprintf("it needs %s, which release %s lacks", capability, r.Name)
+		}
+	}
+	if i := slices.IndexFunc(t.Lacks, r.Has); i >= 0 {
+		return fmt.Sprintf("it is for releases without %s, and %s has that", t.Lacks[i], r.Name)
+	}
+	version, _ := semver.Parse(platformRelease)
+	if i := slices.IndexFunc(t.Since, version.LT); i >= 0 {
 		return "it is for releases since " + t.Since[i].String()
 	}
-	if i := slices.IndexFunc(t.Before, release.GTE); i >= 0 {
+	if i := slices.IndexFunc(t.Before, version.GTE); i >= 0 {
 		return "it is for releases before " + t.Before[i].String()
 	}
 	return ""

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
@@ -54,6 +56,8 @@ type Info struct {
 	DefaultNamespace string
 
 	Target Target
+	// Release describes the platform: the one that the reference plays, or that the target is compared with.
+	Release *release.Release
 	// PlatformRelease is the version of the Open Data Hub operator that answers, whoever supplies it.
 	PlatformRelease string
 	// Kubernetes is the version that the cluster behaves as.

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -61,9 +63,9 @@ func startIdle(t *testing.T, change func(*apiextensionsv1.CustomResourceDefiniti
 	g := NewWithT(t)
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	for _, project := range api.Projects {
-		own, err := reference.CRDs(project, api.ODH)
+		installation, err := reference.Installation(project, release.Baseline(), api.ODH)
 		g.Expect(err).NotTo(HaveOccurred())
-		crds = append(crds, own...)
+		crds = append(crds, installation.CRDs...)
 	}
 	for _, crd := range crds {
 		change(crd)

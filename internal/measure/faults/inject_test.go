@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
@@ -61,7 +63,7 @@ func TestAFailedRequestNeverArrives(t *testing.T) {
 // A fault that names a field that has gone would change nothing, and count as missed.
 func TestEachFaultInASchemaChangesExactlyOneCRD(t *testing.T) {
 	g := NewWithT(t)
-	published, err := crdcheck.Published(api.ODH)
+	published, err := crdcheck.Published(release.Baseline(), api.ODH)
 	g.Expect(err).NotTo(HaveOccurred())
 	for _, fault := range All {
 		if fault.Faults.PatchCRD == nil {

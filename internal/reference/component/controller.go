@@ -1,9 +1,12 @@
-// Package component reconciles all the component kinds, from one table. Stand-in Deployments take the operands' place.
+// Package component reconciles all the component kinds, as the release describes them. Stand-in Deployments take the operands' place.
 package component
 
 import (
 	"context"
+	"fmt"
 	"slices"
+
+	"github.com/odhsim/odhsim/internal/release"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -12,47 +15,68 @@ import (
 	"github.com/odhsim/odhsim/internal/reference/engine"
 )
 
-// A step is a part of a component's pass.
-type step func(context.Context, *pass) error
-
 type pass struct {
 	*engine.Pass
-	behaviour
+	component      release.Component
 	namespace      string
 	podAnnotations map[string]string
 }
 
-// Add adds a controller for each component kind.
+// Add adds a controller for each of the release's component kinds.
 func Add(env *engine.Env) error {
-	for _, component := range api.Components {
-		if err := env.Add(newController(component)); err != nil {
+	for _, component := range env.Release.Components {
+		controller, err := newController(component)
+		if err != nil {
+			return err
+		}
+		if err := env.Add(controller); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func newController(component api.Component) *engine.Controller {
-	b := behaviours[component.Kind]
-	if b.dependents == nil {
-		b.dependents = []string{engine.DeploymentsAvailable}
-	}
-	return &engine.Controller{
+func newController(component release.Component) (*engine.Controller, error) {
+	controller := &engine.Controller{
 		Kind:       component.GVK(),
-		Dependents: b.dependents,
-		Owns:       append([]schema.GroupVersionKind{api.Deployment}, b.owns...),
-		Watches:    append([]engine.Watch{{Kind: api.DSCInitialization, Changes: engine.Edited}}, b.watches...),
-		Run:        b.run,
+		Dependents: []string{engine.DeploymentsAvailable},
+		Owns:       []schema.GroupVersionKind{api.Deployment},
+		Watches:    []engine.Watch{{Kind: api.DSCInitialization, Changes: engine.Edited}},
 	}
+	var before, after []step
+	for _, name := range component.Steps {
+		named, known := namedSteps[name]
+		if !known {
+			return nil, fmt.Errorf("the description of %s names an unknown step %q", component.Kind, name)
+		}
+		if named.last {
+			after = append(after, named.run)
+		} else {
+			before = append(before, named.run)
+		}
+		if named.decides != "" {
+			controller.Dependents = append(controller.Dependents, named.decides)
+		}
+		controller.Owns = append(controller.Owns, named.owns...)
+		controller.Watches = append(controller.Watches, named.watches...)
+	}
+	// Argo's condition is listed ahead of the Deployments', and the others after it.
+	if i := slices.Index(controller.Dependents, argoAvailable); i >= 0 {
+		slices.Reverse(controller.Dependents[:i+1])
+	}
+	steps := slices.Concat(before, []step{deploy}, after)
+	controller.Run = func(ctx context.Context, common *engine.Pass) error {
+		return run(ctx, &pass{Pass: common, component: component}, steps)
+	}
+	return controller, nil
 }
 
-func (b behaviour) run(ctx context.Context, common *engine.Pass) error {
-	namespace, err := common.ApplicationsNamespace(ctx)
+func run(ctx context.Context, p *pass, steps []step) (err error) {
+	p.namespace, err = p.ApplicationsNamespace(ctx)
 	if err != nil {
 		return err
 	}
-	p := &pass{Pass: common, behaviour: b, namespace: namespace}
-	for _, step := range slices.Concat(b.before, []step{deploy}, b.after) {
+	for _, step := range steps {
 		if err := step(ctx, p); err != nil {
 			return err
 		}
@@ -61,13 +85,13 @@ func (b behaviour) run(ctx context.Context, common *engine.Pass) error {
 }
 
 func deploy(ctx context.Context, p *pass) error {
-	if p.releases != nil {
-		p.Status["releases"] = p.releases
+	if p.component.Ships != nil {
+		p.Status["releases"] = p.component.Ships
 	}
 	if p.OutsideCache(p.namespace) {
 		return engine.TerminalErrorf("unable to get: %s because of unknown namespace for the cache", p.namespace)
 	}
-	for _, name := range p.deployments {
+	for _, name := range p.component.Deployments {
 		deployment := engine.StandInDeployment(p.namespace, name, p.labels(), p.podAnnotations)
 		if err := p.applyOperand(ctx, deployment); err != nil {
 			return err
@@ -76,10 +100,10 @@ func deploy(ctx context.Context, p *pass) error {
 	return p.CountDeployments(ctx, p.namespace)
 }
 
-func (b behaviour) labels() map[string]string {
-	labels := map[string]string{"app.opendatahub.io/" + b.label: "true"}
-	if !b.noPartOf {
-		labels["app.kubernetes.io/part-of"] = b.label
+func (p *pass) labels() map[string]string {
+	labels := map[string]string{"app.opendatahub.io/" + p.component.Label: "true"}
+	if !p.component.NoPartOf {
+		labels["app.kubernetes.io/part-of"] = p.component.Label
 	}
 	return labels
 }

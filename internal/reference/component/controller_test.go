@@ -2,8 +2,11 @@ package component
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/odhsim/odhsim/internal/release"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,18 +22,33 @@ func reconciled(t *testing.T, kind, spec string, others ...client.Object) engine
 	component := api.Component{Kind: kind}
 	objects := append([]client.Object{enginetest.DSCI(), enginetest.Singleton(component.GVK(), "spec: "+spec)}, others...)
 	cluster := enginetest.New(t, objects...)
-	if err := newController(component).Reconcile(t.Context(), cluster.Env); err != nil {
+	controller, err := newController(described(kind))
+	enginetest.Must(t, err)
+	if err := controller.Reconcile(t.Context(), cluster.Env); err != nil {
 		t.Log(err)
 	}
 	return cluster
 }
 
-func TestEveryComponentHasARowAndDeploysIt(t *testing.T) {
-	if len(behaviours) != len(api.Components) {
-		t.Errorf("%d rows for %d components", len(behaviours), len(api.Components))
+// described returns one of the baseline's components.
+func described(kind string) release.Component {
+	all := release.Baseline().Components
+	return all[slices.IndexFunc(all, func(c release.Component) bool { return c.Kind == kind })]
+}
+
+func TestEveryReleaseNamesKnownSteps(t *testing.T) {
+	for _, r := range release.All() {
+		for _, component := range r.Components {
+			if _, err := newController(component); err != nil {
+				t.Errorf("%s: %v", r.Name, err)
+			}
+		}
 	}
+}
+
+func TestEveryComponentDeploysWhatItIsDescribedWith(t *testing.T) {
 	const spec = "{defaultClusterQueueName: default, gatewayRef: {namespace: ns, name: gateway}}"
-	for _, component := range api.Components {
+	for _, component := range release.Baseline().Components {
 		t.Run(component.Kind, func(t *testing.T) {
 			cluster := reconciled(t, component.Kind, spec,
 				enginetest.InstalledOperator("kueue-operator", "v1.2.0"), enginetest.InstalledOperator("jobset-operator", "v1.0.0"),
@@ -39,14 +57,13 @@ func TestEveryComponentHasARowAndDeploysIt(t *testing.T) {
 				enginetest.Object(kind("JobSetOperator"), "", "cluster", "{}"), enginetest.Object(kind("Gateway"), "ns", "gateway", "{}"),
 				enginetest.Object(kind("Ingress"), "", "cluster", "spec: {domain: apps.test}"))
 			cluster.ExpectCondition(component.GVK(), "ProvisioningSucceeded", "True", "")
-			row := behaviours[component.Kind]
 			if component.Kind == "Kueue" {
 				cluster.ExpectCondition(component.GVK(), "Ready", "True", "")
 				return
 			}
-			cluster.ExpectCondition(component.GVK(), "Ready", "False", fmt.Sprintf("0/%d deployments ready", len(row.deployments)))
-			for _, name := range row.deployments {
-				cluster.Expect(api.Deployment, applications, name, "metadata: {labels: {app.opendatahub.io/"+row.label+": 'true'}}")
+			cluster.ExpectCondition(component.GVK(), "Ready", "False", fmt.Sprintf("0/%d deployments ready", len(component.Deployments)))
+			for _, name := range component.Deployments {
+				cluster.Expect(api.Deployment, applications, name, "metadata: {labels: {app.opendatahub.io/"+component.Label+": 'true'}}")
 			}
 		})
 	}
@@ -81,7 +98,7 @@ func TestAnUnmetPreconditionStopsTheDeployments(t *testing.T) {
 			if ready == nil || ready.Status != "False" || !strings.Contains(ready.Message, test.want) {
 				t.Errorf("Ready is %+v", ready)
 			}
-			for _, name := range behaviours[test.kind].deployments {
+			for _, name := range described(test.kind).Deployments {
 				cluster.ExpectAbsent(api.Deployment, applications, name)
 			}
 		})

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/odhsim/odhsim/internal/api"
@@ -12,11 +14,11 @@ import (
 
 // CRDs derives the component kinds' definitions from the DataScienceCluster's: a spec is its stanza there, and is
 // otherwise open. The columns are the same too.
-func CRDs(dsc *apiextensionsv1.CustomResourceDefinition) []*apiextensionsv1.CustomResourceDefinition {
+func CRDs(components release.Components, dsc *apiextensionsv1.CustomResourceDefinition) []*apiextensionsv1.CustomResourceDefinition {
 	stored := dsc.Spec.Versions[len(dsc.Spec.Versions)-1]
 	stanzas := stored.Schema.OpenAPIV3Schema.Properties["spec"].Properties["components"].Properties
 	var all []*apiextensionsv1.CustomResourceDefinition
-	for _, component := range api.Components {
+	for _, component := range components.Kinds() {
 		kind := openshift.API{
 			APIVersion: api.ComponentGroup.String(),
 			Kind:       component.Kind,

@@ -116,7 +116,7 @@ func checkArgoCRD(p *pass, crd *unstructured.Unstructured, managed bool) error {
 			Reason:  "DataSciencePipelinesArgoWorkflowsNotManaged",
 			Message: notManaged,
 		})
-	case crd != nil && crd.GetLabels()["app.opendatahub.io/"+p.label] != "true":
+	case crd != nil && crd.GetLabels()["app.opendatahub.io/"+p.component.Label] != "true":
 		return refuse("DataSciencePipelinesDoesntOwnArgoCRD", foreign)
 	default:
 		p.SetTrue(argoAvailable)

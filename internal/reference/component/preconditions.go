@@ -18,8 +18,6 @@ import (
 
 const dependenciesAvailable = "DependenciesAvailable"
 
-var withDependencies = []string{engine.DeploymentsAvailable, dependenciesAvailable}
-
 func requireAPI(kind string, complaint engine.TerminalError) step {
 	return func(ctx context.Context, p *pass) error {
 		served, err := p.Serves(ctx, openshift.MustAPI(kind))

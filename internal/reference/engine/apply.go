@@ -64,8 +64,8 @@ func (p *Pass) stamp(obj *unstructured.Unstructured) {
 		stampPrefix + "instance.generation": strconv.FormatInt(p.Object.GetGeneration(), 10),
 		stampPrefix + "instance.name":       p.Object.GetName(),
 		stampPrefix + "instance.uid":        string(p.Object.GetUID()),
-		stampPrefix + "type":                p.Release.Name,
-		stampPrefix + "version":             p.Release.Version.String(),
+		stampPrefix + "type":                p.Installed.Name,
+		stampPrefix + "version":             p.Installed.Version.String(),
 	}))
 }
 

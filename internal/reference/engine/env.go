@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/blang/semver/v4"
 	"github.com/operator-framework/api/pkg/lib/version"
 	corev1 "k8s.io/api/core/v1"
@@ -39,14 +41,19 @@ type Env struct {
 	Server  client.Reader
 	Events  events.EventRecorder
 	Flavour api.Flavour
-	Release common.Release
-	Defects *defects.Switches
+	// Release is the one that the reference plays.
+	Release *release.Release
+	// Installed is what the operator reports as its release.
+	Installed common.Release
+	Defects   *defects.Switches
 
 	cachedNamespaces []string
 }
 
 // NewEnv returns the surroundings of an operator that runs in mgr.
-func NewEnv(ctx context.Context, mgr manager.Manager, flavour api.Flavour, switches *defects.Switches) (*Env, error) {
+func NewEnv(
+	ctx context.Context, mgr manager.Manager, r *release.Release, flavour api.Flavour, switches *defects.Switches,
+) (*Env, error) {
 	e := &Env{
 		Manager: mgr,
 		Client:  mgr.GetClient(),
@@ -54,6 +61,7 @@ func NewEnv(ctx context.Context, mgr manager.Manager, flavour api.Flavour, switc
 		Server:  mgr.GetAPIReader(),
 		Events:  mgr.GetEventRecorder("opendatahub-operator"),
 		Flavour: flavour,
+		Release: r,
 		Defects: switches,
 	}
 	if err := e.ReadInstallation(ctx); err != nil {
@@ -79,7 +87,7 @@ func (e *Env) ReadInstallation(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reading the installed version: %w", err)
 	}
-	e.Release = common.Release{Name: e.Flavour.Product, Version: version.OperatorVersion{Version: installed}}
+	e.Installed = common.Release{Name: e.Flavour.Product, Version: version.OperatorVersion{Version: installed}}
 	return nil
 }
 

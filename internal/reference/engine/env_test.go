@@ -19,7 +19,7 @@ func TestInstallationIsReadAtStart(t *testing.T) {
 		enginetest.Object(api.ClusterServiceVersion, api.ODH.OperatorNamespace, "another", "spec: {version: 9.9.9}"),
 		enginetest.Object(api.ClusterServiceVersion, api.ODH.OperatorNamespace, "odh", spec),
 		enginetest.Object(api.Namespace, "", "custom", "metadata: {labels: {opendatahub.io/application-namespace: 'true'}}"))
-	if got := cluster.Release.Version.String(); got != "3.4.0" {
+	if got := cluster.Installed.Version.String(); got != "3.4.0" {
 		t.Errorf("the version is %s", got)
 	}
 	if cluster.OutsideCache("opendatahub") {

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/reference/engine"
@@ -135,7 +134,7 @@ func (p *pass) addCollector(_ context.Context, kind schema.GroupVersionKind) err
 
 func (p *pass) addRules(ctx context.Context, kind schema.GroupVersionKind) error {
 	p.want(kind, "operator-prometheusrules", engine.Fields{})
-	for _, component := range api.Components {
+	for _, component := range p.Release.Components {
 		obj, err := p.Singleton(ctx, component.GVK())
 		if err != nil {
 			return err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -23,19 +25,19 @@ const (
 var needsDomain = []string{"Dashboard", "ModelRegistry"}
 
 // dscController keeps one object for each component that the DataScienceCluster enables, and gathers their status.
-func dscController() *engine.Controller {
+func dscController(r *release.Release) *engine.Controller {
 	return &engine.Controller{
 		Kind:       api.DataScienceCluster,
 		Dependents: []string{componentsReady},
-		Owns:       componentKinds(),
+		Owns:       componentKinds(r),
 		Watches:    []engine.Watch{{Kind: api.DSCInitialization, Changes: engine.Edited}, {Kind: api.GatewayConfig}},
 		Run:        reconcileDSC,
 	}
 }
 
-func componentKinds() []schema.GroupVersionKind {
+func componentKinds(r *release.Release) []schema.GroupVersionKind {
 	var kinds []schema.GroupVersionKind
-	for _, component := range api.Components {
+	for _, component := range r.Components {
 		kinds = append(kinds, component.GVK())
 	}
 	return kinds
@@ -70,7 +72,7 @@ func applyComponents(ctx context.Context, p *engine.Pass) error {
 	}
 	var objects []*unstructured.Unstructured
 	var blocked []string
-	for _, component := range api.Components {
+	for _, component := range p.Release.Components.Kinds() {
 		state := stateOf(p.Object, component)
 		if state == common.Removed {
 			continue
@@ -100,7 +102,7 @@ func applyComponents(ctx context.Context, p *engine.Pass) error {
 		return err
 	}
 	// The engine deletes leftovers only after a pass that succeeds, and this one is about to fail.
-	if err := p.DeleteUnapplied(ctx, componentKinds()...); err != nil {
+	if err := p.DeleteUnapplied(ctx, componentKinds(p.Release)...); err != nil {
 		return err
 	}
 	return engine.JoinFailures(blocked)

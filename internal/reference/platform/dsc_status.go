@@ -23,7 +23,7 @@ func gatherStatus(ctx context.Context, p *engine.Pass) error {
 	entries := engine.Fields{}
 	var unready []string
 	enabled := 0
-	for _, component := range api.Components {
+	for _, component := range p.Release.Components.Kinds() {
 		entry := engine.Fields{stateField: stateOf(p.Object, component)}
 		if component.Key != "" {
 			entries[component.Key] = entry
@@ -43,7 +43,7 @@ func gatherStatus(ctx context.Context, p *engine.Pass) error {
 		}
 	}
 	p.Status["components"] = entries
-	p.Status["release"] = p.Release
+	p.Status["release"] = p.Installed
 	switch {
 	case len(unready) > 0:
 		p.SetFalse(componentsReady, "NotReady", "Some components are not ready: "+strings.Join(unready, ","))

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -25,7 +27,7 @@ func TestExactlyTheManagedComponentsGetAnObject(t *testing.T) {
 	for range 6 {
 		stanzas := engine.Fields{}
 		wanted := map[string]bool{}
-		for _, component := range api.Components {
+		for _, component := range release.Baseline().Components.Kinds() {
 			if component.Key != "" && random.IntN(2) == 0 {
 				stanzas[component.Key] = engine.Fields{stateField: "Managed"}
 				wanted[component.Kind] = true
@@ -34,8 +36,8 @@ func TestExactlyTheManagedComponentsGetAnObject(t *testing.T) {
 		wanted["ModelController"] = wanted["Kserve"]
 		cluster := enginetest.New(t, enginetest.DSCI(), withComponents(api.JSON(stanzas)),
 			enginetest.Singleton(api.GatewayConfig, "status: {domain: odh.test}"))
-		enginetest.Must(t, dscController().Reconcile(t.Context(), cluster.Env))
-		for _, component := range api.Components {
+		enginetest.Must(t, dscController(release.Baseline()).Reconcile(t.Context(), cluster.Env))
+		for _, component := range release.Baseline().Components.Kinds() {
 			exists := cluster.Find(component.GVK(), "", component.ObjectName()) != nil
 			if exists != wanted[component.Kind] {
 				t.Errorf("with %v, whether the %s exists is %t", stanzas, component.Kind, exists)
@@ -66,7 +68,7 @@ func TestStatusRollsUp(t *testing.T) {
 			ray.SetAnnotations(map[string]string{engine.ManagedAnnotation: "false"})
 			cluster := enginetest.New(t, enginetest.DSCI(), withComponents("{ray: {managementState: "+test.state+"}}"), ray)
 			cluster.TurnOn(test.defect)
-			enginetest.Must(t, dscController().Reconcile(t.Context(), cluster.Env))
+			enginetest.Must(t, dscController(release.Baseline()).Reconcile(t.Context(), cluster.Env))
 			cluster.ExpectCondition(api.DataScienceCluster, "RayReady", test.rayReady, test.rayMessage)
 			message := ""
 			if test.platformReady == "False" {
@@ -82,7 +84,7 @@ func TestAMissingDomainBlocksOtherComponentsOnlyWithTheDefect(t *testing.T) {
 		cluster := enginetest.New(t, enginetest.DSCI(),
 			withComponents("{dashboard: {managementState: Managed}, ray: {managementState: Managed}}"))
 		cluster.TurnOn(on...)
-		err := dscController().Reconcile(t.Context(), cluster.Env)
+		err := dscController(release.Baseline()).Reconcile(t.Context(), cluster.Env)
 		if err == nil || !strings.Contains(err.Error(), "gateway domain is missing for Dashboard") {
 			t.Errorf("got %v", err)
 		}

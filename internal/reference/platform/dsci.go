@@ -118,7 +118,7 @@ var dsciConditions = []struct {
 }
 
 func (p dsciPass) writeStatus(ctx context.Context, phase, reason, message string) error {
-	status := dsciv2.Status{Phase: phase, Release: p.Release}
+	status := dsciv2.Status{Phase: phase, Release: p.Installed}
 	before := common.Status{Conditions: p.dsci.Status.Conditions}
 	for _, row := range dsciConditions {
 		condition := common.Condition{

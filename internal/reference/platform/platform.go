@@ -16,7 +16,7 @@ func Add(env *engine.Env) error {
 	if err := addCABundleController(env); err != nil {
 		return fmt.Errorf("adding the trustedcabundle controller: %w", err)
 	}
-	for _, controller := range []*engine.Controller{dscController(), authController(), gatewayController()} {
+	for _, controller := range []*engine.Controller{dscController(env.Release), authController(), gatewayController()} {
 		if err := env.Add(controller); err != nil {
 			return err
 		}

@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"go.yaml.in/yaml/v3"
 	"k8s.io/client-go/rest"
 	kubeyaml "sigs.k8s.io/yaml"
@@ -31,22 +33,36 @@ import (
 // FirstPort is where the first project serves its webhooks.
 const FirstPort = 9443
 
-// Options configure the process. Export reads only Flavour and Defects.
+// Options configure the process. Export reads only Release, Flavour and Defects.
 type Options struct {
-	Flavour, Defects              string
+	Release, Flavour, Defects     string
 	Kubeconfig, CertDir, Registry string
 	Port                          int
 }
 
-func (o Options) parse() (api.Flavour, []defects.ID, error) {
-	flavour, flavourErr := api.FlavourNamed(o.Flavour)
-	switched, defectsErr := defects.Parse(o.Defects)
-	return flavour, switched, errors.Join(flavourErr, defectsErr)
+// played is what the options choose.
+type played struct {
+	release  *release.Release
+	flavour  api.Flavour
+	switched []defects.ID
+}
+
+func (o Options) parse() (p played, err error) {
+	p.release, err = release.Named(o.Release)
+	if err != nil {
+		return p, err
+	}
+	p.flavour, err = api.FlavourNamed(o.Flavour)
+	if err != nil {
+		return p, err
+	}
+	p.switched, err = p.release.ChooseDefects(o.Defects)
+	return p, err
 }
 
 // Serve runs one project until ctx ends.
 func Serve(ctx context.Context, project api.Project, options Options, log io.Writer) error {
-	flavour, switched, err := options.parse()
+	p, err := options.parse()
 	if err != nil {
 		return err
 	}
@@ -60,8 +76,9 @@ func Serve(ctx context.Context, project api.Project, options Options, log io.Wri
 	config.QPS = -1
 	mgr, webhooks, err := reference.New(ctx, project, reference.Options{
 		Config:   config,
-		Flavour:  flavour,
-		Defects:  defects.NewSwitches(switched, log),
+		Release:  p.release,
+		Flavour:  p.flavour,
+		Defects:  p.release.NewSwitches(p.switched, log),
 		Registry: &registry.Registry{Host: options.Registry},
 		Requeue:  func() time.Duration { return preflight.DefaultRequeue },
 		Log:      log,
@@ -84,17 +101,17 @@ func Serve(ctx context.Context, project api.Project, options Options, log io.Wri
 
 // Export writes a target file that runs binary once per project into dir, and returns its path. It replaces no file.
 func Export(dir, binary string, projects []api.Project, options Options) (string, error) {
-	flavour, switched, err := options.parse()
+	p, err := options.parse()
 	if err != nil {
 		return "", err
 	}
 	file := target.File{
 		Version:    target.FormatVersion,
 		Name:       "reference-process",
-		Release:    reference.Release,
-		Flavour:    flavour.Name,
+		Release:    p.release.Version.String(),
+		Flavour:    p.flavour.Name,
 		Implements: projects,
-		Defects:    slices.Concat(switched, defects.OfKind(defects.Schema)),
+		Defects:    slices.Concat(p.switched, p.release.DefectsAmong(defects.OfKind(defects.Schema))),
 		Timeout:    30 * time.Second,
 		Settle:     200 * time.Millisecond,
 	}
@@ -104,7 +121,7 @@ func Export(dir, binary string, projects []api.Project, options Options) (string
 			return "", fmt.Errorf("unknown project %q: choose from %v", project, api.Projects)
 		}
 		port := FirstPort + i
-		program, err := exportInstallation(contents, project, flavour)
+		program, err := exportInstallation(contents, project, p)
 		if err != nil {
 			return "", err
 		}
@@ -112,7 +129,7 @@ func Export(dir, binary string, projects []api.Project, options Options) (string
 		program.Webhooks.Port = port
 		program.Args = []string{
 			"reference", "serve", string(project),
-			"--flavour=" + flavour.Name, "--defects=" + options.Defects, "--port=" + strconv.Itoa(port),
+			"--release=" + p.release.Name, "--flavour=" + p.flavour.Name, "--defects=" + options.Defects, "--port=" + strconv.Itoa(port),
 			"--kubeconfig=${KUBECONFIG}", "--cert-dir=${CERT_DIR}", "--registry=${REGISTRY}",
 		}
 		file.Programs = append(file.Programs, program)
@@ -128,8 +145,8 @@ func Export(dir, binary string, projects []api.Project, options Options) (string
 }
 
 // exportInstallation adds the manifests of a project to contents, by file name, and returns a program that names them.
-func exportInstallation(contents map[string][]byte, project api.Project, flavour api.Flavour) (target.Program, error) {
-	installation, err := reference.Installation(project, flavour)
+func exportInstallation(contents map[string][]byte, project api.Project, p played) (target.Program, error) {
+	installation, err := reference.Installation(project, p.release, p.flavour)
 	if err != nil {
 		return target.Program{}, err
 	}

@@ -125,7 +125,7 @@ func TestDefaultingFillsTheRegistriesNamespace(t *testing.T) {
 		for given, want := range map[string]string{"''": "odh-model-registries", "mine": "mine"} {
 			dsc := enginetest.Singleton(kind,
 				"spec: {components: {modelregistry: {managementState: Managed, registriesNamespace: "+given+"}}}")
-			admit(t, enginetest.New(t), "/mutate-datasciencecluster-"+version, nil, dsc)
+			admit(t, enginetest.New(t), "/mutate-datasciencecluster", nil, dsc)
 			expectFields(t, dsc, "spec: {components: {ray: {}, modelregistry: {registriesNamespace: "+want+"}}}")
 		}
 	}

@@ -21,7 +21,7 @@ func (g guard) requireQueueLabel(ctx context.Context, request admission.Request,
 	if namespace == nil || !engine.InKueue(namespace) {
 		return "", err
 	}
-	dscs, err := g.listLive(ctx, api.DataScienceCluster)
+	dscs, err := g.listLive(ctx, api.DataScienceCluster.GroupKind())
 	if len(dscs) == 0 {
 		return "", err
 	}

@@ -2,110 +2,146 @@ package webhook
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/api/common"
-	"github.com/odhsim/odhsim/internal/api/components"
-	dscv1 "github.com/odhsim/odhsim/internal/api/datasciencecluster/v1"
-	dscv2 "github.com/odhsim/odhsim/internal/api/datasciencecluster/v2"
 	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/reference/engine"
 )
 
-// keptAnnotation carries through v1 what it has no fields for. Only the corrected reference uses it.
-const keptAnnotation = "odhsim.io/v2-components"
+const (
+	stateField = "managementState"
+	// keptAnnotation carries through v1 what it has no fields for. Only the corrected reference uses it.
+	keptAnnotation = "odhsim.io/v2-components"
+)
 
-type v2Only struct {
-	Spec   dscv2.Added       `json:"spec"`
-	Status dscv2.AddedStatus `json:"status"`
+// sections are the parts of a DataScienceCluster that have an entry for each component.
+var sections = []string{"spec", "status"}
+
+// componentsIn returns the entries of a section, to be changed in place. The object must have been through rewriteDSC.
+func componentsIn(dsc *unstructured.Unstructured, section string) engine.Fields {
+	return dsc.Object[section].(engine.Fields)["components"].(engine.Fields)
 }
 
-func allRemoved() v2Only {
-	spec := common.Management{ManagementState: common.Removed}
-	status := components.Status{Management: spec}
-	return v2Only{
-		dscv2.Added{Trainer: spec, MLflowOperator: spec, SparkOperator: spec},
-		dscv2.AddedStatus{Trainer: status, MLflowOperator: status, SparkOperator: status},
+func isManaged(dsc *unstructured.Unstructured, section string, component ...string) bool {
+	path := slices.Concat([]string{section, "components"}, component, []string{stateField})
+	return api.Text(dsc, path...) == string(common.Managed)
+}
+
+// convertDSC changes an object in place. What the wanted version has no field for is lost.
+func (c converter) convertDSC(dsc *unstructured.Unstructured, wanted schema.GroupVersionKind) error {
+	if err := rewriteDSC(c.release, dsc); err != nil {
+		return err
+	}
+	if wanted == api.DataScienceCluster {
+		c.dscToV2(dsc)
+	} else {
+		c.dscToV1(dsc)
+	}
+	dsc.SetGroupVersionKind(wanted)
+	return rewriteDSC(c.release, dsc)
+}
+
+func (c converter) dscToV1(dsc *unstructured.Unstructured) {
+	installed := engine.Fields{}
+	for name, key := range c.release.Conversion.InstalledComponents {
+		installed[name] = isManaged(dsc, "status", key)
+	}
+	dsc.Object["status"].(engine.Fields)["installedComponents"] = installed
+	if c.keepsV2Only() {
+		c.keepV2Only(dsc)
+	}
+	if c.release.Has(maasUnderAIGateway) {
+		aiGatewayToV1(dsc)
+	}
+	for older, newer := range c.release.Conversion.Renames {
+		renameComponent(dsc, newer, older)
+	}
+	renameConditions(dsc, "AIPipelines", "DataSciencePipelines")
+}
+
+func (c converter) dscToV2(dsc *unstructured.Unstructured) {
+	for older, newer := range c.release.Conversion.Renames {
+		renameComponent(dsc, older, newer)
+	}
+	renameConditions(dsc, "DataSciencePipelines", "AIPipelines")
+	v2Only := c.allRemoved()
+	kept := takeAnnotation(dsc, keptAnnotation)
+	if c.keepsV2Only() {
+		// Without the annotation, they are all Removed.
+		_ = api.Reshape(json.RawMessage(kept), &v2Only)
+	}
+	for _, section := range sections {
+		maps.Copy(componentsIn(dsc, section), v2Only[section])
+	}
+	if c.release.Has(maasUnderAIGateway) {
+		aiGatewayToV2(dsc)
 	}
 }
 
-func (c converter) dscToV1(from *dscv2.DataScienceCluster, to *dscv1.DataScienceCluster) {
-	spec := from.Spec.Components
-	status := from.Status
-	to.ObjectMeta = from.ObjectMeta
-	to.Spec.Components = dscv1.Components{Shared: spec.Shared, DataSciencePipelines: spec.AIPipelines}
-	to.Status = dscv1.Status{
-		Status:              renameConditions(status.Status, "AIPipelines", "DataSciencePipelines"),
-		RelatedObjects:      status.RelatedObjects,
-		ErrorMessage:        status.ErrorMessage,
-		Release:             status.Release,
-		InstalledComponents: installedComponents(status.Components),
-		Components: dscv1.ComponentsStatus{
-			SharedStatus:         status.Components.SharedStatus,
-			DataSciencePipelines: status.Components.AIPipelines,
-		},
-	}
-	kept := v2Only{Spec: spec.Added, Status: status.Components.AddedStatus}
-	if c.defects.On(defects.V1WriteDropsComponents) || reflect.DeepEqual(kept, allRemoved()) {
-		return
-	}
-	text, _ := json.Marshal(kept)
-	metav1.SetMetaDataAnnotation(&to.ObjectMeta, keptAnnotation, string(text))
+// keepsV2Only is true of the corrected reference. Later releases lose as much as ever, and refuse the write instead.
+func (c converter) keepsV2Only() bool {
+	return !c.defects.On(defects.V1WriteDropsComponents) && !c.release.Has(v1WriteGuard)
 }
 
-func (c converter) dscToV2(from *dscv1.DataScienceCluster, to *dscv2.DataScienceCluster) {
-	spec := from.Spec.Components
-	status := from.Status
-	kept := c.keptIn(from)
-	to.ObjectMeta = from.ObjectMeta
-	delete(to.Annotations, keptAnnotation)
-	to.Spec.Components = dscv2.Components{Shared: spec.Shared, Added: kept.Spec, AIPipelines: spec.DataSciencePipelines}
-	to.Status = dscv2.Status{
-		Status:         renameConditions(status.Status, "DataSciencePipelines", "AIPipelines"),
-		RelatedObjects: status.RelatedObjects,
-		ErrorMessage:   status.ErrorMessage,
-		Release:        status.Release,
-		Components: dscv2.ComponentsStatus{
-			SharedStatus: status.Components.SharedStatus,
-			AddedStatus:  kept.Status,
-			AIPipelines:  status.Components.DataSciencePipelines,
-		},
+// allRemoved returns, by section, the entries that v1 has no place for, as they arrive from v1.
+func (c converter) allRemoved() map[string]engine.Fields {
+	conversion := c.release.Conversion
+	removed := map[string]engine.Fields{"spec": {}, "status": {}}
+	for _, key := range conversion.V2Only {
+		if !slices.Contains(conversion.LeftEmpty, key) {
+			removed["spec"][key] = engine.Fields{stateField: string(common.Removed)}
+		}
+	}
+	renamed := slices.Collect(maps.Values(conversion.Renames))
+	inV1 := c.statusEntries("v1")
+	for key := range c.statusEntries("v2") {
+		if _, hasPlace := inV1[key]; !hasPlace && !slices.Contains(renamed, key) {
+			removed["status"][key] = engine.Fields{stateField: string(common.Removed)}
+		}
+	}
+	return removed
+}
+
+func (c converter) statusEntries(version string) map[string]apiextensionsv1.JSONSchemaProps {
+	root := c.release.Schema(api.DataScienceCluster.GroupKind().WithVersion(version))
+	return root.Properties["status"].Properties["components"].Properties
+}
+
+// keepV2Only saves the entries that v1 has no place for in an annotation, unless they would come back as they are.
+func (c converter) keepV2Only(dsc *unstructured.Unstructured) {
+	kept := c.allRemoved()
+	for section, entries := range kept {
+		for key := range entries {
+			entries[key] = componentsIn(dsc, section)[key]
+		}
+	}
+	if !reflect.DeepEqual(kept, c.allRemoved()) {
+		setAnnotation(dsc, keptAnnotation, api.JSON(kept))
 	}
 }
 
-// keptIn returns the components that dscToV1 saved in the annotation. Without it, they are all Removed.
-func (c converter) keptIn(dsc *dscv1.DataScienceCluster) v2Only {
-	if c.defects.On(defects.V1WriteDropsComponents) {
-		return allRemoved()
+func renameComponent(dsc *unstructured.Unstructured, from, to string) {
+	for _, section := range sections {
+		entries := componentsIn(dsc, section)
+		entries[to] = entries[from]
+		delete(entries, from)
 	}
-	var kept v2Only
-	if err := json.Unmarshal([]byte(dsc.Annotations[keptAnnotation]), &kept); err != nil {
-		return allRemoved()
-	}
-	return kept
 }
 
-func renameConditions(status common.Status, from, to string) common.Status {
-	for i := range status.Conditions {
-		status.Conditions[i].Type = strings.ReplaceAll(status.Conditions[i].Type, from, to)
-	}
-	return status
-}
-
-func installedComponents(status dscv2.ComponentsStatus) map[string]bool {
-	return map[string]bool{
-		"dashboard":                       status.Dashboard.ManagementState == common.Managed,
-		"data-science-pipelines-operator": status.AIPipelines.ManagementState == common.Managed,
-		"feastoperator":                   status.FeastOperator.ManagementState == common.Managed,
-		"kserve":                          status.Kserve.ManagementState == common.Managed,
-		"kueue":                           status.Kueue.ManagementState == common.Managed,
-		"llamastackoperator":              status.LlamaStackOperator.ManagementState == common.Managed,
-		"model-registry-operator":         status.ModelRegistry.ManagementState == common.Managed,
-		"ray":                             status.Ray.ManagementState == common.Managed,
-		"trainingoperator":                status.TrainingOperator.ManagementState == common.Managed,
-		"trustyai":                        status.TrustyAI.ManagementState == common.Managed,
-		"workbenches":                     status.Workbenches.ManagementState == common.Managed,
+func renameConditions(dsc *unstructured.Unstructured, from, to string) {
+	conditions, _ := dsc.Object["status"].(engine.Fields)["conditions"].([]any)
+	for _, item := range conditions {
+		condition := item.(engine.Fields)
+		name, _ := condition["type"].(string)
+		condition["type"] = strings.ReplaceAll(name, from, to)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -25,7 +27,7 @@ func convert(t *testing.T, obj *unstructured.Unstructured, version string, on ..
 		DesiredAPIVersion: obj.GroupVersionKind().Group + "/" + version,
 		Objects:           []runtime.RawExtension{{Object: obj}},
 	}}
-	post(t, Conversion(defects.NewSwitches(on, io.Discard)), "/convert", review)
+	post(t, Conversion(release.Baseline(), defects.NewSwitches(on, io.Discard)), "/convert", review)
 	if len(review.Response.ConvertedObjects) != 1 {
 		t.Fatalf("converting to %s: %s", version, review.Response.Result.Message)
 	}
@@ -38,7 +40,7 @@ func TestClusterRoundTripLosesNewComponentsOnlyWithTheDefect(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 6))
 	for range 25 {
 		given := engine.Fields{}
-		for _, component := range api.Components {
+		for _, component := range release.Baseline().Components {
 			if component.Key != "" {
 				given[component.Key] = engine.Fields{"managementState": []string{"Managed", "Removed"}[random.IntN(2)]}
 			}
@@ -84,7 +86,7 @@ func TestPreflightRoundTripLosesEntriesOnlyWithTheDefect(t *testing.T) {
 			}
 		}
 		roundTrip := func(on ...defects.ID) []v1beta2.ModuleStatus {
-			c := converter{defects.NewSwitches(on, io.Discard)}
+			c := converter{defects: defects.NewSwitches(on, io.Discard)}
 			var old kmm.PreflightValidation
 			var back v1beta2.PreflightValidation
 			c.preflightToV1beta1(original.DeepCopy(), &old)

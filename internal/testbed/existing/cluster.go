@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,8 +33,8 @@ import (
 type Options struct {
 	Named  target.Cluster
 	Target testbed.Target
-	// AssumedRelease is taken for the platform's, unless the target states one.
-	AssumedRelease string
+	// Release is what the cluster is taken to run.
+	Release *release.Release
 	// AllowWrites lets a cluster that has no platform be written to.
 	AllowWrites bool
 	Warn        func(string)
@@ -52,7 +54,8 @@ func Connect(ctx context.Context, options Options) (testbed.Cluster, error) {
 		FieldManager:    footprint.Manager,
 		Kubeconfig:      options.Named.Kubeconfig,
 		Target:          options.Target,
-		PlatformRelease: options.AssumedRelease,
+		Release:         options.Release,
+		PlatformRelease: options.Release.Version.String(),
 		// Scenarios need some kernel to name, and the cluster's nodes are not ours to ask.
 		Kernel: openshift.Releases(controlplane.BuiltInMinor)[0].NodeInfo().KernelVersion,
 		Log:    &workspace.Log{},

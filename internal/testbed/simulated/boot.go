@@ -76,13 +76,13 @@ func (c *Cluster) chooseControlPlane(ctx context.Context, space *workspace.Works
 	if err != nil {
 		return controlplane.Options{}, err
 	}
-	c.release, err = programs.release(c.options.OpenShift)
+	c.openShift, err = programs.release(c.options.OpenShift)
 	if err != nil {
 		return controlplane.Options{}, err
 	}
-	c.OpenShift = c.release.Version()
-	c.Kernel = c.release.NodeInfo().KernelVersion
-	plane := controlplane.Options{Assets: c.options.Assets, Emulate: programs.emulation(c.release)}
+	c.OpenShift = c.openShift.Version()
+	c.Kernel = c.openShift.NodeInfo().KernelVersion
+	plane := controlplane.Options{Assets: c.options.Assets, Emulate: programs.emulation(c.openShift)}
 	if plane.Assets != "" {
 		return plane, nil
 	}
@@ -168,7 +168,7 @@ func (c *Cluster) startNodes(ctx context.Context, space *workspace.Workspace) (e
 		Config:      c.Config,
 		Client:      c.Client,
 		HasDriver:   c.hasDriver,
-		System:      c.release.NodeInfo(),
+		System:      c.openShift.NodeInfo(),
 		Warn:        c.options.Warn,
 		PluginGrace: func() time.Duration { return cmp.Or(c.timers.Load().PluginGrace, fleet.DefaultPluginGrace) },
 	})

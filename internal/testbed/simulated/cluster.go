@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -22,7 +24,6 @@ import (
 	"github.com/odhsim/odhsim/internal/fleet"
 	"github.com/odhsim/odhsim/internal/install"
 	"github.com/odhsim/odhsim/internal/openshift"
-	"github.com/odhsim/odhsim/internal/reference"
 	"github.com/odhsim/odhsim/internal/registry"
 	"github.com/odhsim/odhsim/internal/target"
 	"github.com/odhsim/odhsim/internal/testbed"
@@ -35,7 +36,8 @@ type Options struct {
 	Assets, Binary string
 	OpenShift      string
 
-	Target testbed.Target
+	Release *release.Release
+	Target  testbed.Target
 	// File holds the target's programs and the defects that it lists. It is empty for the reference.
 	File *target.File
 	// Switched are the defects that the reference has.
@@ -76,10 +78,10 @@ type Cluster struct {
 	Registry  *registry.Registry
 	Operators *Operators
 
-	options  Options
-	release  openshift.Release
-	switches *defects.Switches
-	timers   atomic.Pointer[Timers]
+	options   Options
+	openShift openshift.Release
+	switches  *defects.Switches
+	timers    atomic.Pointer[Timers]
 	// spareNamespaces are those that sessions have made and emptied.
 	spareNamespaces sync.Map
 	// twin is the second cluster that ReferenceTwin starts.
@@ -87,11 +89,11 @@ type Cluster struct {
 }
 
 // ReferenceTarget describes the reference as a target.
-func ReferenceTarget(flavour api.Flavour) testbed.Target {
+func ReferenceTarget(r *release.Release, flavour api.Flavour) testbed.Target {
 	return testbed.Target{
 		Kind:    testbed.Reference,
 		Name:    "reference",
-		Release: reference.Release,
+		Release: r.Version.String(),
 		Flavour: flavour,
 		Timeout: testbed.ReferenceTimeout,
 		Settle:  testbed.ReferenceSettle,
@@ -106,16 +108,17 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 		FieldManager:     install.FieldOwner,
 		DefaultNamespace: metav1.NamespaceDefault,
 		Target:           options.Target,
-		PlatformRelease:  reference.Release,
+		Release:          options.Release,
+		PlatformRelease:  options.Release.Version.String(),
 		FleetName:        options.Nodes.Name,
 		Log:              &workspace.Log{Copy: options.Log},
 	}
 	if slices.Contains(options.Target.Implements, api.ProjectODH) {
-		c.PlatformRelease = cmp.Or(options.Target.Release, reference.Release)
+		c.PlatformRelease = cmp.Or(options.Target.Release, c.PlatformRelease)
 	}
 	c.Operators = &Operators{cluster: c}
 	c.Sessions = &testbed.Sessions{Info: c.Info, Activity: activity{c}, Namespace: "odhsim", NewUndoer: c.newUndoer}
-	c.switches = defects.NewSwitches(nil, c.Log)
+	c.switches = c.Release.NewSwitches(nil, c.Log)
 	c.SetDefects(options.Switched...)
 	c.SetTimers(options.Timers)
 	if err := c.Begin(ctx, c.boot); err != nil {
@@ -133,7 +136,7 @@ func (c *Cluster) SetTimers(timers Timers) { c.timers.Store(&timers) }
 // SetDefects changes which switched defects the reference has. Call it between sessions.
 func (c *Cluster) SetDefects(on ...defects.ID) {
 	c.switches.Set(on)
-	c.Target.Defects = c.options.File.ExpectedDefects(on)
+	c.Target.Defects = c.options.File.ExpectedDefects(c.options.Release, on)
 }
 
 // TakeDefectHits returns the known defects that the reference has shown since the last call.
@@ -148,8 +151,9 @@ func (c *Cluster) ReferenceTwin(ctx context.Context) (*Cluster, error) {
 	twin, err := Start(ctx, Options{
 		Assets:        c.options.Assets,
 		Binary:        c.options.Binary,
-		OpenShift:     c.release.Name,
-		Target:        ReferenceTarget(c.Target.Flavour),
+		OpenShift:     c.openShift.Name,
+		Release:       c.options.Release,
+		Target:        ReferenceTarget(c.options.Release, c.Target.Flavour),
 		File:          &target.File{},
 		Switched:      c.Target.Defects,
 		Nodes:         c.options.Nodes,

@@ -36,6 +36,13 @@ func (c *Cluster) members() ([]member, error) {
 		}
 		members = append(members, member{Installation: installation, program: &program})
 	}
+	if c.Release.Precedes(c.PlatformRelease) {
+		var crds []*apiextensionsv1.CustomResourceDefinition
+		for _, m := range members {
+			crds = append(crds, m.CRDs...)
+		}
+		c.Release = c.Release.WithComponentsOf(crds)
+	}
 	for _, project := range c.Target.Implements {
 		// This spares the user a suite of scenarios that all fail for one missing path.
 		if !slices.ContainsFunc(members, func(m member) bool { return m.servesKindOf(project) }) {
@@ -46,7 +53,7 @@ func (c *Cluster) members() ([]member, error) {
 		if slices.Contains(c.Target.Implements, project) {
 			continue
 		}
-		installation, err := reference.Installation(project, c.Target.Flavour)
+		installation, err := reference.Installation(project, c.options.Release, c.Target.Flavour)
 		if err != nil {
 			return nil, err
 		}
@@ -102,7 +109,7 @@ func isPlatformCRD(crd *apiextensionsv1.CustomResourceDefinition) bool {
 // seed creates what an OpenShift cluster with the platform's operator installed would hold, and then the members' own objects.
 func (c *Cluster) seed(ctx context.Context, members []member) error {
 	singleNode := c.options.Nodes.Size() == 1
-	clusterObjects, err := openshift.Seed(c.release, c.Plane.Network.Authority, singleNode)
+	clusterObjects, err := openshift.Seed(c.openShift, c.Plane.Network.Authority, singleNode)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,9 +26,9 @@ func New(ctx context.Context) (*simulated.Cluster, *Server) {
 	server := &Server{objects: map[string]*unstructured.Unstructured{}}
 	server.Put(api.Object(api.Namespace, "", Namespace))
 	server.Put(api.Object(api.Kind("v1", "ServiceAccount"), Namespace, "default"))
-	target := simulated.ReferenceTarget(api.ODH)
+	target := simulated.ReferenceTarget(release.Baseline(), api.ODH)
 	target.Timeout = time.Second
-	info := &testbed.Info{Client: server.client(newMapper()), Target: target, Log: &workspace.Log{}}
+	info := &testbed.Info{Client: server.client(newMapper()), Release: release.Baseline(), Target: target, Log: &workspace.Log{}}
 	sessions := &testbed.Sessions{
 		Info:      info,
 		Activity:  idle{},

@@ -5,6 +5,8 @@ import (
 	"io"
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -60,6 +62,7 @@ func New(t *testing.T, objects ...client.Object) Cluster {
 		Server:  c,
 		Events:  &events.FakeRecorder{},
 		Flavour: api.ODH,
+		Release: release.Baseline(),
 		Defects: defects.NewSwitches(nil, io.Discard),
 	}
 	Must(t, env.ReadInstallation(t.Context()))
@@ -70,6 +73,16 @@ func New(t *testing.T, objects ...client.Object) Cluster {
 func addNodesAndNamespaces(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(corev1.SchemeGroupVersion, &corev1.Node{}, &corev1.NodeList{}, &corev1.Namespace{}, &corev1.NamespaceList{})
 	return nil
+}
+
+// Playing makes it a cluster of another release, with that release's known defects on.
+func (c Cluster) Playing(name string) Cluster {
+	c.t.Helper()
+	r, err := release.Named(name)
+	Must(c.t, err)
+	c.Release = r
+	c.Defects = r.NewSwitches(r.Defects, io.Discard)
+	return c
 }
 
 // TurnOn turns the given defects on, and the others off.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/odhsim/odhsim/internal/release"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -48,7 +50,7 @@ type blame struct {
 func newBlame(found inventory, since, until time.Time) blame {
 	b := blame{inventory: found, since: since, byUID: map[types.UID]object{}, operator: map[string]bool{usualOperator: true}}
 	// What the operator applies, it applies in the name of the kind that asks for it.
-	for _, component := range api.Components {
+	for _, component := range release.EveryComponent() {
 		b.operator[component.Name()] = true
 	}
 	for _, kind := range []schema.GroupVersionKind{api.Auth, api.GatewayConfig, api.Monitoring, api.DataScienceCluster} {

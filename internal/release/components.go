@@ -1,0 +1,101 @@
+package release
+
+import (
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/odhsim/odhsim/internal/api"
+)
+
+// A Component is a part of the platform: what any client sees of it, and what the reference does for it.
+type Component struct {
+	api.Component
+	// Label is the component's name in its operands' labels.
+	Label string `json:"label"`
+	// NoPartOf leaves the label app.kubernetes.io/part-of off the operands.
+	NoPartOf    bool      `json:"noPartOf"`
+	Deployments []string  `json:"deployments"`
+	Ships       []Shipped `json:"ships"`
+	// Steps name the reference's steps for it, in order.
+	Steps []string `json:"steps"`
+}
+
+// Shipped is an upstream project that a component reports in its status.
+type Shipped struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+	RepoURL string `json:"repoUrl,omitempty"`
+}
+
+// Components are written as a map by kind, so that a later description can change one.
+type Components []Component
+
+// UnmarshalJSON puts them in order of name.
+func (all *Components) UnmarshalJSON(data []byte) error {
+	var byKind map[string]Component
+	if err := yaml.UnmarshalStrict(data, &byKind); err != nil {
+		return err
+	}
+	for kind, component := range byKind {
+		component.Kind = kind
+		*all = append(*all, component)
+	}
+	all.sort()
+	return nil
+}
+
+func (all Components) sort() {
+	slices.SortFunc(all, func(a, b Component) int { return strings.Compare(a.Name(), b.Name()) })
+}
+
+// Kinds returns what a client sees of each.
+func (all Components) Kinds() []api.Component {
+	var kinds []api.Component
+	for _, component := range all {
+		kinds = append(kinds, component.Component)
+	}
+	return kinds
+}
+
+// EveryComponent returns the components of all the releases, each kind once.
+func EveryComponent() []api.Component {
+	var every []api.Component
+	for _, r := range All() {
+		for _, component := range r.Components {
+			if !slices.ContainsFunc(every, func(other api.Component) bool { return other.Kind == component.Kind }) {
+				every = append(every, component.Component)
+			}
+		}
+	}
+	return every
+}
+
+// WithComponentsOf returns the release as it would be with the components of a newer operator's CRDs. A stanza counts if
+// one of the CRDs is a component kind of the same name.
+func (r *Release) WithComponentsOf(crds []*apiextensionsv1.CustomResourceDefinition) *Release {
+	stanzas := map[string]apiextensionsv1.JSONSchemaProps{}
+	for _, crd := range crds {
+		if schema := schemaOf(crd, api.DataScienceCluster); schema != nil {
+			stanzas = schema.Properties["spec"].Properties["components"].Properties
+		}
+	}
+	newer := *r
+	newer.Components = slices.DeleteFunc(slices.Clone(r.Components), func(known Component) bool {
+		_, kept := stanzas[known.Key]
+		return known.Key != "" && !kept
+	})
+	for _, crd := range crds {
+		added := api.Component{Kind: crd.Spec.Names.Kind, Plural: crd.Spec.Names.Plural}
+		added.Key = added.Name()
+		_, hasStanza := stanzas[added.Key]
+		known := slices.ContainsFunc(newer.Components, func(other Component) bool { return other.Kind == added.Kind })
+		if crd.Spec.Group == api.ComponentGroup.Group && hasStanza && !known {
+			newer.Components = append(newer.Components, Component{Component: added})
+		}
+	}
+	newer.Components.sort()
+	return &newer
+}

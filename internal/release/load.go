@@ -1,0 +1,117 @@
+package release
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"sync"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"sigs.k8s.io/yaml"
+
+	"github.com/odhsim/odhsim/fixtures"
+)
+
+// A release's description is a folder. Apart from these fields, each file in it is a JSON merge patch of the base's description.
+type part struct {
+	Base string `json:"base"`
+	// Schemas are applied after those of the base.
+	Schemas []schemaEdit `json:"schemas"`
+}
+
+// All returns the releases, oldest first.
+func All() []*Release { return slices.Clone(loadOnce()) }
+
+// The files are embedded and tested, so a fault in one is a fault of the program.
+var loadOnce = sync.OnceValue(func() []*Release {
+	all, err := loadAll()
+	if err != nil {
+		panic(err)
+	}
+	return all
+})
+
+func loadAll() ([]*Release, error) {
+	folders, err := fs.Glob(fixtures.Files, "releases/[0-9]*")
+	if err != nil {
+		return nil, err
+	}
+	var all []*Release
+	for _, folder := range folders {
+		r, err := load(path.Base(folder))
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", folder, err)
+		}
+		all = append(all, r)
+	}
+	slices.SortFunc(all, func(a, b *Release) int { return a.Version.Compare(b.Version) })
+	return all, nil
+}
+
+func load(name string) (*Release, error) {
+	merged, edits, err := inherit(name)
+	if err != nil {
+		return nil, err
+	}
+	merged, err = jsonpatch.MergePatch(merged, []byte(`{"shapes": null, "base": null, "schemas": null}`))
+	if err != nil {
+		return nil, err
+	}
+	r := &Release{Name: name, edits: edits}
+	r.platformCRDs = sync.OnceValue(r.mustBuildPlatformCRDs)
+	return r, yaml.UnmarshalStrict(merged, r)
+}
+
+// inherit returns a description merged over its bases, and the edits of them all in order.
+func inherit(name string) (merged []byte, edits []schemaEdit, err error) {
+	_, head, err := readPart("releases/" + name + "/release.yaml")
+	if err != nil {
+		return nil, nil, err
+	}
+	merged = []byte("{}")
+	if head.Base != "" {
+		merged, edits, err = inherit(head.Base)
+		if err != nil {
+			return nil, nil, fmt.Errorf("its base %s: %w", head.Base, err)
+		}
+	}
+	files, err := fs.Glob(fixtures.Files, "releases/"+name+"/*.yaml")
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, file := range files {
+		patch, own, err := readPart(file)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", path.Base(file), err)
+		}
+		edits = append(edits, own.Schemas...)
+		merged, err = jsonpatch.MergePatch(merged, patch)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", path.Base(file), err)
+		}
+	}
+	return merged, edits, nil
+}
+
+func readPart(file string) (text []byte, own part, err error) {
+	text, err = readWithShapes(file)
+	if err == nil {
+		err = json.Unmarshal(text, &own)
+	}
+	return text, own, err
+}
+
+// readWithShapes returns a file of fixtures/releases as JSON.
+func readWithShapes(file string) ([]byte, error) {
+	shapes, err := fixtures.Files.ReadFile("releases/shapes.yaml")
+	if err != nil {
+		return nil, err
+	}
+	text, err := fixtures.Files.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	return yaml.YAMLToJSON(slices.Concat(shapes, text))
+}

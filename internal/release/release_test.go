@@ -1,0 +1,144 @@
+package release
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/defects"
+)
+
+func named(t *testing.T, name string) *Release {
+	r, err := Named(name)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return r
+}
+
+// digest is of spec.versions, without descriptions, as JSON with sorted keys.
+func digest(g *WithT, crd *definition) string {
+	var versions any
+	g.Expect(api.Reshape(crd.Spec.Versions, &versions)).To(Succeed())
+	hash := sha256.New()
+	encoder := json.NewEncoder(hash)
+	encoder.SetEscapeHTML(false)
+	g.Expect(encoder.Encode(versions)).To(Succeed())
+	return fmt.Sprintf("%.8x", hash.Sum(nil))
+}
+
+func TestSchemasAreThePublishedOnes(t *testing.T) {
+	// The digests are of upstream's DataScienceCluster, DSCInitialization and HardwareProfile.
+	for _, published := range []struct {
+		release string
+		flavour api.Flavour
+		digests []string
+	}{
+		{"3.3", api.ODH, []string{"dda6d7e5b93bceba", "7a6d01105e8bdb9a", "6c03e200d6171816"}},
+		{"3.4.0-ea.1", api.ODH, []string{"f90cbe50e9eb4857", "5573819a3b22d127", "6c03e200d6171816"}},
+		{"3.4", api.ODH, []string{"f5dfe0527d49a6c6", "5573819a3b22d127", "6c03e200d6171816"}},
+		{"3.5", api.ODH, []string{"d8b2b5df2a708404", "9eaf760af06b1076", "6c03e200d6171816"}},
+	} {
+		g := NewWithT(t)
+		crds, err := named(t, published.release).CRDs(api.ProjectODH, published.flavour)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect([]string{digest(g, crds[0]), digest(g, crds[1]), digest(g, crds[2])}).To(Equal(published.digests), published.release)
+	}
+}
+
+func TestEachDescriptionAgreesWithItself(t *testing.T) {
+	g := NewWithT(t)
+	for _, r := range All() {
+		for _, id := range r.Defects {
+			defect, _ := defects.Find(id)
+			g.Expect(defect.Project).To(BeEquivalentTo(api.ProjectODH), "%s: %s", r.Name, id)
+		}
+		stanzas := r.Schema(r.Stored(api.DataScienceCluster.GroupKind())).Properties["spec"].Properties["components"].Properties
+		if !r.Has(Reconciliation) {
+			continue
+		}
+		for _, component := range r.Components {
+			if component.Key != "" {
+				g.Expect(stanzas).To(HaveKey(component.Key), r.Name)
+			}
+		}
+		for _, key := range r.Conversion.V2Only {
+			g.Expect(stanzas).To(HaveKey(key), r.Name)
+		}
+	}
+}
+
+func TestAnEditOfAFieldThatIsNotThereIsRefused(t *testing.T) {
+	for _, fields := range []string{`{"spec.nothing": null}`, `{"spec.nothing.below": {"type": "string"}}`} {
+		edit := schemaEdit{Kind: api.DataScienceCluster.Kind}
+		NewWithT(t).Expect(json.Unmarshal([]byte(fields), &edit.Fields)).To(Succeed())
+		r := Release{edits: []schemaEdit{edit}}
+		NewWithT(t).Expect(r.buildPlatformCRDs()).Error().To(MatchError(ContainSubstring(`there is no field "nothing"`)))
+	}
+}
+
+func TestAnOperatorIsComparedWithTheNearestCompleteRelease(t *testing.T) {
+	for version, want := range map[string]string{
+		"3.0.0": "3.3", "3.3.2": "3.3", "3.4.0-ea.1": "3.4.0-ea.1", "3.4.0-ea.2": "3.4.0-ea.1", "3.4.1": "3.4", "3.5.0": "3.5",
+		"3.6.0": "3.5", "4.0.0": "3.5", "0.1.0": "3.4.0-ea.1", "": "3.4.0-ea.1",
+	} {
+		NewWithT(t).Expect(ForOperator(version).Name).To(Equal(want), version)
+	}
+	for version, want := range map[string]bool{"3.5.9": false, "3.6.0-ea.1": true, "4.0.0": true, "": false} {
+		NewWithT(t).Expect(named(t, "3.5").Precedes(version)).To(Equal(want), version)
+	}
+}
+
+func TestANewerOperatorBringsItsOwnComponents(t *testing.T) {
+	g := NewWithT(t)
+	crds, err := Baseline().CRDs(api.ProjectODH, api.ODH)
+	g.Expect(err).NotTo(HaveOccurred())
+	stanzas := schemaOf(crds[0], api.DataScienceCluster).Properties["spec"].Properties["components"].Properties
+	stanzas["newcomer"] = stanzas["ray"]
+	delete(stanzas, "ray")
+	for _, kind := range []string{"Newcomer", "Helper"} {
+		crd := &definition{}
+		crd.Spec.Group = api.ComponentGroup.Group
+		crd.Spec.Names.Kind = kind
+		crds = append(crds, crd)
+	}
+	newer := Baseline().WithComponentsOf(crds)
+	g.Expect(without(newer.componentKinds(), Baseline().componentKinds())).To(ConsistOf("Newcomer"))
+	g.Expect(without(Baseline().componentKinds(), newer.componentKinds())).To(ConsistOf("Ray"))
+}
+
+func TestAReleaseHasOnlyItsOwnDefects(t *testing.T) {
+	g := NewWithT(t)
+	r := named(t, "v3.4.0")
+	known, err := r.ChooseDefects("known")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(known).To(ContainElements(defects.ExportersDropped, defects.StaleVerification))
+	g.Expect(known).NotTo(ContainElement(defects.V1WriteDropsComponents))
+	g.Expect(r.ChooseDefects("BUG-1")).Error().To(MatchError(ContainSubstring("release 3.4 does not have BUG-1")))
+	g.Expect(r.NewSwitches([]defects.ID{defects.V1WriteDropsComponents}, io.Discard).On(defects.V1WriteDropsComponents)).To(BeFalse())
+	g.Expect(FixOf(defects.V1WriteDropsComponents)).To(Equal("3.4"))
+	g.Expect(FixOf(defects.UnguardedRules)).To(BeEmpty())
+}
+
+func TestAMisspeltNameIsNeverTakenForAbsent(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(Named("3.9")).Error().To(MatchError(ContainSubstring("3.4.0-ea.1, 3.4, 3.5")))
+	g.Expect(func() { Baseline().Has("reconcilation") }).To(Panic())
+}
+
+func TestChangesAreWorkedOutFromTheDescriptions(t *testing.T) {
+	var page strings.Builder
+	WriteChanges(&page)
+	_, about34, _ := strings.Cut(page.String(), "## 3.4\n")
+	about34, _, _ = strings.Cut(about34, "##")
+	NewWithT(t).Expect(about34).To(And(
+		ContainSubstring("New in the DataScienceCluster: components.kserve.wva, components.trustyai.mcpGuardrailsMode\n"),
+		ContainSubstring("Gains `v1-write-guard`"),
+		ContainSubstring("Loses `kueue-label-webhook`"),
+		ContainSubstring("Defects that have gone: BUG-1, BUG-2,"),
+	))
+}
