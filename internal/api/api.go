@@ -72,6 +72,8 @@ const (
 	QueueLabel                 = "kueue.x-k8s.io/queue-name"
 	ProfileAnnotation          = "opendatahub.io/hardware-profile-name"
 	ProfileNamespaceAnnotation = "opendatahub.io/hardware-profile-namespace"
+	// ConnectionsAnnotation names the Secrets that a workload is given.
+	ConnectionsAnnotation = "opendatahub.io/connections"
 )
 
 // Kind joins an apiVersion and a kind.

@@ -154,6 +154,7 @@ func (c *checker) judge(ctx context.Context, e *entry) error {
 		return nil
 	}
 	c.noteRepeat(e)
+	c.noteConnections(e)
 	if !c.dryRunsOnly {
 		selectImage(e.sent)
 	}

@@ -139,6 +139,7 @@ func (c *checker) applyOld(ctx context.Context) error {
 // applyOldObject is lenient, as an upgrade is: a field that the release no longer has is dropped, and the object stays.
 func (c *checker) applyOldObject(ctx context.Context, source manifest.Object) error {
 	obj := testbed.Portable(source.Unstructured)
+	c.setConnectionsAside(source, obj)
 	err := c.supplyNamespace(ctx, obj)
 	if err != nil {
 		return err
