@@ -27,14 +27,20 @@ type compiledSchema struct {
 	validator validation.SchemaValidator
 }
 
-// compiledSchemas compiles each on first use, by the name of its CRD.
-var compiledSchemas = func() map[string]func() (compiledSchema, error) {
-	compiled := map[string]func() (compiledSchema, error){}
-	for name, closed := range closedSchemas {
-		compiled[name] = sync.OnceValues(func() (compiledSchema, error) { return compile(closed()) })
-	}
-	return compiled
-}()
+// compiledSchemas holds, for each workloadVersion that has been used, a function that compiles its schema once.
+var compiledSchemas sync.Map
+
+func (v workloadVersion) compiledSchema() (compiledSchema, error) {
+	once := sync.OnceValues(func() (compiledSchema, error) {
+		closed, err := v.closedSchema()
+		if err != nil {
+			return compiledSchema{}, err
+		}
+		return compile(closed)
+	})
+	first, _ := compiledSchemas.LoadOrStore(v, once)
+	return first.(func() (compiledSchema, error))()
+}
 
 func compile(schema *jsonSchema) (compiledSchema, error) {
 	var internal apiextensions.JSONSchemaProps

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/release"
 )
 
 // An API is a kind that belongs to another project. Only the workloads have a closed schema, and a controller.
@@ -123,7 +124,7 @@ func (a API) CRD() *apiextensionsv1.CustomResourceDefinition {
 	if strings.HasSuffix(group, ".k8s.io") {
 		crd.Annotations = map[string]string{apiextensionsv1.KubeAPIApprovedAnnotation: "unapproved, a stand-in"}
 	}
-	if closedSchemas[crd.Name] != nil {
+	if _, isWorkload := api.WorkloadOf(a.GVK().GroupKind()); isWorkload {
 		crd.Annotations = map[string]string{enforcedAnnotation: "enforced by the webhook " + SchemaWebhook}
 	}
 	for i, version := range strings.Split(versions, ",") {
@@ -136,8 +137,36 @@ func (a API) CRD() *apiextensionsv1.CustomResourceDefinition {
 	return crd
 }
 
-// CRDs returns the facade's definitions and OLM's, apart from the Operator, which is in scope. They are shared: do not change them.
-var CRDs = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinition {
+// CRDIn returns the definition as a release serves it, or nil if that has no such kind.
+func (a API) CRDIn(r *release.Release) *apiextensionsv1.CustomResourceDefinition {
+	versions := r.APIs[a.CRDName()].Versions
+	if versions != nil && len(versions) == 0 {
+		return nil
+	}
+	if versions != nil {
+		a.APIVersion = a.GVK().Group + "/" + strings.Join(versions, ",")
+	}
+	crd := a.CRD()
+	if isEnforced(crd) {
+		crd.Annotations[releaseAnnotation] = r.Name
+	}
+	return crd
+}
+
+// CRDs returns the facade's definitions for a release, and OLM's. Do not change them.
+func CRDs(r *release.Release) []*apiextensionsv1.CustomResourceDefinition {
+	crds := slices.Clone(olmCRDs())
+	for _, facade := range Facade {
+		crd := facade.CRDIn(r)
+		if crd != nil {
+			crds = append(crds, crd)
+		}
+	}
+	return crds
+}
+
+// olmCRDs leaves out the Operator, which is in scope.
+var olmCRDs = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinition {
 	crds := []*apiextensionsv1.CustomResourceDefinition{
 		olmcrds.ClusterServiceVersion(), olmcrds.Subscription(), olmcrds.CatalogSource(), olmcrds.InstallPlan(),
 		olmcrds.OperatorCondition(), olmcrds.OperatorGroup(), olmcrds.OLMConfig(),
@@ -146,9 +175,6 @@ var CRDs = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinition {
 		crds[i] = crd.DeepCopy()
 		// Descriptions are most of a megabyte, which the API server would parse many times over.
 		WalkSchemas(crds[i], func(_ string, schema *apiextensionsv1.JSONSchemaProps) { schema.Description = "" })
-	}
-	for _, facade := range Facade {
-		crds = append(crds, facade.CRD())
 	}
 	return crds
 })

@@ -7,10 +7,11 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/release"
 )
 
 func TestEveryCRDHasItsOwnNameAndOneStoredVersion(t *testing.T) {
-	all := append([]*apiextensionsv1.CustomResourceDefinition{}, CRDs()...)
+	all := append([]*apiextensionsv1.CustomResourceDefinition{}, CRDs(release.Baseline())...)
 	for _, prerequisite := range Prerequisites {
 		all = append(all, prerequisite.CRDs()...)
 	}

@@ -11,6 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -24,7 +25,9 @@ import (
 const (
 	// enforcedAnnotation marks a CRD whose schema the webhooks enforce.
 	enforcedAnnotation = "odhsim.io/schema"
-	enforcerName       = "odhsim-schemas"
+	// releaseAnnotation names the release whose schema that is. Without it, it is the baseline's.
+	releaseAnnotation = "odhsim.io/schema-release"
+	enforcerName      = "odhsim-schemas"
 	// SchemaWebhook is the name that the API server puts before the webhooks' refusals.
 	SchemaWebhook = "schemas.odhsim.io"
 )
@@ -36,14 +39,20 @@ func isEnforced(crd metav1.Object) bool {
 
 // EnforcedCRD returns a CRD with the schema that its objects are really held to.
 func EnforcedCRD(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinition {
-	if !isEnforced(crd) || closedSchemas[crd.Name] == nil {
+	if !isEnforced(crd) {
 		return crd
 	}
-	crd = crd.DeepCopy()
-	for _, version := range crd.Spec.Versions {
-		version.Schema.OpenAPIV3Schema = closedSchemas[crd.Name]().DeepCopy()
+	enforced := crd.DeepCopy()
+	for _, version := range enforced.Spec.Versions {
+		kind := schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind}
+		closed, err := workloadVersion{release: crd.Annotations[releaseAnnotation], kind: kind}.closedSchema()
+		if err != nil {
+			// Another version of odhsim made this CRD, so its schema is not known here.
+			return crd
+		}
+		version.Schema.OpenAPIV3Schema = closed
 	}
-	return crd
+	return enforced
 }
 
 // EnforceSchemas holds the workloads to their closed schemas until ctx ends.
@@ -117,15 +126,16 @@ func (e enforcer) webhook(step enforcement) *admission.Webhook {
 		if !isEnforced(crd) {
 			return admission.Allowed("")
 		}
-		schema, err := compiledSchemas[name]()
-		if err != nil {
-			return admission.Errored(http.StatusServiceUnavailable, err)
-		}
 		obj := &unstructured.Unstructured{}
 		err = obj.UnmarshalJSON(request.Object.Raw)
 		if err != nil {
 			return admission.Errored(http.StatusBadRequest, err)
 		}
-		return step(request, obj, schema)
+		served := workloadVersion{release: crd.Annotations[releaseAnnotation], kind: obj.GroupVersionKind()}
+		compiled, err := served.compiledSchema()
+		if err != nil {
+			return admission.Errored(http.StatusServiceUnavailable, err)
+		}
+		return step(request, obj, compiled)
 	})}
 }

@@ -3,32 +3,43 @@ package openshift
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/odhsim/odhsim/fixtures"
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/release"
 )
 
 type jsonSchema = apiextensionsv1.JSONSchemaProps
 
-// closedSchemas assembles each workload's schema on first use, by the name of its CRD.
-// It is what was generated from internal/api/workloads, with the marks filled in.
-var closedSchemas = func() map[string]func() *jsonSchema {
-	pieces := sync.OnceValue(func() map[string]*jsonSchema { return cutPieces(baselinePod()) })
-	schemas := map[string]func() *jsonSchema{}
-	for _, workload := range api.Workloads {
-		schemas[workload.Plural+"."+workload.Kind.Group] = sync.OnceValue(func() *jsonSchema {
-			root := readGenerated(workload.Kind.Group, workload.Plural)
-			walkSchema("", root, func(_ string, schema *jsonSchema) { fillMark(schema, pieces()) })
-			return root
-		})
+// A workloadVersion is one version of a workload, as one release serves it.
+type workloadVersion struct {
+	release string
+	kind    schema.GroupVersionKind
+}
+
+// closedSchema assembles a workload's schema: what was generated from internal/api/workloads, with the marks filled in
+// and the release's edits made.
+func (v workloadVersion) closedSchema() (*jsonSchema, error) {
+	r, err := release.Named(v.release)
+	if err != nil {
+		return nil, err
 	}
-	return schemas
-}()
+	workload, isWorkload := api.WorkloadOf(v.kind.GroupKind())
+	if !isWorkload {
+		return nil, fmt.Errorf("%s is not a workload", v.kind.GroupKind())
+	}
+	pieces := cutPieces(podWith(r.APIs[workload.Plural+"."+v.kind.Group].PodFields))
+	root := readGenerated(v.kind.Group, workload.Plural)
+	walkSchema("", root, func(_ string, field *jsonSchema) { fillMark(field, pieces) })
+	return root, r.EditWorkloadSchema(v.kind, root)
+}
 
 // readGenerated panics, since the file is part of the binary.
 func readGenerated(group, plural string) *jsonSchema {
@@ -75,15 +86,20 @@ var laterFields = map[string][]string{
 	"serviceAccountToken": {"user"},
 }
 
-// baselinePod returns the schema of a pod's spec as the baseline's controllers know it.
-func baselinePod() *jsonSchema {
-	pod := readGenerated("pieces.odhsim.io", "pods").Properties["spec"]
-	walkSchema("", &pod, func(field string, schema *jsonSchema) {
+var newestPod = sync.OnceValue(func() jsonSchema { return readGenerated("pieces.odhsim.io", "pods").Properties["spec"] })
+
+// podWith returns the schema of a pod's spec as the baseline's controllers know it, with some of the later fields.
+func podWith(kept []string) *jsonSchema {
+	newest := newestPod()
+	pod := newest.DeepCopy()
+	walkSchema("", pod, func(field string, schema *jsonSchema) {
 		for _, later := range laterFields[field] {
-			delete(schema.Properties, later)
+			if !slices.Contains(kept, later) {
+				delete(schema.Properties, later)
+			}
 		}
 	})
-	return &pod
+	return pod
 }
 
 // cutPieces returns the schema that each mark of package pieces stands for. Upstream edits each one in its own way.

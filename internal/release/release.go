@@ -30,6 +30,8 @@ type Release struct {
 	// Webhooks are by the name that the API server's messages give.
 	Webhooks   map[string]Webhook `json:"webhooks"`
 	Conversion Conversion         `json:"conversion"`
+	// APIs are by the name of the CRD.
+	APIs map[string]API `json:"apis"`
 
 	// edits turn the base CRDs into this release's.
 	edits []schemaEdit

@@ -23,6 +23,7 @@ type (
 	definition = apiextensionsv1.CustomResourceDefinition
 	version    = apiextensionsv1.CustomResourceDefinitionVersion
 	property   = apiextensionsv1.JSONSchemaProps
+	validation = apiextensionsv1.CustomResourceValidation
 )
 
 // A schemaEdit changes the CRD of one kind. Each of its values is a JSON merge patch, and null takes a thing away.
@@ -109,6 +110,9 @@ func (r *Release) buildPlatformCRDs() ([]*definition, error) {
 	}
 	crds := append([]*definition{written.CRD}, generated...)
 	for _, edit := range r.edits {
+		if edit.isForWorkload() {
+			continue
+		}
 		i := slices.IndexFunc(crds, func(crd *definition) bool { return crd.Spec.Names.Kind == edit.Kind })
 		if i < 0 {
 			return nil, fmt.Errorf("there is no kind %q", edit.Kind)
@@ -173,6 +177,10 @@ func (e schemaEdit) apply(crd *definition) error {
 }
 
 func editField(parent *property, path []string, patch json.RawMessage) error {
+	if parent.Items != nil {
+		// A path goes through a list to its items.
+		parent = parent.Items.Schema
+	}
 	name := path[0]
 	field, exists := parent.Properties[name]
 	var err error

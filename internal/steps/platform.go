@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -159,7 +160,7 @@ func serveAPI(ctx context.Context, w *World, a args) error {
 		return fmt.Errorf("odhsim has no stand-in for kind %q: apply its CRD", a.text("kind"))
 	}
 	if !a.given("not") {
-		return install.CRDs(ctx, w.Client, w.Config, kind.CRD())
+		return install.CRDs(ctx, w.Client, w.Config, cmp.Or(kind.CRDIn(w.Release), kind.CRD()))
 	}
 	crd := api.Object(api.CRD, "", kind.CRDName())
 	response := w.Do(ctx, testbed.Request{Verb: testbed.Delete, Object: crd})

@@ -6,63 +6,35 @@ import (
 	"fmt"
 	"net/http"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/odhsim/odhsim/internal/api"
 	infrav1 "github.com/odhsim/odhsim/internal/api/infrastructure/v1"
 	"github.com/odhsim/odhsim/internal/defects"
-	"github.com/odhsim/odhsim/internal/reference/engine"
+	"github.com/odhsim/odhsim/internal/release"
 )
 
-// registerInjection adds the webhook that writes a hardware profile into the workloads that name it.
-func registerInjection(mux *http.ServeMux, env *engine.Env) {
-	handle := func(ctx context.Context, request admission.Request) admission.Response {
-		return injectProfile(ctx, env, request)
-	}
-	mux.Handle("/mutate-hardware-profile", &admission.Webhook{Handler: admission.HandlerFunc(handle)})
-}
+const (
+	profileMerging         release.Capability = "profile-merging"
+	notebookQueueLabel     release.Capability = "notebook-queue-label"
+	mainContainerOnly      release.Capability = "main-container-only"
+	extendedLimitIsRequest release.Capability = "extended-limit-is-request"
+	limitIsRequest         release.Capability = "limit-is-request"
+)
 
-// A workloadEdit is the change of one workload.
-type workloadEdit struct {
-	*engine.Env
-	workload api.Workload
-	obj      *unstructured.Unstructured
-	warnings []string
-}
-
-func injectProfile(ctx context.Context, env *engine.Env, request admission.Request) admission.Response {
-	obj := &unstructured.Unstructured{}
-	if err := api.Reshape(request.Object, &obj.Object); err != nil {
-		return admission.Errored(http.StatusBadRequest, err)
+// applyProfile writes a hardware profile into a workload that names one, and takes out one that it has stopped naming.
+func (e *workloadEdit) applyProfile(ctx context.Context) error {
+	wanted := profileOf(e.obj)
+	previous := profileOf(e.old)
+	if wanted.Name != "" {
+		return e.inject(ctx, wanted, previous)
 	}
-	old := &unstructured.Unstructured{}
-	if err := api.Reshape(request.OldObject, &old.Object); err != nil {
-		return admission.Errored(http.StatusBadRequest, err)
-	}
-	workload, _ := api.WorkloadOf(schema.GroupKind{Group: request.Kind.Group, Kind: request.Kind.Kind})
-	e := &workloadEdit{Env: env, workload: workload, obj: obj}
-	wanted := profileOf(obj)
-	previous := profileOf(old)
-	switch {
-	case obj.GetDeletionTimestamp() != nil:
-		return admission.Allowed("")
-	case wanted.Name != "":
-		if code, err := e.inject(ctx, wanted, previous); err != nil {
-			return admission.Errored(code, err)
-		}
-	case previous.Name != "":
+	if previous.Name != "" && e.Release.Has(profileMerging) {
 		e.detachProfile(ctx, previous)
-	default:
-		return admission.Allowed("")
 	}
-	edited, err := obj.MarshalJSON()
-	if err != nil {
-		return admission.Errored(http.StatusInternalServerError, err)
-	}
-	return admission.PatchResponseFromRaw(request.Object.Raw, edited).WithWarnings(e.warnings...)
+	return nil
 }
 
 // detachProfile takes out the scheduling of a profile that the workload no longer names. Its resources stay.
@@ -71,7 +43,7 @@ func (e *workloadEdit) detachProfile(ctx context.Context, previous client.Object
 	if profile != nil {
 		e.withdrawScheduling(profile)
 	}
-	unstructured.RemoveNestedField(e.obj.Object, "metadata", "annotations", api.ProfileNamespaceAnnotation)
+	e.remove("metadata", "annotations", api.ProfileNamespaceAnnotation)
 	e.dropIfEmpty("metadata", "annotations")
 }
 
@@ -87,43 +59,77 @@ func (e *workloadEdit) findProfile(ctx context.Context, key client.ObjectKey) (*
 	if err := e.Server.Get(ctx, key, profile); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
+	if !e.byModelController() {
+		return profile, nil
+	}
+	// The model controller reads every count first, even if the workload has values of its own.
+	for _, identifier := range profile.Spec.Identifiers {
+		_, err := resource.ParseQuantity(identifier.DefaultCount.String())
+		if err != nil {
+			return nil, fmt.Errorf("failed parsing defaultCount for identifier %q: %w", identifier.Identifier, err)
+		}
+	}
 	return profile, nil
 }
 
-// inject writes the wanted profile into the workload. On failure it also returns the HTTP status to answer with.
-func (e *workloadEdit) inject(ctx context.Context, wanted, previous client.ObjectKey) (code int32, err error) {
+// inject writes the wanted profile into the workload.
+func (e *workloadEdit) inject(ctx context.Context, wanted, previous client.ObjectKey) error {
 	profile, err := e.findProfile(ctx, wanted)
+	if err != nil && e.byModelController() {
+		return fmt.Errorf("failed fetching hardware profile: %w", err)
+	}
 	if err != nil {
-		err = fmt.Errorf("failed to get hardware profile '%s' from namespace '%s': %w", wanted.Name, wanted.Namespace, err)
-		return http.StatusInternalServerError, err
+		return fmt.Errorf("failed to get hardware profile '%s' from namespace '%s': %w", wanted.Name, wanted.Namespace, err)
 	}
 	if profile == nil {
-		if wanted == previous {
-			e.Defects.Hit(defects.DeletedProfileBlocks, "profile %s is gone", wanted)
-		}
-		return http.StatusBadRequest, fmt.Errorf("hardware profile '%s' not found in namespace '%s'", wanted.Name, wanted.Namespace)
+		return e.answerMissingProfile(wanted, previous)
 	}
-	_ = unstructured.SetNestedField(e.obj.Object, wanted.Namespace, "metadata", "annotations", api.ProfileNamespaceAnnotation)
+	e.set(wanted.Namespace, "metadata", "annotations", api.ProfileNamespaceAnnotation)
+	if e.lacksMainContainer() {
+		e.reportMissingContainer(ctx, profile.Name)
+		return nil
+	}
 	switched := previous.Name != "" && previous != wanted
 	if switched {
-		e.withdrawPrevious(ctx, wanted, previous)
+		e.withdrawPrevious(ctx, profile, previous)
+	}
+	if !e.Release.Has(profileMerging) {
+		e.clearScheduling()
 	}
 	if err := e.injectResources(profile); err != nil {
-		return http.StatusInternalServerError, fmt.Errorf("failed to apply resource requirements: %w", err)
+		return fmt.Errorf("failed to apply resource requirements: %w", err)
 	}
 	e.injectScheduling(profile)
 	if switched {
 		// A user who switches profiles expects values to be overwritten.
 		e.warnings = nil
 	}
-	return http.StatusOK, nil
+	return nil
 }
 
-// withdrawPrevious makes room for the wanted profile in a workload that had another.
-func (e *workloadEdit) withdrawPrevious(ctx context.Context, wanted, previous client.ObjectKey) {
-	keepsResources := e.Defects.Hit(defects.SwitchKeepsResources,
-		"%s %q goes from profile %q to %q", e.obj.GetKind(), e.obj.GetName(), previous.Name, wanted.Name)
-	if keepsResources {
+func (e *workloadEdit) answerMissingProfile(wanted, previous client.ObjectKey) error {
+	if e.byWorkbenches() && wanted.Name == previous.Name {
+		e.warn("Referenced hardware profile '%s' in namespace '%s' no longer exists. "+
+			"Profile settings were not applied. Remove or update the annotation to clear this warning.", wanted.Name, wanted.Namespace)
+		return nil
+	}
+	if wanted == previous {
+		e.Defects.Hit(defects.DeletedProfileBlocks, "profile %s is gone", wanted)
+	}
+	if e.byModelController() {
+		return fmt.Errorf("hardware profile %q not found in namespace %q", wanted.Name, wanted.Namespace)
+	}
+	return reject(http.StatusBadRequest, "hardware profile '%s' not found in namespace '%s'", wanted.Name, wanted.Namespace)
+}
+
+// withdrawPrevious makes room for a profile in a workload that had another.
+func (e *workloadEdit) withdrawPrevious(ctx context.Context, profile *infrav1.HardwareProfile, previous client.ObjectKey) {
+	if e.byWorkbenches() && len(profile.Spec.Identifiers) > 0 {
+		delete(e.mainContainer(), "resources")
+	}
+	hasDefect := e.Defects.Hit(defects.SwitchKeepsResources,
+		"%s %q goes from profile %q to %q", e.obj.GetKind(), e.obj.GetName(), previous.Name, profile.Name)
+	if hasDefect {
 		e.clearScheduling()
 		return
 	}
@@ -131,19 +137,5 @@ func (e *workloadEdit) withdrawPrevious(ctx context.Context, wanted, previous cl
 	if old != nil {
 		e.withdrawScheduling(old)
 		e.withdrawResources(old)
-	}
-}
-
-// field returns the value at a path, to be changed in place.
-func (e *workloadEdit) field(path ...string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(e.obj.Object, path...)
-	return value
-}
-
-func (e *workloadEdit) dropIfEmpty(path ...string) {
-	fields, _ := e.field(path...).(engine.Fields)
-	items, _ := e.field(path...).([]any)
-	if len(fields) == 0 && len(items) == 0 {
-		unstructured.RemoveNestedField(e.obj.Object, path...)
 	}
 }

@@ -2,11 +2,11 @@ package webhook
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/odhsim/odhsim/internal/api"
 	infrav1 "github.com/odhsim/odhsim/internal/api/infrastructure/v1"
@@ -14,57 +14,38 @@ import (
 	"github.com/odhsim/odhsim/internal/reference/engine"
 )
 
-// containers returns the workload's containers, to be changed in place.
-func (e *workloadEdit) containers() []engine.Fields {
-	var all []engine.Fields
-	switch value := e.field(e.workload.Path(e.workload.Containers)...).(type) {
-	case engine.Fields:
-		all = append(all, value)
-	case []any:
-		for _, item := range value {
-			if container, ok := item.(engine.Fields); ok {
-				all = append(all, container)
-			}
-		}
-	}
-	return all
-}
-
 func (e *workloadEdit) injectResources(profile *infrav1.HardwareProfile) error {
 	if len(profile.Spec.Identifiers) == 0 {
 		return nil
 	}
-	if len(e.containers()) == 0 && e.workload.Kind == api.LLMInferenceService.Kind {
-		_ = unstructured.SetNestedSlice(e.obj.Object, []any{engine.Fields{"name": "main"}}, e.workload.Path(e.workload.Containers)...)
+	if len(e.containers()) == 0 && e.is(api.LLMInferenceService) {
+		e.set([]any{engine.Fields{"name": e.mainName()}}, e.workload.Path(e.workload.Containers)...)
 	}
-	containers := e.containers()
-	main := e.mainContainer(containers)
-	for i, container := range containers {
-		if i != main {
-			injected := e.Defects.Hit(defects.SidecarsInjected,
-				"container %q of %s %q gets the profile too", container["name"], e.obj.GetKind(), e.obj.GetName())
-			if !injected {
-				continue
-			}
+	main := e.mainIndex()
+	for i, container := range e.containers() {
+		if i != main && !e.injectsSidecar(container) {
+			continue
 		}
-		if err := e.fillResources(container, profile); err != nil {
-			if e.workload.Kind == api.InferenceService.Kind {
-				return fmt.Errorf("failed to apply resources to model: %w", err)
-			}
+		err := e.fillResources(container, profile)
+		switch {
+		case err == nil:
+		case e.byWorkbenches():
+			return err
+		case e.is(api.InferenceService):
+			return fmt.Errorf("failed to apply resources to model: %w", err)
+		default:
 			return fmt.Errorf("failed to apply resources to container %d: %w", i, err)
 		}
 	}
 	return nil
 }
 
-// mainContainer returns the index of the container that is named after the workload or "main", or else of the first.
-func (e *workloadEdit) mainContainer(containers []engine.Fields) int {
-	for i, container := range containers {
-		if container["name"] == e.obj.GetName() || container["name"] == "main" {
-			return i
-		}
+func (e *workloadEdit) injectsSidecar(container engine.Fields) bool {
+	if e.Release.Has(mainContainerOnly) {
+		return false
 	}
-	return 0
+	return e.Defects.Hit(defects.SidecarsInjected,
+		"container %q of %s %q gets the profile too", container["name"], e.obj.GetKind(), e.obj.GetName())
 }
 
 func ensureMap(parent engine.Fields, name string) engine.Fields {
@@ -81,20 +62,18 @@ func (e *workloadEdit) fillResources(container engine.Fields, profile *infrav1.H
 	resources := ensureMap(container, "resources")
 	requests := ensureMap(resources, "requests")
 	limits := ensureMap(resources, "limits")
+	ownRequests := maps.Clone(requests)
+	ownLimits := maps.Clone(limits)
+	if err := e.fillRequests(requests, profile); err != nil {
+		return err
+	}
+	if err := e.fillLimits(requests, limits, profile); err != nil {
+		return err
+	}
 	for _, identifier := range profile.Spec.Identifiers {
 		name := identifier.Identifier
-		ownRequest := requests[name] != nil
-		ownLimit := limits[name] != nil
-		if ownRequest && ownLimit {
-			continue
-		}
-		if err := setCount(requests, name, &identifier.DefaultCount); err != nil {
-			return err
-		}
-		if err := setCount(limits, name, identifier.MaxCount); err != nil {
-			return err
-		}
-		if validForPod(name, requests[name], limits[name]) {
+		untouched := ownRequests[name] != nil && ownLimits[name] != nil
+		if untouched || validForPod(name, requests[name], limits[name]) {
 			continue
 		}
 		leftInvalid := e.Defects.Hit(defects.InvalidInjection,
@@ -102,7 +81,7 @@ func (e *workloadEdit) fillResources(container engine.Fields, profile *infrav1.H
 		if leftInvalid {
 			continue
 		}
-		if ownLimit {
+		if ownLimits[name] != nil {
 			requests[name] = limits[name]
 		} else {
 			limits[name] = requests[name]
@@ -111,16 +90,55 @@ func (e *workloadEdit) fillResources(container engine.Fields, profile *infrav1.H
 	return nil
 }
 
-func setCount(list engine.Fields, name string, count *intstr.IntOrString) error {
-	if list[name] != nil || count == nil {
-		return nil
+func (e *workloadEdit) fillRequests(requests engine.Fields, profile *infrav1.HardwareProfile) error {
+	for _, identifier := range profile.Spec.Identifiers {
+		name := identifier.Identifier
+		missing := requests[name] == nil
+		quantity, err := resource.ParseQuantity(identifier.DefaultCount.String())
+		// The workbenches operator also refuses a count that it has no use for.
+		if err != nil && (missing || e.byWorkbenches()) {
+			return fmt.Errorf("failed to convert resource quantity for %s: %w", name, err)
+		}
+		if missing {
+			requests[name] = quantity.String()
+		}
 	}
-	quantity, err := resource.ParseQuantity(count.String())
-	if err != nil {
-		return fmt.Errorf("failed to convert resource quantity for %s: %w", name, err)
-	}
-	list[name] = quantity.String()
 	return nil
+}
+
+func (e *workloadEdit) fillLimits(requests, limits engine.Fields, profile *infrav1.HardwareProfile) error {
+	for _, identifier := range profile.Spec.Identifiers {
+		name := identifier.Identifier
+		if limits[name] != nil {
+			continue
+		}
+		if e.limitFollowsRequest(name) {
+			limits[name] = requests[name]
+			continue
+		}
+		if identifier.MaxCount == nil {
+			continue
+		}
+		quantity, err := resource.ParseQuantity(identifier.MaxCount.String())
+		if err != nil && e.Release.Has(extendedLimitIsRequest) {
+			return fmt.Errorf("failed to convert max resource quantity for %s: %w", name, err)
+		}
+		if err != nil {
+			return fmt.Errorf("failed to convert resource quantity for %s: %w", name, err)
+		}
+		limits[name] = quantity.String()
+	}
+	return nil
+}
+
+// limitFollowsRequest reports whether a resource's limit is its request, as opposed to the profile's maximum.
+func (e *workloadEdit) limitFollowsRequest(name string) bool {
+	switch corev1.ResourceName(name) {
+	case corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage:
+		return e.Release.Has(limitIsRequest)
+	default:
+		return e.Release.Has(extendedLimitIsRequest)
+	}
 }
 
 func quantityOf(value any) resource.Quantity {

@@ -1,13 +1,11 @@
 package webhook
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/odhsim/odhsim/internal/api"
 	infrav1 "github.com/odhsim/odhsim/internal/api/infrastructure/v1"
@@ -25,7 +23,9 @@ func (e *workloadEdit) injectScheduling(profile *infrav1.HardwareProfile) {
 	switch {
 	case scheduling == nil:
 	case scheduling.Kueue != nil:
-		e.overwrite(profile, "label", []string{"metadata", "labels"}, api.QueueLabel, scheduling.Kueue.LocalQueueName)
+		if e.managesQueueLabel() {
+			e.overwrite(profile, "label", []string{"metadata", "labels"}, api.QueueLabel, scheduling.Kueue.LocalQueueName)
+		}
 		if scheduling.Kueue.PriorityClass != "" {
 			e.Defects.Hit(defects.PriorityClassIgnored, "profile %q has a priority class", profile.Name)
 		}
@@ -38,7 +38,7 @@ func (e *workloadEdit) injectScheduling(profile *infrav1.HardwareProfile) {
 		_ = api.Reshape(scheduling.Node.Tolerations, &given)
 		if len(given) > 0 {
 			all := slices.Concat(given, e.otherTolerations(scheduling.Node))
-			_ = unstructured.SetNestedSlice(e.obj.Object, all, e.workload.Path(tolerations)...)
+			e.set(all, e.workload.Path(tolerations)...)
 		}
 	}
 }
@@ -50,9 +50,9 @@ func (e *workloadEdit) overwrite(profile *infrav1.HardwareProfile, what string, 
 	emptyQueueLabel := key == api.QueueLabel && old == ""
 	if set && old != value && !emptyQueueLabel {
 		const format = "%s '%s' has value '%s' which will be overwritten by HardwareProfile '%s' which has value '%s'"
-		e.warnings = append(e.warnings, fmt.Sprintf(format, what, key, old, profile.Name, value))
+		e.warn(format, what, key, old, profile.Name, value)
 	}
-	_ = unstructured.SetNestedField(e.obj.Object, value, path...)
+	e.set(value, path...)
 }
 
 // otherTolerations returns those of the workload that are not literally the profile's.
@@ -67,16 +67,23 @@ func (e *workloadEdit) otherTolerations(node *infrav1.NodeScheduling) []any {
 	})
 }
 
+func (e *workloadEdit) managesQueueLabel() bool {
+	return !e.is(api.Notebook) || e.Release.Has(notebookQueueLabel)
+}
+
 func (e *workloadEdit) dropQueueLabel() {
-	unstructured.RemoveNestedField(e.obj.Object, "metadata", "labels", api.QueueLabel)
+	if !e.managesQueueLabel() {
+		return
+	}
+	e.remove("metadata", "labels", api.QueueLabel)
 	e.dropIfEmpty("metadata", "labels")
 }
 
 // clearScheduling removes all scheduling from the workload: the user's own settings as well as the profile's.
 func (e *workloadEdit) clearScheduling() {
 	e.dropQueueLabel()
-	unstructured.RemoveNestedField(e.obj.Object, e.workload.Path(nodeSelector)...)
-	unstructured.RemoveNestedField(e.obj.Object, e.workload.Path(tolerations)...)
+	e.remove(e.workload.Path(nodeSelector)...)
+	e.remove(e.workload.Path(tolerations)...)
 }
 
 // withdrawScheduling takes out what the profile, as it is now, would put in.
@@ -94,7 +101,7 @@ func (e *workloadEdit) withdrawScheduling(profile *infrav1.HardwareProfile) {
 		})
 		e.dropIfEmpty(e.workload.Path(nodeSelector)...)
 		if e.field(e.workload.Path(tolerations)...) != nil {
-			_ = unstructured.SetNestedSlice(e.obj.Object, e.otherTolerations(scheduling.Node), e.workload.Path(tolerations)...)
+			e.set(e.otherTolerations(scheduling.Node), e.workload.Path(tolerations)...)
 			e.dropIfEmpty(e.workload.Path(tolerations)...)
 		}
 	}

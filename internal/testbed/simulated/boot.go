@@ -51,7 +51,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, space *workspace.Workspace
 	var reading errgroup.Group
 	reading.Go(func() (err error) {
 		// This parses OLM's large CRDs, and keeps them.
-		openshift.CRDs()
+		openshift.CRDs(c.Release)
 		members, err = c.members()
 		if err != nil {
 			c.End(err)

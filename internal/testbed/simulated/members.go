@@ -90,7 +90,7 @@ func (c *Cluster) installCRDs(ctx context.Context, members []member) error {
 			crds = append(crds, crd)
 		}
 	}
-	standIns := slices.Clone(openshift.CRDs())
+	standIns := openshift.CRDs(c.Release)
 	for _, prerequisite := range c.options.Prerequisites {
 		standIns = append(standIns, prerequisite.CRDs()...)
 	}
