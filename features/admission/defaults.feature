@@ -1,7 +1,7 @@
 @admission @needs:reconciliation
 Feature: Defaults are filled in on admission
 
-  @ADM-7 @id:defaults-1
+  @ADM-7 @needs:defaulter-fills-stanzas @id:defaults-1
   Scenario Outline: An empty <version> DataScienceCluster gets every option's default, and no state
     When I dry-run create the <version> DataScienceCluster with spec {}
     Then the response has spec:
@@ -34,7 +34,7 @@ Feature: Defaults are filled in on admission
       | v1      |
       | v2      |
 
-  @MON-5 @schema @id:defaults-3
+  @MON-5 @schema @needs:monitoring-defaults @id:defaults-3
   Scenario: A DSCInitialization's blocks get their defaults
     When I dry-run create the DSCInitialization with spec {trustedCABundle: {}, monitoring: {metrics: {storage: {}}, traces: {storage: {}}}}
     Then the response has spec:
@@ -61,3 +61,31 @@ Feature: Defaults are filled in on admission
   Scenario: A v1 component name is an unknown field in v2
     When I dry-run create the v2 DataScienceCluster with spec {components: {datasciencepipelines: {managementState: Managed}}}
     Then it is refused with code 400 saying "unknown field \"spec.components.datasciencepipelines\""
+
+  @ADM-7 @lacks:defaulter-fills-stanzas @schema @id:defaults-6
+  Scenario: Only the stanzas that are written get their defaults
+    When I dry-run create the DataScienceCluster with spec {components: {kserve: {}}}
+    Then the response has spec:
+      """
+      components:
+        kserve: {rawDeploymentServiceConfig: Headless, nim: {managementState: Managed}, modelsAsService: {managementState: Removed}}
+        workbenches: null
+      """
+
+  @MON-5 @lacks:monitoring-defaults @schema @id:defaults-7
+  Scenario: Monitoring's storage gets no defaults, so traces must name their backend
+    When I dry-run create the DSCInitialization with spec {monitoring: {metrics: {storage: {}}}}
+    Then field "spec.monitoring.metrics.storage" of the response equals {}
+    When I dry-run create the DSCInitialization with spec {monitoring: {traces: {storage: {}}}}
+    Then it is refused with code 422 saying "spec.monitoring.traces.storage.backend: Required value"
+
+  @ADM-25 @needs:model-cache @schema @id:defaults-8
+  Scenario Outline: A Managed model cache is refused with <case>
+    When I dry-run create the DataScienceCluster with spec {components: {kserve: {modelCache: {managementState: Managed, <fields>}}}}
+    Then it is refused with code 422 saying "<message>"
+
+    Examples:
+      | case               | fields                                                              | message                                 |
+      | no size            | nodeNames: [a]                                                      | cacheSize is required                   |
+      | no nodes           | cacheSize: 1Gi, nodeSelector: {}                                    | one non-empty nodeNames or nodeSelector |
+      | nodes in both ways | cacheSize: 1Gi, nodeNames: [a], nodeSelector: {matchLabels: {a: b}} | are mutually exclusive                  |

@@ -27,7 +27,7 @@ Feature: Namespaces cannot move once they are in use
     When I try to patch the DataScienceCluster with spec {components: {workbenches: {workbenchNamespace: second}}}
     Then it is refused with code 422 saying "WorkbenchNamespace is immutable"
 
-  @ADM-15 @BUG-15 @provisional @id:immutable-fields-4
+  @ADM-15 @BUG-15 @provisional @needs:defaulter-fills-stanzas @id:immutable-fields-4
   Scenario: The workbench namespace is fixed before anyone has chosen it
     Given I create the DataScienceCluster with spec {}
     When I try to patch the DataScienceCluster with spec {components: {workbenches: {managementState: Managed, workbenchNamespace: ours}}}

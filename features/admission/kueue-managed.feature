@@ -16,10 +16,10 @@ Feature: The platform no longer manages Kueue itself
   @ADM-5 @defect:BUG-2 @id:kueue-managed-3
   Scenario: v2 refuses Kueue Managed on creation
     When I dry-run create the v2 DataScienceCluster with spec {components: {kueue: {managementState: Managed}}}
-    Then it is refused with code 403
+    Then it is refused saying "Managed"
 
   @ADM-5 @defect:BUG-2 @id:kueue-managed-4
   Scenario: v2 refuses Kueue Managed on update
     Given I create the DataScienceCluster with spec {}
     When I try to patch the v2 DataScienceCluster with spec {components: {kueue: {managementState: Managed}}}
-    Then it is refused with code 403
+    Then it is refused saying "Managed"

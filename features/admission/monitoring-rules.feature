@@ -47,10 +47,10 @@ Feature: Monitoring settings must fit together
     Then it is admitted
 
     Examples:
-      | case                           | monitoring                                          |
-      | alerting, replicas and storage | {alerting: {}, metrics: {replicas: 2, storage: {}}} |
-      | collector replicas and traces  | {collectorReplicas: 3, traces: {storage: {}}}       |
-      | s3 traces and a secret         | {traces: {storage: {backend: s3, secret: s}}}       |
+      | case                           | monitoring                                               |
+      | alerting, replicas and storage | {alerting: {}, metrics: {replicas: 2, storage: {}}}      |
+      | collector replicas and traces  | {collectorReplicas: 3, traces: {storage: {backend: pv}}} |
+      | s3 traces and a secret         | {traces: {storage: {backend: s3, secret: s}}}            |
 
   @ADM-10 @ADM-11 @defect:BUG-3 @schema @id:monitoring-rules-3
   Scenario Outline: A refusal of <case> gives the rule's message, not an evaluation error
@@ -65,5 +65,5 @@ Feature: Monitoring settings must fit together
 
   @CONV-14 @defect:BUG-23 @provisional @id:monitoring-rules-4
   Scenario: A trace retention that the operator cannot read is refused
-    When I dry-run create the v2 DSCInitialization with spec {monitoring: {traces: {storage: {retention: 90d}}}}
+    When I dry-run create the v2 DSCInitialization with spec {monitoring: {traces: {storage: {backend: pv, retention: 90d}}}}
     Then it is refused

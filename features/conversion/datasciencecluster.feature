@@ -9,7 +9,7 @@ Feature: A DataScienceCluster reads the same through v1 and v2
       spec:
         components:
           dashboard: {managementState: Managed}
-          kserve: {managementState: Managed, rawDeploymentServiceConfig: Headed, nim: {airGapped: true}}
+          kserve: {managementState: Managed, rawDeploymentServiceConfig: Headed, nim: {managementState: Removed}}
           kueue: {managementState: Unmanaged, defaultLocalQueueName: team}
           datasciencepipelines: {managementState: Managed, argoWorkflowsControllers: {managementState: Removed}}
       """
@@ -19,7 +19,7 @@ Feature: A DataScienceCluster reads the same through v1 and v2
       spec:
         components:
           dashboard: {managementState: Managed}
-          kserve: {managementState: Managed, rawDeploymentServiceConfig: Headed, nim: {airGapped: true}}
+          kserve: {managementState: Managed, rawDeploymentServiceConfig: Headed, nim: {managementState: Removed}}
           kueue: {managementState: Unmanaged, defaultLocalQueueName: team}
           aipipelines: {managementState: Managed, argoWorkflowsControllers: {managementState: Removed}}
       """
@@ -52,7 +52,7 @@ Feature: A DataScienceCluster reads the same through v1 and v2
   @CONV-4 @id:dsc-versions-4
   Scenario: A DataScienceCluster created through v1 has the newer components Removed
     When I create the v1 DataScienceCluster with spec {}
-    Then "trainer", "mlflowoperator" and "sparkoperator" are already Removed
+    Then "trainer" and "mlflowoperator" are already Removed
 
   @CONV-5 @CONV-7 @CONV-9 @id:dsc-versions-5
   Scenario: v1 renames one condition, and copies the rest of the status

@@ -27,5 +27,5 @@ Feature: A DSCInitialization reads the same through v1 and v2
 
   @CONV-14 @id:dsci-versions-3
   Scenario: Conversion respells quantities and durations
-    When I dry-run create the v1 DSCInitialization with spec {monitoring: {metrics: {storage: {size: 1024Mi}}, traces: {storage: {retention: 90m}}}}
+    When I dry-run create the v1 DSCInitialization with spec {monitoring: {metrics: {storage: {size: 1024Mi}}, traces: {storage: {backend: pv, retention: 90m}}}}
     Then the response has spec {monitoring: {metrics: {storage: {size: 1Gi}}, traces: {storage: {retention: 1h30m0s}}}}

@@ -9,16 +9,21 @@ Feature: An older client leaves newer components alone
 
     Examples:
       | action   | component      |
-      | labels   | sparkoperator  |
+      | labels   | trainer        |
       | rewrites | trainer        |
       | rewrites | mlflowoperator |
 
+    @needs:spark-stanza
+    Examples:
+      | action | component     |
+      | labels | sparkoperator |
+
   @CONV-10 @id:older-clients-2
   Scenario: Reading through v1 changes nothing
-    Given I create the DataScienceCluster with spec {components: {aipipelines: {managementState: Managed}, sparkoperator: {managementState: Managed}}}
+    Given I create the DataScienceCluster with spec {components: {aipipelines: {managementState: Managed}, trainer: {managementState: Managed}}}
     When I read the v1 DataScienceCluster
     Then the response has spec {components: {datasciencepipelines: {managementState: Managed}}}
-    And "sparkoperator" is already Managed
+    And "trainer" is already Managed
     And the DataScienceCluster already has {metadata: {generation: 1}}
 
   @CONV-10 @id:older-clients-3
@@ -27,3 +32,12 @@ Feature: An older client leaves newer components alone
     When a v1 client rewrites the DataScienceCluster
     Then it is admitted
     And "aipipelines" and "ray" are already Managed
+
+  @ADM-22 @needs:v1-write-guard @id:older-clients-4
+  Scenario: A v1 write is refused for as long as it would switch a component off
+    Given I create the DataScienceCluster with spec {components: {trainer: {managementState: Managed}, mlflowoperator: {managementState: Managed}}}
+    When I try to patch the v1 DataScienceCluster with {metadata: {labels: {team: a}}}
+    Then it is refused with code 403 saying "v2-only components are currently Managed: [mlflowoperator, trainer]"
+    When I patch the DataScienceCluster with spec {components: {trainer: {managementState: Removed}, mlflowoperator: {managementState: Removed}}}
+    And I try to patch the v1 DataScienceCluster with {metadata: {labels: {team: a}}}
+    Then it is admitted

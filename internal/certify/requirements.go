@@ -55,6 +55,7 @@ var Requirements = []Requirement{
 	{"dsci-versions", "conversion", odh, "", "conversion/dscinitialization", "api/dscinitialization/v1"},
 	{"profile-versions", "conversion", odh, "", "conversion/hardwareprofile", "api/infrastructure"},
 	{"older-clients", "conversion", odh, "", "conversion/older-clients", "api/datasciencecluster/v1"},
+	{"ai-gateway-versions", "conversion", odh, "", "conversion/ai-gateway", "api/datasciencecluster/v1"},
 	{"conversion-invariants", "conversion", odh, "", "", "Kubernetes' deprecation policy, rule 2"},
 
 	{"served-crds", "admission", odh, "", "", "api"},
@@ -63,6 +64,7 @@ var Requirements = []Requirement{
 	{"singletons", "admission", odh, "", "admission/singletons", "internal/webhook/dscinitialization"},
 	{"kueue-managed", "admission", odh, "", "admission/kueue-managed", "internal/webhook/datasciencecluster"},
 	{"monitoring-rules", "admission", odh, "", "admission/monitoring-rules", "api/services/v1alpha1"},
+	{"bundle-validation", "admission", odh, "", "admission/ca-bundle", "internal/webhook/dscinitialization"},
 	{"profile-schema", "admission", odh, "", "admission/profile-schema", "api/infrastructure"},
 	{"queue-label", "admission", odh, "kueue", "admission/queue-label", "internal/webhook/kueue"},
 	{"rule-invariants", "admission", odh, "", "", "api"},

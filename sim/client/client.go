@@ -27,6 +27,8 @@ type Options struct {
 	Target string
 	// Fleet is a preset or a file; the default is "cpu".
 	Fleet string
+	// Release is the one that the reference plays, such as "3.4"; odhsim releases lists them.
+	Release string
 	// Flavour is "odh", the default, or "rhoai".
 	Flavour string
 	// Defects is "known", the default, "none", or IDs separated by commas.
@@ -44,6 +46,7 @@ func (o Options) arguments(kubeconfig string) []string {
 	for _, flag := range []struct{ name, value string }{
 		{"--target", o.Target},
 		{"--fleet", o.Fleet},
+		{"--release", o.Release},
 		{"--flavour", o.Flavour},
 		{"--defects", o.Defects},
 		{"--openshift", o.OpenShift},

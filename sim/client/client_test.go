@@ -16,13 +16,14 @@ func TestAClusterRunsFromStartToStop(t *testing.T) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cluster, err := Start(ctx, Options{
 		Binary: script(t, "an odhsim", fakeOdhsim),
-		Target: "$my target", Fleet: "amd", Flavour: "rhoai", Defects: "none", OpenShift: "4.21",
+		Target: "$my target", Fleet: "amd", Release: "3.4", Flavour: "rhoai", Defects: "none", OpenShift: "4.21",
 		Args: []string{"--apply", "crds"},
 		Log:  &log,
 	})
 	cancel()
 	must(t, err)
-	const want = "up --target=$my target --fleet=amd --flavour=rhoai --defects=none --openshift=4.21 --apply crds --stop-on-eof"
+	const want = "up --target=$my target --fleet=amd --release=3.4 --flavour=rhoai --defects=none --openshift=4.21 " +
+		"--apply crds --stop-on-eof"
 	expectText(t, string(cluster.Kubeconfig), want)
 	file, err := os.ReadFile(cluster.KubeconfigPath)
 	must(t, err)

@@ -1,0 +1,35 @@
+@conversion @needs:reconciliation @needs:maas-under-aigateway
+Feature: Models as a service have moved from KServe to the AI gateway
+
+  @CONV-15 @id:ai-gateway-versions-1
+  Scenario: v1 shows the AI gateway's models as a service under KServe
+    When I create the v2 DataScienceCluster with spec {components: {aigateway: {managementState: Managed, modelsAsAService: {managementState: Managed}}}}
+    Then the v1 DataScienceCluster already has spec {components: {kserve: {modelsAsService: {managementState: Managed}}, aigateway: null}}
+
+  @CONV-15 @id:ai-gateway-versions-2
+  Scenario: A v1 write that keeps models as a service switches the AI gateway on
+    When I create the v1 DataScienceCluster with spec {components: {kserve: {modelsAsService: {managementState: Managed}}}}
+    Then the v2 DataScienceCluster already has spec {components: {aigateway: {managementState: Managed, modelsAsAService: {managementState: Managed}}}}
+
+  @CONV-15 @id:ai-gateway-versions-3
+  Scenario: What v1 cannot show of the AI gateway outlasts a v1 write
+    Given I create the v2 DataScienceCluster with spec {components: {aigateway: {managementState: Removed, batchGateway: {managementState: Managed}}}}
+    When a v1 client rewrites the DataScienceCluster
+    Then it is admitted
+    And the v2 DataScienceCluster already has spec {components: {aigateway: {batchGateway: {managementState: Managed}}}}
+
+  @ADM-23 @id:ai-gateway-versions-4
+  Scenario Outline: The old place gives a warning, through <version>
+    When I dry-run create the <version> DataScienceCluster with spec {components: {kserve: {modelsAsService: {managementState: Managed}}}}
+    Then it warns "spec.components.kserve.modelsAsService is deprecated"
+
+    Examples:
+      | version |
+      | v1      |
+      | v2      |
+
+  @ADM-23 @schema @id:ai-gateway-versions-5
+  Scenario: The old place cannot be switched on later
+    Given I create the DataScienceCluster with spec {components: {kserve: {managementState: Removed}}}
+    When I try to patch the DataScienceCluster with spec {components: {kserve: {modelsAsService: {managementState: Managed}}}}
+    Then it is refused with code 422 saying "modelsAsService is deprecated; cannot re-enable once Removed"
