@@ -45,7 +45,7 @@ Feature: A workload names its profile
     When I dry-run launch the Notebook "lab" with profile "broken"
     Then it is refused with code 500 saying "failed to convert resource quantity for memory"
 
-  @HWP-2 @BUG-7 @provisional @id:lookup-6
+  @HWP-2 @BUG-7 @provisional @lacks:workbenches-webhooks @id:lookup-6
   Scenario: Deleting a profile blocks updates of its workloads, until they let go of it
     Given a hardware profile "small" of "cpu=1..1"
     And I launch the Notebook "lab" with profile "small"
@@ -53,4 +53,28 @@ Feature: A workload names its profile
     And I try to patch the Notebook "lab" with {metadata: {labels: {team: a}}}
     Then it is refused with code 400 saying "hardware profile 'small' not found"
     When I give the Notebook "lab" no profile
+    Then field "spec.template.spec.containers[lab].resources.requests.cpu" of the response equals "1"
+
+  @HWP-9 @needs:profile-merging @id:lookup-7
+  Scenario: A workload that lets go of a deleted profile also loses the note of its namespace
+    Given a hardware profile "small" of "cpu=1..1"
+    And I launch the Notebook "lab" with profile "small"
+    When I delete the HardwareProfile "small"
+    And I give the Notebook "lab" no profile
     Then the response has {metadata: {annotations: null}}
+
+  @HWP-2 @needs:workbenches-webhooks @id:lookup-8
+  Scenario: A notebook whose profile is deleted can still be updated, with a warning
+    Given a hardware profile "small" of "cpu=1..1"
+    And I launch the Notebook "lab" with profile "small"
+    When I delete the HardwareProfile "small"
+    And I patch the Notebook "lab" with {metadata: {labels: {team: a}}}
+    Then it warns "Referenced hardware profile 'small'"
+
+  @HWP-2 @BUG-7 @provisional @id:lookup-9
+  Scenario: Deleting a profile blocks updates of its models
+    Given a hardware profile "small" of "cpu=1..1"
+    And I launch the InferenceService "model" with profile "small"
+    When I delete the HardwareProfile "small"
+    And I try to patch the InferenceService "model" with {metadata: {labels: {team: a}}}
+    Then it is refused saying "not found in namespace"

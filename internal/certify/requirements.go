@@ -67,6 +67,9 @@ var Requirements = []Requirement{
 	{"bundle-validation", "admission", odh, "", "admission/ca-bundle", "internal/webhook/dscinitialization"},
 	{"profile-schema", "admission", odh, "", "admission/profile-schema", "api/infrastructure"},
 	{"queue-label", "admission", odh, "kueue", "admission/queue-label", "internal/webhook/kueue"},
+	{"notebook-connections", "admission", odh, "", "admission/notebook-connections", "internal/webhook/notebook"},
+	{"model-connections", "admission", odh, "", "admission/model-connections", "internal/webhook/serving"},
+	{"monitor-labels", "admission", odh, "monitoring", "admission/monitor-labels", "internal/webhook/monitoring"},
 	{"rule-invariants", "admission", odh, "", "", "api"},
 
 	{"profile-lookup", "hardware", odh, "", "hardware/lookup", "internal/webhook/hardwareprofile"},

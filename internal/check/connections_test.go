@@ -15,7 +15,7 @@ func TestOnlyConnectionsThatCouldWorkAreSetAside(t *testing.T) {
 		existing                 bool
 		setAside                 []string
 	}{
-		{workload: api.Notebook, namespace: "a", written: "a/one, b/two,three, a/four", kept: " b/two,three", setAside: []string{"one", "four"}},
+		{workload: api.Notebook, namespace: "a", written: "a/one, b/two,c, a/d", kept: " b/two,c", setAside: []string{"one", "d"}},
 		{workload: api.Notebook, written: "b/two", setAside: []string{"two"}},
 		{workload: api.InferenceService, namespace: "a", written: "one", setAside: []string{"one"}},
 		{workload: api.InferenceService, namespace: "a", written: "a/one", kept: "a/one"},

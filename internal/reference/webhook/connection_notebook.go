@@ -34,7 +34,8 @@ func (e *workloadEdit) connectNotebook(ctx context.Context) error {
 	}
 	previous, err := e.connectionsOf(e.old)
 	if err != nil {
-		const phases = "failed to get notebook secret references: failed to get old secret references: failed to parse old secret references"
+		const phases = "failed to get notebook secret references: failed to get old secret references: " +
+			"failed to parse old secret references"
 		return fmt.Errorf("%s: %w", phases, err)
 	}
 	if len(wanted) == 0 && len(previous) == 0 {
