@@ -127,9 +127,7 @@ func (o Options) targetFile() (*target.File, error) {
 // release returns the one that the options name. A target that is itself the platform's operator has its own.
 func (o Options) release(file *target.File) (*release.Release, error) {
 	named, err := release.Named(o.Release)
-	// A file for an existing cluster need not say what it implements.
-	isPlatform := slices.Contains(file.Implements, api.ProjectODH) || file.Implements == nil
-	if err != nil || file.Release == "" || !isPlatform {
+	if err != nil || file.Release == "" || !isPlatform(file) {
 		return named, err
 	}
 	own := release.ForOperator(file.Release)
@@ -139,11 +137,25 @@ func (o Options) release(file *target.File) (*release.Release, error) {
 	return own, nil
 }
 
+// isPlatform is also true of a file that does not say what it implements, as one for an existing cluster need not.
+func isPlatform(file *target.File) bool {
+	return slices.Contains(file.Implements, api.ProjectODH) || file.Implements == nil
+}
+
+// BringsPlatform reports whether the platform is a target's or an existing cluster's own, and not the reference.
+func (o Options) BringsPlatform() (bool, error) {
+	file, err := o.targetFile()
+	if err != nil {
+		return false, err
+	}
+	return file.Cluster != nil || len(file.Programs) > 0 && isPlatform(file), nil
+}
+
 func (o Options) describeTarget(file *target.File, r *release.Release) (testbed.Target, error) {
 	if o.Flavour != "" && file.Flavour != "" && o.Flavour != file.Flavour {
 		return testbed.Target{}, fmt.Errorf("%s is a build of flavour %s, not %s", file.Path, file.Flavour, o.Flavour)
 	}
-	flavour, err := api.FlavourNamed(cmp.Or(o.Flavour, file.Flavour))
+	flavour, err := api.FlavourNamed(cmp.Or(o.Flavour, file.Flavour, r.Flavour))
 	if err != nil {
 		return testbed.Target{}, err
 	}

@@ -15,7 +15,7 @@ type Options struct {
 	// Binary is an odhsim executable. By default, cmd/odhsim is built once into the user's cache folder.
 	Binary string
 	// OpenShift is the version to simulate, such as "4.21"; the control plane emulates the Kubernetes that it is built on.
-	// The default is the oldest that odhsim's own binaries can emulate, or the newest that others in Assets can serve.
+	// The default is the nearest to the release's that odhsim's own binaries can emulate, or the newest that others in Assets can serve.
 	OpenShift string
 
 	// Target is the path of a target file. By default the reference is the target.
@@ -28,7 +28,7 @@ type Options struct {
 	// Release is the one that the reference plays, such as "3.4"; odhsim releases lists them. The default is the target's own,
 	// or else 3.4.0-ea.1.
 	Release string
-	// Flavour is "odh", the default, or "rhoai".
+	// Flavour is "odh" or "rhoai". The default is "odh", unless the release is described in the other only.
 	Flavour string
 	// Defects is "known", the default, "none", or IDs separated by commas.
 	Defects string

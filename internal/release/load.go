@@ -17,6 +17,8 @@ import (
 // A release's description is a folder. Apart from these fields, each file in it is a JSON merge patch of the base's description.
 type part struct {
 	Base string `json:"base"`
+	// SchemasOf stands in place of Base, for a release that takes only its schemas from another.
+	SchemasOf string `json:"schemasOf"`
 	// Schemas are applied after those of the base.
 	Schemas []schemaEdit `json:"schemas"`
 }
@@ -55,7 +57,7 @@ func load(name string) (*Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	merged, err = jsonpatch.MergePatch(merged, []byte(`{"shapes": null, "base": null, "schemas": null}`))
+	merged, err = jsonpatch.MergePatch(merged, []byte(`{"shapes": null, "base": null, "schemasOf": null, "schemas": null}`))
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +78,17 @@ func inherit(name string) (merged []byte, edits []schemaEdit, err error) {
 		if err != nil {
 			return nil, nil, fmt.Errorf("its base %s: %w", head.Base, err)
 		}
+	}
+	if head.SchemasOf != "" {
+		_, edits, err = inherit(head.SchemasOf)
+		if err != nil {
+			return nil, nil, fmt.Errorf("the schemas of %s: %w", head.SchemasOf, err)
+		}
+	}
+	// A channel leads to one release, so it is not inherited.
+	merged, err = jsonpatch.MergePatch(merged, []byte(`{"channels": null}`))
+	if err != nil {
+		return nil, nil, err
 	}
 	files, err := fs.Glob(fixtures.Files, "releases/"+name+"/*.yaml")
 	if err != nil {

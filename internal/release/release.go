@@ -21,6 +21,14 @@ type Release struct {
 	Name string `json:"-"`
 	// Version is that of the operator that the description was taken from.
 	Version semver.Version `json:"version"`
+	// Flavour is set if the description is of one flavour only. That is then the default.
+	Flavour string `json:"flavour"`
+	// OpenShift is the oldest version that it supports. The simulator serves the nearest that it can.
+	OpenShift string `json:"openshift"`
+	// Channels lists, by flavour, the moving channels that lead to it. One such as stable-3.4 names its release itself.
+	Channels map[string][]string `json:"channels"`
+	// OtherCRDs are served in place of the simulator's open stand-ins for them.
+	OtherCRDs []*apiextensionsv1.CustomResourceDefinition `json:"otherCRDs"`
 	// Defects are those of the platform that a run on the real program has shown.
 	Defects []defects.ID `json:"defects"`
 	// Capabilities gives the meaning of each one that the release has.

@@ -43,7 +43,7 @@ func (r *Release) CRDs(project api.Project, flavour api.Flavour) ([]*definition,
 		return generatedCRDs(project)
 	}
 	var crds []*definition
-	for _, shared := range r.platformCRDs() {
+	for _, shared := range slices.Concat(r.platformCRDs(), r.OtherCRDs) {
 		crd := shared.DeepCopy()
 		for _, served := range crd.Spec.Versions {
 			setNamespaceDefaults(served.Schema.OpenAPIV3Schema, flavour)

@@ -42,6 +42,7 @@ func registerAdmission(mux *http.ServeMux, env *engine.Env) {
 		"/validate-datasciencecluster": {rules: []rule{g.kueueNotManaged, g.singleton, g.v1WriteLosesNothing}, warn: g.warnOfOldMaaS},
 		"/validate-dscinitialization":  {rules: []rule{g.singleton, g.notInUse, g.readable, g.bundleIsPEM}},
 		"/validate-kueue":              {rules: []rule{g.requireQueueLabel}},
+		"/validate-singleton":          {rules: []rule{g.singleton, g.notInUseInAnyVersion}},
 		"/validate-dashboard-profile":  {rules: []rule{denyLegacyProfile}},
 	}
 	for path, v := range validators {

@@ -5,11 +5,14 @@ package webhook
 import (
 	"net/http"
 
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
 	"github.com/odhsim/odhsim/internal/reference/engine"
 )
 
 // Register adds Open Data Hub's admission and injection webhooks to mux.
 func Register(mux *http.ServeMux, env *engine.Env) {
+	mux.Handle("/mutate-replacing-scheduling", &admission.Webhook{Handler: replacingInjector{env}})
 	registerAdmission(mux, env)
 	registerInjection(mux, env)
 }

@@ -76,7 +76,7 @@ func (c *Cluster) chooseControlPlane(ctx context.Context, space *workspace.Works
 	if err != nil {
 		return controlplane.Options{}, err
 	}
-	c.openShift, err = programs.release(c.options.OpenShift)
+	c.openShift, err = programs.release(cmp.Or(c.options.OpenShift, programs.nearest(c.options.Release.OpenShift)))
 	if err != nil {
 		return controlplane.Options{}, err
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/blang/semver/v4"
+
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/openshift"
 )
@@ -47,6 +49,23 @@ func (b binaries) release(name string) (openshift.Release, error) {
 	}
 	return openshift.Release{}, fmt.Errorf("binaries of Kubernetes 1.%d cannot serve OpenShift %q: choose from %s",
 		b.minor, name, openshift.Names(choices))
+}
+
+// nearest names the OpenShift release that our own binaries serve for a platform that needs at least this version.
+// It is empty for other binaries, which were chosen for their own version.
+func (b binaries) nearest(oldest string) string {
+	if !b.ours {
+		return ""
+	}
+	wanted, _ := semver.ParseTolerant(oldest)
+	name := ""
+	for _, release := range openshift.Releases(b.minor) {
+		name = release.Name
+		if semver.MustParse(release.Version()).GTE(wanted) {
+			break
+		}
+	}
+	return name
 }
 
 // emulation returns the version that the binaries must emulate to serve a release, or "" if it is their own.

@@ -39,3 +39,12 @@ func TestTheReleaseFollowsTheBinaries(t *testing.T) {
 		}
 	}
 }
+
+func TestOpenShiftFollowsThePlatformsRelease(t *testing.T) {
+	for oldest, want := range map[string]string{"4.16": "4.21", "4.22": "4.22", "9.0": "5.0"} {
+		got := binaries{minor: 37, ours: true}.nearest(oldest)
+		if got != want {
+			t.Errorf("%s: got %s, want %s", oldest, got, want)
+		}
+	}
+}
