@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/odhsim/odhsim/internal/job"
+	"github.com/odhsim/odhsim/internal/release"
 )
 
 func checkCommand() *cobra.Command {
@@ -19,6 +20,8 @@ func checkCommand() *cobra.Command {
 		Args: cobra.MinimumNArgs(1),
 	}
 	j := newJudgingJob(cmd)
+	cmd.Flags().Lookup("release").Usage = "the `release` to judge by: one of " + release.Names() +
+		"; by default the target's, the Subscription's, or " + release.Newest().Name
 	var options job.CheckOptions
 	addFormatFlag(cmd, &options.Format)
 	cmd.Flags().StringVar(&options.From, "from", "", "`path` of the old manifests, which are applied first")

@@ -3,30 +3,33 @@ package check
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/openshift"
+	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/schemas"
 )
 
-var (
-	// removedIn3 matches the fields of the 2.x releases that have no successor.
-	removedIn3 = regexp.MustCompile(`^spec\.(serviceMesh|devFlags\.(logmode|manifestsUri)|` +
-		`components\.(codeflare|modelmeshserving|\w+\.devFlags|kserve\.(serving|defaultDeploymentMode)))(\.|$)`)
-	// renamed gives a component's key in the other version.
-	renamed = map[string]string{"datasciencepipelines": "aipipelines", "aipipelines": "datasciencepipelines"}
-)
+// otherName returns a component's key in the other version, or "".
+func otherName(r *release.Release, key string) string {
+	for old, current := range r.Conversion.Renames {
+		if key == current {
+			return old
+		}
+	}
+	return r.Conversion.Renames[key]
+}
 
-func isRenamed(key string) bool { return renamed[key] != "" }
+func (c *checker) isRenamed(key string) bool { return otherName(c.choice.Release, key) != "" }
 
 // withAdvice adds to a message what to write in place of a field, if there is anything to say.
 func (c *checker) withAdvice(ctx context.Context, e *entry, path fieldpath.Path, message string) string {
-	advice := advise(c.schemaOf(ctx, e), e.source.GroupVersionKind().Version, path, c.PlatformRelease)
+	advice := advise(c.schemaOf(ctx, e), e.source.GroupVersionKind(), path, c.choice.Release)
 	if advice == "" {
 		return message
 	}
@@ -34,21 +37,23 @@ func (c *checker) withAdvice(ctx context.Context, e *entry, path fieldpath.Path,
 }
 
 // advise says what to write in place of a field that a version does not have. The kind may be nil.
-func advise(kind *schemas.Kind, versionName string, path fieldpath.Path, release string) string {
-	if removedIn3.MatchString(path.String()) {
-		return "removed in 3.x"
+func advise(kind *schemas.Kind, written schema.GroupVersionKind, path fieldpath.Path, r *release.Release) string {
+	past := history(r, keepsField(written.GroupKind(), path))
+	if past != "" {
+		return past
 	}
 	if kind == nil {
 		return ""
 	}
-	version := kind.Version(versionName)
+	version := kind.Version(written.Version)
 	if version == nil || version.Root.At(path) != nil {
 		return ""
 	}
 	key := path[len(path)-1]
 	parent := version.Root.At(path[:len(path)-1])
-	if parent != nil && isRenamed(key) && parent.Child(renamed[key]) != nil {
-		return fmt.Sprintf("in %s it is named %s", versionName, renamed[key])
+	renamed := otherName(r, key)
+	if parent != nil && renamed != "" && parent.Child(renamed) != nil {
+		return fmt.Sprintf("in %s it is named %s", written.Version, renamed)
 	}
 	for _, other := range kind.Versions {
 		if other.Root.At(path) != nil {
@@ -59,7 +64,7 @@ func advise(kind *schemas.Kind, versionName string, path fieldpath.Path, release
 	if nearest != "" {
 		return "did you mean " + nearest + "?"
 	}
-	return "release " + release + " has no such field"
+	return "release " + r.Name + " has no such field"
 }
 
 // nearestField returns the field of parent that key is a misspelling of, or "".

@@ -98,5 +98,6 @@ func (c *checker) awaitsProfile(ctx context.Context, obj *unstructured.Unstructu
 		return false
 	}
 	namespace := cmp.Or(obj.GetAnnotations()[api.ProfileNamespaceAnnotation], obj.GetNamespace())
-	return c.Read(ctx, api.Object(api.HardwareProfile, namespace, name)).Err != nil
+	kind := c.choice.Release.Stored(api.HardwareProfile.GroupKind())
+	return c.Read(ctx, api.Object(kind, namespace, name)).Err != nil
 }

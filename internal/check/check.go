@@ -41,6 +41,7 @@ type checker struct {
 	// dryRunsOnly is set on an existing cluster, where nothing is stored.
 	dryRunsOnly bool
 	Options
+	choice Choice
 	input  Input
 	report Report
 
@@ -55,13 +56,21 @@ type checker struct {
 	placings []placing
 }
 
+// Unjudged returns the report of an input that needs no cluster.
+func Unjudged(input Input, flavour string) Report {
+	return Report{Input: reports.Input{Name: input.Name, Flavour: flavour, Unchecked: input.unchecked(judged), PassedOver: input.passedOver}}
+}
+
 // Run checks one input in a session, which the caller closes before the next. On an existing cluster it only makes dry runs.
-func Run(ctx context.Context, cluster testbed.Cluster, session *testbed.Session, input Input, options Options) (Report, error) {
+func Run(
+	ctx context.Context, cluster testbed.Cluster, session *testbed.Session, input Input, choice Choice, options Options,
+) (Report, error) {
 	c := &checker{
 		Session:     session,
 		cluster:     cluster,
 		dryRunsOnly: session.Target.Kind == testbed.Existing,
 		Options:     options,
+		choice:      choice,
 		input:       input,
 		namespaces:  map[string]bool{},
 		kinds:       map[schema.GroupKind]*schemas.Kind{},
@@ -72,6 +81,8 @@ func Run(ctx context.Context, cluster testbed.Cluster, session *testbed.Session,
 	c.report.Input = reports.Input{
 		Name:       input.Name,
 		Flavour:    session.Target.Flavour.Name,
+		Release:    choice.Release.Name,
+		JudgedBy:   choice.String(),
 		Unchecked:  input.unchecked(c.getsVerdict),
 		PassedOver: slices.Concat(options.From.passedOver, input.passedOver),
 	}
@@ -153,6 +164,10 @@ func (c *checker) judge(ctx context.Context, e *entry) error {
 		e.skip("its profile is not on the cluster yet, and a dry run stores nothing")
 		return nil
 	}
+	if c.needsOperatorsProfile(e) {
+		e.skip("its profile would come from a controller, and those of release %s are not modelled", c.Release.Name)
+		return nil
+	}
 	c.noteRepeat(e)
 	c.noteConnections(e)
 	if !c.dryRunsOnly {
@@ -160,6 +175,9 @@ func (c *checker) judge(ctx context.Context, e *entry) error {
 	}
 	before := c.readStored(ctx, e.sent)
 	response := c.apply(ctx, e.sent, isWorkload(e.source))
+	if c.dropDoubtfulFields(ctx, e, response.Err) {
+		response = c.apply(ctx, e.sent, isWorkload(e.source))
+	}
 	switch classify(response.Err) {
 	case admitted:
 		e.Verdict = "admitted"
@@ -176,6 +194,7 @@ func (c *checker) judge(ctx context.Context, e *entry) error {
 		e.note("warning", nil, "%s", warning)
 	}
 	if isWorkload(e.source) {
+		c.noteUntriedConnections(e)
 		return c.followWorkload(ctx, e, response.Object)
 	}
 	c.compare(ctx, e, response.Object)

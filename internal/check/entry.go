@@ -6,14 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/odhsim/odhsim/internal/release"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/manifest"
+	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
@@ -64,6 +63,17 @@ func (e *entry) fail(topic string, path fieldpath.Path, format string, args ...a
 	e.Outcome = reports.Failed
 	e.Field = cmp.Or(e.Field, finding.Field)
 	e.Message = strings.TrimSpace(e.Message + "\n" + finding.String())
+}
+
+// failUnless gives only a warning for a finding that is in doubt, since another release stands in for the input's own.
+func (e *entry) failUnless(inDoubt bool, topic string, path fieldpath.Path, format string, args ...any) {
+	if !inDoubt {
+		e.fail(topic, path, format, args...)
+		return
+	}
+	warning := e.remark(topic, path, fmt.Sprintf(format, args...)+" (the input's own release may differ)")
+	warning.Warning = true
+	e.Remarks = append(e.Remarks, warning)
 }
 
 // skip says why the entry could not be checked to the end. What has already failed stays failed.

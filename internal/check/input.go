@@ -9,8 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/odhsim/odhsim/internal/api"
-	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/reports"
 )
@@ -136,10 +134,12 @@ func (in Input) unchecked(getsVerdict func(manifest.Object) bool) map[string]int
 	return counts
 }
 
+// NeedsCluster reports whether anything in the input gets a verdict.
+func (in Input) NeedsCluster() bool { return in.cycle != nil || worthJudging(in.Objects) }
+
 // RequireWork returns an error that lists what the inputs hold, if none of it can be judged.
 func RequireWork(inputs []Input) error {
-	getsVerdict := func(in Input) bool { return in.cycle != nil || worthJudging(in.Objects) }
-	if slices.ContainsFunc(inputs, getsVerdict) {
+	if slices.ContainsFunc(inputs, Input.NeedsCluster) {
 		return nil
 	}
 	var all Input
@@ -157,39 +157,6 @@ func RequireWork(inputs []Input) error {
 		message += fmt.Sprintf("\n  not checked: %s", omission)
 	}
 	return errors.New(reports.Printable(message))
-}
-
-// flavourFields are where a manifest may name one of a flavour's namespaces, or its package.
-var flavourFields = []fieldpath.Path{
-	{"metadata", "namespace"},
-	{"metadata", "name"},
-	{"metadata", "annotations", api.ProfileNamespaceAnnotation},
-	{"spec", "name"},
-	{"spec", "applicationsNamespace"},
-	{"spec", "monitoring", "namespace"},
-	{"spec", "components", "workbenches", "workbenchNamespace"},
-	{"spec", "components", "modelregistry", "registriesNamespace"},
-}
-
-// Flavour returns the flavour whose namespaces or package the input names. It is ODH unless something says otherwise.
-func (in Input) Flavour() api.Flavour {
-	rhoaiNames := []string{
-		api.RHOAI.OperatorNamespace, api.RHOAI.ApplicationsNamespace, api.RHOAI.MonitoringNamespace,
-		api.RHOAI.WorkbenchNamespace, api.RHOAI.RegistriesNamespace, api.RHOAI.Package,
-	}
-	flavour := api.ODH
-	for _, obj := range in.Objects {
-		applications := api.Text(obj.Unstructured, "spec", "applicationsNamespace")
-		if kindOf(obj) == api.DSCInitialization.GroupKind() && applications == api.ODH.ApplicationsNamespace {
-			return api.ODH
-		}
-		for _, field := range flavourFields {
-			if slices.Contains(rhoaiNames, api.Text(obj.Unstructured, field...)) {
-				flavour = api.RHOAI
-			}
-		}
-	}
-	return flavour
 }
 
 // locate returns where a field of an object is written. In an overlay that is the last patch that sets it.

@@ -113,6 +113,6 @@ func TestTheFlavourFollowsTheNamespaces(t *testing.T) {
 	for _, want := range []api.Flavour{api.ODH, api.RHOAI} {
 		inputs, err := load(want.Name + ".yaml")
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(inputs[0].Flavour()).To(Equal(want))
+		g.Expect(must(Choose(inputs, "", Options{}))[0].Flavour).To(Equal(want.Name))
 	}
 }

@@ -5,25 +5,29 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/odhsim/odhsim/internal/release"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/api/common"
 	"github.com/odhsim/odhsim/internal/fieldpath"
+	"github.com/odhsim/odhsim/internal/release"
+	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
 
 // followPlatform waits for the operator, and says what became ready and why the rest did not.
 func (c *checker) followPlatform(ctx context.Context, e *entry) error {
+	if !c.reconciles() {
+		e.note(reports.TopicNotChecked, nil, "odhsim makes no claim about readiness on release %s", c.Release.Name)
+		return nil
+	}
 	stored := c.readStored(ctx, e.sent)
 	if stored == nil {
 		return errors.New("it was admitted, and cannot be read")
 	}
 	_, err := c.WaitUntilReconciled(ctx, stored)
 	if errors.Is(err, testbed.ErrIgnored) {
-		e.fail("ignored", nil, "%v", err)
+		e.failUnless(c.choice.standsIn, "ignored", nil, "%v", err)
 		return nil
 	}
 	if err != nil {

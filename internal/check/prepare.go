@@ -37,7 +37,7 @@ func (c *checker) prepare(ctx context.Context) error {
 			return fmt.Errorf("%s %q: %w", obj.GetKind(), obj.GetName(), err)
 		}
 	}
-	if needsPlatform(objects) && !hasKind(objects, api.DSCInitialization) {
+	if c.reconciles() && needsPlatform(objects) && !hasKind(objects, api.DSCInitialization) {
 		err := c.supplyInitialization(ctx, objects)
 		if err != nil {
 			return fmt.Errorf("supplying a DSCInitialization: %w", err)
@@ -155,7 +155,7 @@ func (c *checker) applyOldObject(ctx context.Context, source manifest.Object) er
 		return err
 	}
 	c.applied[keyOf(obj)] = obj
-	if api.UsualName(kindOf(source)) == "" {
+	if api.UsualName(kindOf(source)) == "" || !c.reconciles() {
 		return nil
 	}
 	_, err = c.WaitUntilReconciled(ctx, obj)

@@ -16,11 +16,6 @@ import (
 // subscribe does what OLM would with a Subscription to an operator that the platform needs.
 func (c *checker) subscribe(ctx context.Context, subscription manifest.Object) error {
 	name := api.Text(subscription.Unstructured, "spec", "name")
-	if name == api.ODH.Package || name == api.RHOAI.Package {
-		channel := api.Text(subscription.Unstructured, "spec", "channel")
-		c.note("the input subscribes to channel %q of %s; this verdict is for %s, whatever that channel holds",
-			channel, name, c.PlatformRelease)
-	}
 	prerequisite, unknown := openshift.PrerequisiteNamed(name)
 	if unknown != nil {
 		return nil //nolint:nilerr // Most operators are nothing to the platform.

@@ -22,7 +22,8 @@ func (c *checker) compare(ctx context.Context, e *entry, read *unstructured.Unst
 		case respelled:
 			e.note(respelled, ch.path, "%s", ch)
 		case lost:
-			e.fail(lost, ch.path, "%s", c.withAdvice(ctx, e, ch.path, ch.String()))
+			inDoubt := c.choice.mayHave(keepsField(kindOf(e.source), ch.path))
+			e.failUnless(inDoubt, lost, ch.path, "%s", c.withAdvice(ctx, e, ch.path, ch.String()))
 		}
 	}
 	if len(defaults) > 0 {
@@ -41,7 +42,7 @@ func (c *checker) compareStored(ctx context.Context, e *entry, before *unstructu
 		return
 	}
 	for _, ch := range changes(specPath, before.Object["spec"], after.Object["spec"]) {
-		hasField := version.Root.At(ch.path) != nil || slices.ContainsFunc(ch.path, isRenamed)
+		hasField := version.Root.At(ch.path) != nil || slices.ContainsFunc(ch.path, c.isRenamed)
 		if ch.topic() == lost && !hasField {
 			e.fail(lost, apiVersionPath, "a write through %s changes %s from %s to %s: use %s",
 				version.GVK.Version, ch.path, show(ch.written), show(ch.read), before.GetAPIVersion())
@@ -66,7 +67,7 @@ func (c *checker) convert(ctx context.Context, e *entry) error {
 		return context.Cause(ctx)
 	}
 	if wanted != kind.Stored {
-		e.failFieldsNotIn(wanted)
+		c.failFieldsNotIn(e, wanted)
 	}
 	spec := pruned(read.Object.Object["spec"])
 	if spec == nil {
@@ -81,11 +82,11 @@ func (c *checker) convert(ctx context.Context, e *entry) error {
 }
 
 // failFieldsNotIn reports what an older version loses, although the first read-back kept it.
-func (e *entry) failFieldsNotIn(older *schemas.Version) {
+func (c *checker) failFieldsNotIn(e *entry, older *schemas.Version) {
 	_, dropped := older.Prune(schemas.Fields{"spec": pruned(e.sent.Object["spec"])})
 	for _, field := range dropped {
 		path, err := fieldpath.Parse(field)
-		if err == nil && !isRenamed(path[len(path)-1]) {
+		if err == nil && !c.isRenamed(path[len(path)-1]) {
 			e.fail(lost, path, "%s has no place in %s", path, older.GVK.Version)
 		}
 	}

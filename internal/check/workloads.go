@@ -51,7 +51,9 @@ func (c *checker) followWorkload(ctx context.Context, e *entry, workload *unstru
 			c.placings = append(c.placings, placing{entry: e, pod: trial.pod})
 		}
 	case refused:
-		e.fail("invalid pod", specPath, "%v", trial.err)
+		// What a profile injects differs from release to release.
+		injected := e.sent.GetAnnotations()[api.ProfileAnnotation] != ""
+		e.failUnless(c.choice.standsIn && injected, "invalid pod", specPath, "%v", trial.err)
 	case undecided:
 		e.skip("it is admitted, but its pod could not be tried: %v", trial.err)
 	case unanswered:

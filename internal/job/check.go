@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,28 +30,38 @@ type CheckOptions struct {
 type checking struct {
 	*Job
 	options check.Options
-	// benches holds a cluster for each flavour that an input has needed.
-	benches   map[string]*checkBench
-	converted []string
+	// ownPlatform is set if a target or an existing cluster answers, whatever release the manifests are for.
+	ownPlatform bool
+	tasks       []*checkTask
+	converted   []string
 }
 
-// A checkBench is a cluster, and the session of the last input on it.
-type checkBench struct {
-	cluster testbed.Cluster
-	session *testbed.Session
+// A checkTask is one input, and what has become of it.
+type checkTask struct {
+	input  check.Input
+	choice check.Choice
+	setup  checkSetup
+	// report is nil until the input's turn has come.
+	report *check.Report
 }
+
+// A checkSetup is what the inputs that share a cluster have in common.
+type checkSetup struct{ release, flavour string }
 
 // Check says what a cluster would do with manifests.
 func (j *Job) Check(ctx context.Context, given CheckOptions) error {
 	if err := j.withdrawEarlierVerdict(); err != nil {
 		return err
 	}
-	c := &checking{Job: j, options: check.Options{ToVersion: given.ToVersion}, benches: map[string]*checkBench{}}
+	c := &checking{Job: j, options: check.Options{ToVersion: given.ToVersion}}
 	inputs, err := c.load(given)
 	if err != nil {
 		return err
 	}
-	return j.perform(func() error { return c.checkAll(ctx, inputs) }, func() error { return c.print(given.Format) })
+	if err := c.plan(inputs); err != nil {
+		return err
+	}
+	return j.perform(func() error { return c.checkAll(ctx) }, func() error { return c.print(given.Format) })
 }
 
 func (c *checking) load(given CheckOptions) ([]check.Input, error) {
@@ -71,11 +82,34 @@ func (c *checking) load(given CheckOptions) ([]check.Input, error) {
 	return inputs, nil
 }
 
-func (c *checking) checkAll(ctx context.Context, inputs []check.Input) error {
-	for _, input := range inputs {
-		if err := c.checkOne(ctx, input); err != nil {
-			return err
+// plan gives each input its release and flavour, unless the settings decide them.
+func (c *checking) plan(inputs []check.Input) error {
+	choices, err := check.Choose(inputs, c.Settings.Release, c.options)
+	if err != nil {
+		return err
+	}
+	c.ownPlatform, err = c.Settings.BringsPlatform()
+	if err != nil {
+		return err
+	}
+	for i, input := range inputs {
+		setup := checkSetup{release: choices[i].Release.Name, flavour: c.Settings.Flavour}
+		if c.ownPlatform && c.Settings.Release == "" {
+			setup.release = ""
 		}
+		if !c.ownPlatform && c.Settings.Target == "" {
+			setup.flavour = cmp.Or(setup.flavour, choices[i].Flavour)
+		}
+		c.tasks = append(c.tasks, &checkTask{input: input, choice: choices[i], setup: setup})
+	}
+	return nil
+}
+
+func (c *checking) checkAll(ctx context.Context) error {
+	failure := c.runTasks(ctx)
+	// What was found is kept, also if the check has ended early.
+	if err := errors.Join(failure, c.collect()); err != nil {
+		return err
 	}
 	if c.options.ToVersion != "" && len(c.converted) == 0 && c.result.Count(reports.Failed) == 0 {
 		return fmt.Errorf("nothing in the input has a version %q", c.options.ToVersion)
@@ -86,61 +120,92 @@ func (c *checking) checkAll(ctx context.Context, inputs []check.Input) error {
 	return nil
 }
 
-// checkOne keeps what was found, also if the check ends early.
-func (c *checking) checkOne(ctx context.Context, input check.Input) error {
-	bench, err := c.cleanBench(ctx, c.flavourFor(input))
+func (c *checking) runTasks(ctx context.Context) error {
+	for _, task := range c.tasks {
+		if !task.input.NeedsCluster() {
+			task.report = new(check.Unjudged(task.input, cmp.Or(task.setup.flavour, task.choice.Flavour)))
+		}
+	}
+	for _, task := range c.tasks {
+		if task.report != nil {
+			continue
+		}
+		if err := c.runOnOneCluster(ctx, task.setup); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runOnOneCluster checks every input of a setup, and stops the cluster so that only one runs at a time.
+func (c *checking) runOnOneCluster(ctx context.Context, setup checkSetup) error {
+	options := c.Job.options()
+	options.Release = setup.release
+	options.Flavour = setup.flavour
+	cluster, err := c.start(ctx, options)
 	if err != nil {
 		return err
 	}
-	report, failure := check.Run(ctx, bench.cluster, bench.session, input, c.options)
-	c.result.Inputs = append(c.result.Inputs, report.Input)
-	c.result.Cases = append(c.result.Cases, report.Cases...)
-	for _, obj := range report.Converted {
-		text, err := yaml.Marshal(obj)
-		if err != nil {
-			return fmt.Errorf("writing %s %q as YAML: %w", obj.GetKind(), obj.GetName(), err)
+	subject := &c.result.Subject
+	subject.Release = listOnce(subject.Release, cluster.About().Target.Release)
+	subject.Flavour = listOnce(subject.Flavour, cluster.About().Target.Flavour.Name)
+	var session *testbed.Session
+	for _, task := range c.tasks {
+		if task.report != nil || task.setup != setup {
+			continue
 		}
-		c.converted = append(c.converted, string(text))
+		session, err = nextSession(ctx, cluster, session)
+		if err != nil {
+			return err
+		}
+		if c.ownPlatform {
+			task.choice = check.OwnRelease(ctx, cluster.About(), c.Settings.Release)
+		}
+		report, err := check.Run(ctx, cluster, session, task.input, task.choice, c.options)
+		task.report = &report
+		if err != nil {
+			return err
+		}
 	}
-	return failure
+	return cluster.Stop()
 }
 
-// flavourFor lets each input choose its own flavour, unless the settings decide it.
-func (c *checking) flavourFor(input check.Input) string {
-	if s := c.Settings; s.Flavour != "" || s.Target != "" || s.Kubeconfig != "" {
-		return s.Flavour
+// nextSession undoes an input's work only when another needs the cluster, since stopping is quicker.
+func nextSession(ctx context.Context, cluster testbed.Cluster, previous *testbed.Session) (*testbed.Session, error) {
+	if previous != nil {
+		if err := previous.Close(ctx); err != nil {
+			return nil, err
+		}
 	}
-	return check.Input{Objects: slices.Concat(c.options.From.Objects, input.Objects)}.Flavour().Name
+	cluster.TakeDefectHits()
+	return cluster.NewSession(ctx)
 }
 
-// cleanBench undoes an input's work only when another needs the cluster, since stopping is quicker.
-func (c *checking) cleanBench(ctx context.Context, flavour string) (bench *checkBench, err error) {
-	bench = c.benches[flavour]
-	if bench == nil {
-		bench, err = c.newBench(ctx, flavour)
-	} else {
-		err = bench.session.Close(ctx)
+// listOnce adds an item to a list with commas, unless it is there.
+func listOnce(list, item string) string {
+	if slices.Contains(strings.Split(list, ", "), item) {
+		return list
 	}
-	if err != nil {
-		return nil, err
-	}
-	bench.cluster.TakeDefectHits()
-	bench.session, err = bench.cluster.NewSession(ctx)
-	return bench, err
+	return list + ", " + item
 }
 
-func (c *checking) newBench(ctx context.Context, flavour string) (*checkBench, error) {
-	if len(c.benches) > 0 {
-		c.result.Subject.Flavour += ", " + flavour
+// collect adds the reports to the result, in the order of the inputs.
+func (c *checking) collect() error {
+	for _, task := range c.tasks {
+		if task.report == nil {
+			continue
+		}
+		c.result.Inputs = append(c.result.Inputs, task.report.Input)
+		c.result.Cases = append(c.result.Cases, task.report.Cases...)
+		for _, obj := range task.report.Converted {
+			text, err := yaml.Marshal(obj)
+			if err != nil {
+				return fmt.Errorf("writing %s %q as YAML: %w", obj.GetKind(), obj.GetName(), err)
+			}
+			c.converted = append(c.converted, string(text))
+		}
 	}
-	options := c.Job.options()
-	options.Flavour = flavour
-	cluster, err := c.start(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	c.benches[flavour] = &checkBench{cluster: cluster}
-	return c.benches[flavour], nil
+	return nil
 }
 
 func (c *checking) print(format reports.Format) error {

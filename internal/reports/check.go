@@ -13,6 +13,10 @@ type Input struct {
 	Name    string   `json:"name"`
 	Flavour string   `json:"flavour"`
 	Notes   []string `json:"notes,omitempty"`
+	// Release is the name of the one that it was judged by, and JudgedBy says which and why. Both are empty if it holds
+	// nothing to judge.
+	Release  string `json:"release,omitempty"`
+	JudgedBy string `json:"judgedBy,omitempty"`
 	// Unchecked counts, by kind, what odhsim gives no verdict on.
 	Unchecked map[string]int `json:"unchecked,omitempty"`
 	// PassedOver lists the files and folders that were not checked.
@@ -37,8 +41,9 @@ const reasonUnjudged = "odhsim gives no verdict on this kind"
 type Remark struct {
 	// Topic is a word such as refused, lost, defaulted or placement.
 	Topic string `json:"topic"`
-	// Finding is set if it fails the check; otherwise it is a note.
+	// Finding is set if it fails the check, and Warning if it only might be a fault. Otherwise it is a note.
 	Finding bool   `json:"finding"`
+	Warning bool   `json:"warning,omitempty"`
 	Field   string `json:"field,omitempty"`
 	File    string `json:"file"`
 	Line    int    `json:"line"`
@@ -47,10 +52,32 @@ type Remark struct {
 
 func (r Remark) String() string {
 	level := "note"
+	if r.Warning {
+		level = "warning"
+	}
 	if r.Finding {
 		level = "error"
 	}
 	return fmt.Sprintf("%s:%d: %s: %s: %s", r.File, r.Line, level, r.Topic, r.Text)
+}
+
+// JudgedBy says in one line by which release the inputs were judged, and why. It is empty for other commands' results.
+func (r *Result) JudgedBy() string {
+	var reasons, named []string
+	for _, input := range r.Inputs {
+		if input.JudgedBy != "" {
+			reasons = append(reasons, input.JudgedBy)
+			named = append(named, input.Name+": "+input.JudgedBy)
+		}
+	}
+	if len(slices.Compact(reasons)) == 1 {
+		return reasons[0]
+	}
+	return strings.Join(named, ". ")
+}
+
+func (c Case) warnings() []Remark {
+	return slices.DeleteFunc(slices.Clone(c.Remarks), func(remark Remark) bool { return !remark.Warning })
 }
 
 // UncheckedKinds lists what was not judged, with counts.
@@ -97,8 +124,15 @@ func (r *Result) WriteCheck(w io.Writer) error {
 		content := fmt.Sprintf(format, args...)
 		fmt.Fprintln(&text, indent+strings.ReplaceAll(content, "\n", "\n"+indent+"  | "))
 	}
-	for _, input := range r.Inputs {
-		line("", "== %s, on %s, flavour %s", input.Name, r.Subject, input.Flavour)
+	// Inputs with nothing to judge come last, so that the first line names a release.
+	judged := slices.DeleteFunc(slices.Clone(r.Inputs), func(input Input) bool { return input.JudgedBy == "" })
+	others := slices.DeleteFunc(slices.Clone(r.Inputs), func(input Input) bool { return input.JudgedBy != "" })
+	for _, input := range slices.Concat(judged, others) {
+		if input.JudgedBy == "" {
+			line("", "== %s, on %s, flavour %s", input.Name, r.Subject, input.Flavour)
+		} else {
+			line("", "== %s, on %s, flavour %s: %s", input.Name, r.Subject.Name, input.Flavour, input.JudgedBy)
+		}
 		for _, c := range r.Cases {
 			if c.Suite != input.Name {
 				continue

@@ -45,3 +45,36 @@ func TestEveryFormatNamesWhatWasNotChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryFormatNamesTheReleaseAndTheWarnings(t *testing.T) {
+	const why = "release 3, since it is the nearest"
+	result := &reports.Result{
+		Command: "check",
+		Inputs:  []reports.Input{{Name: "operator"}, {Name: "repo", JudgedBy: why}},
+		Cases: []reports.Case{{
+			Suite: "repo", Name: "Notebook lab", Outcome: reports.Passed,
+			Remarks: []reports.Remark{{Topic: "refused", Warning: true, Text: "it may differ"}},
+		}},
+	}
+	for format, test := range map[string]struct {
+		write func(io.Writer) error
+		// firstLine is set for the formats that have one.
+		firstLine bool
+	}{
+		"text": {result.WriteText, true}, "Markdown": {result.WriteMarkdown, true}, "GitHub": {result.WriteGitHub, true},
+		"JUnit": {result.WriteJUnit, false}, "HTML": {result.WriteHTML, false}, "JSON": {result.WriteJSON, false},
+	} {
+		var text strings.Builder
+		err := test.write(&text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		head := text.String()
+		if test.firstLine {
+			head = reports.FirstLine(head)
+		}
+		if !strings.Contains(head, why) || !strings.Contains(text.String(), "it may differ") {
+			t.Errorf("%s says:\n%s", format, &text)
+		}
+	}
+}

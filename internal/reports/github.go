@@ -15,6 +15,9 @@ var (
 // WriteGitHub writes each remark once, as a workflow command that annotates a pull request.
 func (r *Result) WriteGitHub(w io.Writer) error {
 	var text strings.Builder
+	if r.JudgedBy() != "" {
+		fmt.Fprintln(&text, "judged by", githubMessage.Replace(r.JudgedBy()))
+	}
 	// GitHub shows only the first few annotations of each level, so what was passed over goes first, and in one.
 	for _, input := range r.Inputs {
 		annotateUnchecked(&text, input)
@@ -40,7 +43,7 @@ func (r *Result) WriteGitHub(w io.Writer) error {
 
 func annotate(text *strings.Builder, c Case, remark Remark) {
 	level := "notice"
-	if remark.Topic == TopicNotChecked {
+	if remark.Warning || remark.Topic == TopicNotChecked {
 		level = "warning"
 	}
 	if remark.Finding {

@@ -35,6 +35,7 @@ type junitCase struct {
 	Skipped   *junitProblem `xml:"skipped"`
 	Error     *junitProblem `xml:"error"`
 	Failure   *junitProblem `xml:"failure"`
+	Warnings  []string      `xml:"system-out"`
 }
 
 type junitProblem struct {
@@ -65,10 +66,16 @@ func (r *Result) WriteJUnit(w io.Writer) error {
 		whole.Cases = append(whole.Cases, ending)
 	}
 	document := junitSuites{junitTotals: totals("odhsim "+r.Command, whole.Cases)}
+	if r.JudgedBy() != "" {
+		document.Name += ": " + r.JudgedBy()
+	}
 	for _, cases := range whole.suites() {
 		suite := junitSuite{junitTotals: totals(cases[0].Suite, cases), Skipped: count(cases, Skipped) + count(cases, Known)}
 		for _, c := range cases {
 			entry := junitCase{Name: c.Name, ClassName: c.Suite, Time: fmt.Sprintf("%.3f", c.Seconds)}
+			for _, warning := range c.warnings() {
+				entry.Warnings = append(entry.Warnings, warning.String())
+			}
 			problem := &junitProblem{FirstLine(c.Message), c.Details()}
 			switch c.Outcome {
 			case Failed:

@@ -23,6 +23,9 @@ func escapeMarkdown(text string) string {
 func (r *Result) WriteMarkdown(w io.Writer) error {
 	var text markdown
 	subject := escapeMarkdown(r.Subject.String())
+	if r.JudgedBy() != "" {
+		subject = escapeMarkdown(r.Subject.Name + ": " + r.JudgedBy())
+	}
 	fmt.Fprintf(&text, "## %s: odhsim %s on %s\n\n%s\n", r.Verdict(), escapeMarkdown(r.Command), subject, r.Summary())
 	if r.Incomplete != "" {
 		fmt.Fprintf(&text, "\nIt ended early: %s\n", escapeMarkdown(r.Incomplete))
@@ -43,6 +46,8 @@ func (r *Result) WriteMarkdown(w io.Writer) error {
 	}
 	text.cases(r.Notable())
 	if r.Inputs != nil {
+		text.warnings(r.Cases)
+		text.releases(r.Inputs)
 		text.notChecked(r)
 		text.notes(r.Inputs)
 	}
@@ -84,6 +89,29 @@ func (m *markdown) cases(cases []Case) {
 		rows = append(rows, []any{outcome, c.Title(), c.Message})
 	}
 	m.longTable(rows, "Outcome", "Case", "Why")
+}
+
+func (m *markdown) warnings(cases []Case) {
+	var rows [][]any
+	for _, c := range cases {
+		for _, warning := range c.warnings() {
+			rows = append(rows, []any{c.Title(), warning.Text})
+		}
+	}
+	m.longTable(rows, "Case", "Warning")
+}
+
+// releases is for several inputs, since the title may have no room for them all.
+func (m *markdown) releases(inputs []Input) {
+	var rows [][]any
+	for _, input := range inputs {
+		if input.JudgedBy != "" {
+			rows = append(rows, []any{input.Name, input.JudgedBy})
+		}
+	}
+	if len(rows) > 1 {
+		m.longTable(rows, "Input", "Judged by")
+	}
 }
 
 func (m *markdown) notChecked(r *Result) {

@@ -11,6 +11,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
+const baseline = "3.4.0-ea.1"
+
 func dsc(version, components string) string {
 	return "apiVersion: datasciencecluster.opendatahub.io/" + version +
 		"\nkind: DataScienceCluster\nmetadata: {name: default-dsc}\nspec:\n  components:\n    " + components + "\n"
@@ -64,7 +66,7 @@ func TestCheckJudgesEachOverlayOnItsOwnCluster(t *testing.T) {
 	u.write("repo/c-wrong/patch.yaml", dsc("v2", "datasciencepipelines: {}\n    dashbord: {}"))
 	u.write("repo/workloads.yaml", "\ufeff"+strings.ReplaceAll(workloads, "\n", "\r\n"))
 	u.write("repo/dsci.yaml", dsci("{monitoring: {traces: {storage: {backend: pv, retention: 90d}}}}"))
-	overlays := strings.Split(u.run(1, "check", "repo"), "== ")
+	overlays := strings.Split(u.run(1, "check", "repo", "--release", baseline), "== ")
 	u.Expect(overlays).To(HaveExactElements("",
 		And(ContainSubstring("ready: Ray, Trainer"), ContainSubstring("a default one was supplied"), Not(ContainSubstring("error"))),
 		ContainSubstring("not ready: Trainer: JobSetOperator CR with name 'cluster' not found"),
@@ -78,6 +80,48 @@ func TestCheckJudgesEachOverlayOnItsOwnCluster(t *testing.T) {
 			ContainSubstring("not checked: 1 HardwareProfile.example.test"))))
 }
 
+func subscribed(channel string) string {
+	return "{apiVersion: operators.coreos.com/v1alpha1, kind: Subscription, metadata: {name: s}, " +
+		"spec: {name: rhods-operator, channel: " + channel + "}}\n---\n"
+}
+
+func TestCheckJudgesEachOverlayByItsOwnRelease(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a cluster")
+	}
+	u := newUser(t)
+	const kueue = "kueue: {managementState: Managed}"
+	for name, manifests := range map[string]string{
+		"a": subscribed("stable") + dsc("v1", kueue),
+		"b": subscribed("stable-3.4") + dsc("v1", kueue),
+		"c": subscribed("eus-2.16") + dsc("v1", "telescope: {}"),
+		"d": subscribed("eus-2.16") + dsc("v1", "dashbord: {}"),
+	} {
+		u.write("repo/"+name+"/kustomization.yaml", "resources: [all.yaml]\n")
+		u.write("repo/"+name+"/all.yaml", manifests)
+	}
+	u.Expect(strings.Split(u.run(1, "check", "repo"), "== ")).To(HaveExactElements("",
+		And(HavePrefix(`repo/a, on reference, flavour rhoai: release 2.25, since the Subscription follows channel "stable"`),
+			ContainSubstring("no claim about readiness"), Not(ContainSubstring("error:"))),
+		MatchRegexp("error: refused: .*this rule holds from 3.3"),
+		And(ContainSubstring("default-dsc: admitted"), ContainSubstring("warning: unknown field"), Not(ContainSubstring("error:"))),
+		ContainSubstring("error: unknown field: spec.components.dashbord: did you mean dashboard?")))
+}
+
+func TestCheckReadsTheReleaseOfAnExistingCluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a cluster")
+	}
+	u := newUser(t)
+	cluster := u.up("--release", "3.3", "--apply", u.write("dsci.yaml", dsci("{}")))
+	defer func() { u.Eventually(cluster.Interrupt().Exited).Should(BeClosed()) }()
+	kubeconfig, err := clientcmd.LoadFromFile(u.path("kubeconfig"))
+	u.Expect(err).NotTo(HaveOccurred())
+	input := u.write("dsc.yaml", subscribed("stable-3.5")+dsc("v2", "ogx: {}"))
+	u.Expect(u.run(1, "check", input, "--kubeconfig", "kubeconfig", "--context", kubeconfig.CurrentContext)).To(And(
+		ContainSubstring("release 3.3, since the cluster's status shows 3.3.0"), ContainSubstring("ogx: exists from 3.5")))
+}
+
 func TestCheckFromOldManifests(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it starts a cluster")
@@ -85,7 +129,7 @@ func TestCheckFromOldManifests(t *testing.T) {
 	u := newUser(t)
 	old := u.write("old.yaml", dsci("{applicationsNamespace: opendatahub}")+"---\n"+dsc("v2", "sparkoperator: {managementState: Managed}"))
 	next := u.write("new.yaml", dsci("{applicationsNamespace: other}")+"---\n"+dsc("v1", "ray: {managementState: Managed}"))
-	u.Expect(u.run(1, "check", next, "--from", old, "-o", "github")).To(And(
+	u.Expect(u.run(1, "check", next, "--from", old, "--release", baseline, "-o", "github")).To(And(
 		MatchRegexp(`::error file=new.yaml,line=4,.*ApplicationsNamespace is immutable`),
 		MatchRegexp(`::error file=new.yaml,line=6,.*changes spec.components.sparkoperator.managementState from "Managed" to "Removed"`)))
 }

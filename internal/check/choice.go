@@ -1,0 +1,237 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/blang/semver/v4"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/await"
+	"github.com/odhsim/odhsim/internal/manifest"
+	"github.com/odhsim/odhsim/internal/release"
+	"github.com/odhsim/odhsim/internal/testbed"
+)
+
+// A Choice is the release that an input is judged by.
+type Choice struct {
+	Release *release.Release
+	// Flavour is the one that the manifests point to, or else the release's.
+	Flavour string
+	// reason completes the sentence "release 3.4, since ...".
+	reason string
+	// standsIn is set if the input's own release is not modelled, or not known.
+	standsIn bool
+	// own is the input's own version, if a release stands in for one that is known.
+	own *semver.Version
+}
+
+// String says which release it is, and why.
+func (c Choice) String() string {
+	text := fmt.Sprintf("release %s, since %s", c.Release.Name, c.reason)
+	if c.standsIn {
+		text += "; what may differ is only a warning"
+	}
+	if !c.Release.Has(release.Reconciliation) {
+		text += "; odhsim makes no claim about readiness on this release"
+	}
+	return text
+}
+
+// Choose returns the release of each input. The flag is the value of --release, if it was given.
+func Choose(inputs []Input, flag string, options Options) ([]Choice, error) {
+	var choices []Choice
+	for _, input := range inputs {
+		objects := slices.Concat(options.From.Objects, input.Objects)
+		subscriptions := subscriptionsFor(input, inputs, options.From)
+		choice := bySubscriptions(subscriptions).forConversion(input, options.ToVersion)
+		if flag != "" {
+			var err error
+			choice, err = byFlag(flag)
+			if err != nil {
+				return nil, err
+			}
+		}
+		choice.Flavour = cmp.Or(flavourNamedBy(subscriptions, objects), choice.Release.Flavour, api.ODH.Name)
+		choices = append(choices, choice)
+	}
+	return choices, nil
+}
+
+func byFlag(flag string) (Choice, error) {
+	named, unknown := release.Named(flag)
+	if unknown == nil {
+		return Choice{Release: named, reason: "--release names it"}, nil
+	}
+	version, err := semver.ParseTolerant(flag)
+	if err != nil || !strings.Contains(flag, ".") || release.Nearest(version) == nil {
+		return Choice{}, unknown
+	}
+	return byVersion(version, "--release names "+flag), nil
+}
+
+func byVersion(version semver.Version, reason string) Choice {
+	nearest := cmp.Or(release.Nearest(version), release.Newest())
+	if nearest.Describes(version) {
+		return Choice{Release: nearest, reason: reason}
+	}
+	return Choice{Release: nearest, reason: reason + ", which is not modelled, and this is the nearest", standsIn: true, own: &version}
+}
+
+// A subscription is one to the platform's own operator.
+type subscription struct {
+	manifest.Object
+	flavour api.Flavour
+	// title is what a message calls it.
+	title string
+}
+
+func subscriptionsIn(input Input, title string) []subscription {
+	var found []subscription
+	for _, obj := range input.Objects {
+		for _, flavour := range []api.Flavour{api.ODH, api.RHOAI} {
+			if kindOf(obj) == api.Subscription.GroupKind() && api.Text(obj.Unstructured, "spec", "name") == flavour.Package {
+				found = append(found, subscription{Object: obj, flavour: flavour, title: title})
+			}
+		}
+	}
+	return found
+}
+
+// subscriptionsFor returns an input's own, or else those that the old manifests leave in place. Failing that, many
+// repositories install the operator from an overlay of its own, which counts if all such overlays agree.
+func subscriptionsFor(input Input, all []Input, old Input) []subscription {
+	own := subscriptionsIn(input, "the Subscription")
+	if len(own) > 0 {
+		return own
+	}
+	earlier := subscriptionsIn(old, "the old Subscription")
+	if len(earlier) > 0 {
+		return earlier
+	}
+	var apart []subscription
+	for _, other := range all {
+		if !other.NeedsCluster() {
+			apart = append(apart, subscriptionsIn(other, "the Subscription in "+other.Name)...)
+		}
+	}
+	if !agree(apart) {
+		return nil
+	}
+	return apart
+}
+
+func agree(subscriptions []subscription) bool {
+	return !slices.ContainsFunc(subscriptions, func(other subscription) bool {
+		return other.choice().Release != subscriptions[0].choice().Release
+	})
+}
+
+func bySubscriptions(subscriptions []subscription) Choice {
+	if len(subscriptions) == 0 {
+		return Choice{Release: release.Newest(), reason: "it is the newest, and the input has no Subscription to the operator"}
+	}
+	// The last one is what applying them all would leave.
+	choice := subscriptions[len(subscriptions)-1].choice()
+	if !agree(subscriptions) {
+		return Choice{Release: choice.Release, reason: "the Subscriptions disagree, and the last leads to it", standsIn: true}
+	}
+	return choice
+}
+
+func (s subscription) choice() Choice {
+	choice := s.follow()
+	// Before 3.0 the two flavours gave the same numbers to different releases.
+	if choice.Release.Flavour != "" && choice.Release.Flavour != s.flavour.Name {
+		choice.reason += ", but it is modelled only as flavour " + choice.Release.Flavour
+		choice.standsIn = true
+		choice.own = nil
+	}
+	return choice
+}
+
+// numberedChannel matches a channel that names its release, such as stable-3.4 or eus-2.25.
+var numberedChannel = regexp.MustCompile(`^[a-z]+-v?(\d+\.\d+)$`)
+
+// follow finds what OLM would install. With automatic approval it upgrades past the startingCSV at once.
+func (s subscription) follow() Choice {
+	pinned := api.Text(s.Unstructured, "spec", "startingCSV")
+	version, err := semver.ParseTolerant(strings.TrimPrefix(pinned, s.flavour.Package+"."))
+	if err == nil && api.Text(s.Unstructured, "spec", "installPlanApproval") == "Manual" {
+		return byVersion(version, s.title+" is held at "+pinned+" by manual approval")
+	}
+	channel := api.Text(s.Unstructured, "spec", "channel")
+	if channel == "" {
+		return Choice{Release: release.Newest(), reason: "it is the newest, and " + s.title + " names no channel"}
+	}
+	reason := fmt.Sprintf("%s follows channel %q", s.title, channel)
+	head := release.OnChannel(s.flavour.Name, channel)
+	if head != nil {
+		return Choice{Release: head, reason: reason}
+	}
+	version, err = semver.ParseTolerant(numberedChannel.ReplaceAllString(channel, "$1"))
+	if err == nil {
+		return byVersion(version, reason)
+	}
+	return Choice{Release: release.Newest(), reason: "it is the newest, and " + reason + ", which odhsim does not know", standsIn: true}
+}
+
+// forConversion moves on to the first release that can convert the input, if this one has the version for none of it.
+func (c Choice) forConversion(input Input, version string) Choice {
+	if version == "" {
+		return c
+	}
+	converts := func(r *release.Release) bool {
+		return slices.ContainsFunc(input.Objects, func(obj manifest.Object) bool { return r.Schema(kindOf(obj).WithVersion(version)) != nil })
+	}
+	first := c.Release.Arrival(converts)
+	if converts(c.Release) || first == nil {
+		return c
+	}
+	return Choice{Release: first, reason: fmt.Sprintf("it is the first with %s, which the input's release %s lacks", version, c.Release.Name)}
+}
+
+// OwnRelease returns the release of a target or an existing cluster. Its answers are its own, so nothing stands in.
+func OwnRelease(ctx context.Context, cluster *testbed.Info, flag string) Choice {
+	if cluster.Target.Kind == testbed.Existing {
+		version, shown := shownVersion(ctx, cluster)
+		if shown {
+			nearest := cmp.Or(release.Nearest(version), release.Newest())
+			return Choice{Release: nearest, reason: "the cluster's status shows " + version.String()}
+		}
+	}
+	switch {
+	case cluster.Target.Release != "":
+		return Choice{Release: cluster.Release, reason: "the target file says " + cluster.Target.Release}
+	case flag != "":
+		return Choice{Release: cluster.Release, reason: "--release names it"}
+	case cluster.Target.Kind == testbed.Existing:
+		return Choice{Release: release.Newest(), reason: "it is the newest, and the cluster shows none; the answers are the cluster's own"}
+	}
+	return Choice{Release: cluster.Release, reason: "the target file names none; the answers are the target's own"}
+}
+
+// shownVersion finds none if there is no platform yet, or if the user may not read it.
+func shownVersion(ctx context.Context, cluster *testbed.Info) (semver.Version, bool) {
+	for _, kind := range []schema.GroupKind{api.DataScienceCluster.GroupKind(), api.DSCInitialization.GroupKind()} {
+		mapping, err := api.Mapping(cluster.Client.RESTMapper(), kind)
+		if err != nil {
+			continue
+		}
+		found, err := await.Query{Kind: mapping.GroupVersionKind}.List(ctx, cluster.Client)
+		if err != nil || len(found.Items) == 0 {
+			continue
+		}
+		version, err := semver.Parse(api.Text(&found.Items[0], "status", "release", "version"))
+		// An operator that does not know its version reports 0.0.0.
+		if err == nil && version.Major > 0 {
+			return version, true
+		}
+	}
+	return semver.Version{}, false
+}

@@ -1,0 +1,48 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/fieldpath"
+	"github.com/odhsim/odhsim/internal/manifest"
+	"github.com/odhsim/odhsim/internal/release"
+	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/testbed"
+)
+
+const connectionsAnnotation = "opendatahub.io/connections"
+
+// reconciles is false on a release of which only admission is modelled.
+func (c *checker) reconciles() bool { return c.Release.Has(release.Reconciliation) }
+
+// needsOperatorsProfile reports whether a workload names a profile that only a controller would make: the default one,
+// or the copy of one of the dashboard's.
+func (c *checker) needsOperatorsProfile(e *entry) bool {
+	name := e.sent.GetAnnotations()[api.ProfileAnnotation]
+	if c.reconciles() || c.dryRunsOnly || name == "" || !isWorkload(e.source) {
+		return false
+	}
+	objects := slices.Concat(c.From.Objects, c.input.Objects)
+	holds := func(group string) bool {
+		return slices.ContainsFunc(objects, func(obj manifest.Object) bool {
+			return obj.GetKind() == api.HardwareProfile.Kind && kindOf(obj).Group == group && obj.GetName() == name
+		})
+	}
+	if holds(api.HardwareProfile.Group) {
+		return false
+	}
+	return name == api.DefaultProfile || c.Release.Has("dashboard-profiles") && holds("dashboard.opendatahub.io")
+}
+
+// noteUntriedConnections says so if the reference has no webhook for the connections that a workload names.
+func (c *checker) noteUntriedConnections(e *entry) {
+	if e.sent.GetAnnotations()[connectionsAnnotation] == "" || c.Target.Kind != testbed.Reference {
+		return
+	}
+	_, modelled := c.Release.Capabilities["connections"]
+	if !modelled {
+		path := fieldpath.Path{"metadata", "annotations", connectionsAnnotation}
+		e.note(reports.TopicNotChecked, path, "the connections of release %s are not modelled", c.Release.Name)
+	}
+}
