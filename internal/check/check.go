@@ -58,7 +58,8 @@ type checker struct {
 
 // Unjudged returns the report of an input that needs no cluster.
 func Unjudged(input Input, flavour string) Report {
-	return Report{Input: reports.Input{Name: input.Name, Flavour: flavour, Unchecked: input.unchecked(judged), PassedOver: input.passedOver}}
+	summary := reports.Input{Name: input.Name, Flavour: flavour, Unchecked: input.unchecked(judged), PassedOver: input.passedOver}
+	return Report{Input: summary}
 }
 
 // Run checks one input in a session, which the caller closes before the next. On an existing cluster it only makes dry runs.
@@ -169,7 +170,9 @@ func (c *checker) judge(ctx context.Context, e *entry) error {
 		return nil
 	}
 	c.noteRepeat(e)
-	c.noteConnections(e)
+	if !c.lacksConnections(e) {
+		c.noteConnections(e)
+	}
 	if !c.dryRunsOnly {
 		selectImage(e.sent)
 	}
@@ -194,7 +197,6 @@ func (c *checker) judge(ctx context.Context, e *entry) error {
 		e.note("warning", nil, "%s", warning)
 	}
 	if isWorkload(e.source) {
-		c.noteUntriedConnections(e)
 		return c.followWorkload(ctx, e, response.Object)
 	}
 	c.compare(ctx, e, response.Object)

@@ -187,13 +187,15 @@ func (c Choice) forConversion(input Input, version string) Choice {
 		return c
 	}
 	converts := func(r *release.Release) bool {
-		return slices.ContainsFunc(input.Objects, func(obj manifest.Object) bool { return r.Schema(kindOf(obj).WithVersion(version)) != nil })
+		hasVersion := func(obj manifest.Object) bool { return r.Schema(kindOf(obj).WithVersion(version)) != nil }
+		return slices.ContainsFunc(input.Objects, hasVersion)
 	}
 	first := c.Release.Arrival(converts)
 	if converts(c.Release) || first == nil {
 		return c
 	}
-	return Choice{Release: first, reason: fmt.Sprintf("it is the first with %s, which the input's release %s lacks", version, c.Release.Name)}
+	reason := fmt.Sprintf("it is the first with %s, which the input's release %s lacks", version, c.Release.Name)
+	return Choice{Release: first, reason: reason}
 }
 
 // OwnRelease returns the release of a target or an existing cluster. Its answers are its own, so nothing stands in.

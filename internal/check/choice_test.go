@@ -125,3 +125,12 @@ func TestARefusalSaysWhichReleasesHaveItsRule(t *testing.T) {
 	NewWithT(t).Expect(ruleHistory(r, accepting(r, api.Notebook.Kind, nil, unlabelled))).To(HaveSuffix("changes in 3.4"))
 	NewWithT(t).Expect(history(must(release.Named("2.25")), servesVersion(api.DataScienceCluster))).To(Equal("exists from 3.3"))
 }
+
+func TestAWorkloadsNewerVersionsAndFieldsSayWhenTheyCame(t *testing.T) {
+	g := NewWithT(t)
+	r := must(release.Named("3.3"))
+	model := api.LLMInferenceService.Kind.GroupKind()
+	g.Expect(history(r, servesVersion(model.WithVersion("v1alpha2")))).To(Equal("exists from 3.4"))
+	g.Expect(history(r, servesVersion(model.WithVersion("v9")))).To(BeEmpty())
+	g.Expect(history(r, keepsField(model, fieldpath.Path{"spec", "tracing"}))).To(Equal("exists from 3.5"))
+}

@@ -5,23 +5,60 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/fieldpath"
+	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/release"
 )
 
 // This file works out how a finding depends on the release. Each trait here is that of accepting what was refused.
 
 func keepsField(kind schema.GroupKind, path fieldpath.Path) release.Trait {
-	return func(r *release.Release) bool { return r.Keeps(kind, path) }
+	_, workload := api.WorkloadOf(kind)
+	if !workload {
+		return func(r *release.Release) bool { return r.Keeps(kind, path) }
+	}
+	return func(r *release.Release) bool {
+		return slices.ContainsFunc(workloadVersions(r, kind), func(version apiextensionsv1.CustomResourceDefinitionVersion) bool {
+			return release.FieldBelow(version.Schema.OpenAPIV3Schema, path) != nil
+		})
+	}
 }
 
 func servesVersion(kind schema.GroupVersionKind) release.Trait {
-	return func(r *release.Release) bool { return r.Schema(kind) != nil }
+	return func(r *release.Release) bool {
+		standIn, found := openshift.APINamed(kind.GroupKind().String())
+		if !found {
+			return r.Schema(kind) != nil
+		}
+		crd := standIn.CRDIn(r)
+		return crd != nil && apihelpers.HasServedCRDVersion(crd, kind.Version)
+	}
+}
+
+// workloadCRDs holds each closed CRD that has been asked for, since one has thousands of fields to assemble.
+var workloadCRDs sync.Map
+
+func workloadVersions(r *release.Release, kind schema.GroupKind) []apiextensionsv1.CustomResourceDefinitionVersion {
+	key := r.Name + " " + kind.String()
+	cached, found := workloadCRDs.Load(key)
+	if found {
+		versions, _ := cached.([]apiextensionsv1.CustomResourceDefinitionVersion)
+		return versions
+	}
+	crd := openshift.MustAPI(kind.String()).CRDIn(r)
+	if crd == nil {
+		return nil
+	}
+	versions := openshift.EnforcedCRD(crd).Spec.Versions
+	workloadCRDs.Store(key, versions)
+	return versions
 }
 
 // history says when something that a release lacks came or went. It is empty if the release has it, or none does.

@@ -4,14 +4,11 @@ import (
 	"slices"
 
 	"github.com/odhsim/odhsim/internal/api"
-	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
-
-const connectionsAnnotation = "opendatahub.io/connections"
 
 // reconciles is false on a release of which only admission is modelled.
 func (c *checker) reconciles() bool { return c.Release.Has(release.Reconciliation) }
@@ -35,14 +32,13 @@ func (c *checker) needsOperatorsProfile(e *entry) bool {
 	return name == api.DefaultProfile || c.Release.Has("dashboard-profiles") && holds("dashboard.opendatahub.io")
 }
 
-// noteUntriedConnections says so if the reference has no webhook for the connections that a workload names.
-func (c *checker) noteUntriedConnections(e *entry) {
-	if e.sent.GetAnnotations()[connectionsAnnotation] == "" || c.Target.Kind != testbed.Reference {
-		return
+// lacksConnections reports whether the reference has no webhook for a workload's connections, and says so if it names any.
+func (c *checker) lacksConnections(e *entry) bool {
+	if c.Target.Kind != testbed.Reference || c.Release.Has("connections") {
+		return false
 	}
-	_, modelled := c.Release.Capabilities["connections"]
-	if !modelled {
-		path := fieldpath.Path{"metadata", "annotations", connectionsAnnotation}
-		e.note(reports.TopicNotChecked, path, "the connections of release %s are not modelled", c.Release.Name)
+	if e.sent.GetAnnotations()[api.ConnectionsAnnotation] != "" {
+		e.note(reports.TopicNotChecked, connectionsPath, "the connections of release %s are not modelled", c.Release.Name)
 	}
+	return true
 }

@@ -43,7 +43,11 @@ func firstToName(matches Trait) *Release {
 
 // Field returns the schema of a field of one of the platform's kinds, which must not be changed, or nil.
 func (r *Release) Field(kind schema.GroupVersionKind, path fieldpath.Path) *property {
-	field := r.Schema(kind)
+	return FieldBelow(r.Schema(kind), path)
+}
+
+// FieldBelow returns the schema at a path below another, or nil.
+func FieldBelow(field *property, path fieldpath.Path) *property {
 	for _, key := range path {
 		if field == nil {
 			return nil
