@@ -62,6 +62,7 @@ var Requirements = []Requirement{
 	{"defaults", "admission", odh, "", "admission/defaults", "api, internal/webhook/datasciencecluster"},
 	{"immutability", "admission", odh, "", "admission/immutable-fields", "api"},
 	{"singletons", "admission", odh, "", "admission/singletons", "internal/webhook/dscinitialization"},
+	{"v1-admission", "admission", odh, "", "admission/v1-only", "internal/webhook, in the branch rhoai-2.25 of rhods-operator"},
 	{"kueue-managed", "admission", odh, "", "admission/kueue-managed", "internal/webhook/datasciencecluster"},
 	{"monitoring-rules", "admission", odh, "", "admission/monitoring-rules", "api/services/v1alpha1"},
 	{"bundle-validation", "admission", odh, "", "admission/ca-bundle", "internal/webhook/dscinitialization"},
