@@ -1,6 +1,7 @@
 package blackbox
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -8,7 +9,12 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/await"
 )
 
 const baseline = "3.4.0-ea.1"
@@ -117,6 +123,17 @@ func TestCheckReadsTheReleaseOfAnExistingCluster(t *testing.T) {
 	defer func() { u.Eventually(cluster.Interrupt().Exited).Should(BeClosed()) }()
 	kubeconfig, err := clientcmd.LoadFromFile(u.path("kubeconfig"))
 	u.Expect(err).NotTo(HaveOccurred())
+	config, err := clientcmd.NewDefaultClientConfig(*kubeconfig, nil).ClientConfig()
+	u.Expect(err).NotTo(HaveOccurred())
+	watcher, err := client.NewWithWatch(config, client.Options{})
+	u.Expect(err).NotTo(HaveOccurred())
+	showsRelease := await.One(func(dsci *unstructured.Unstructured) error {
+		if api.Text(dsci, "status", "release", "version") != "3.3.0" {
+			return errors.New("it does not show its release")
+		}
+		return nil
+	})
+	u.Expect(await.Until(t.Context(), watcher, await.Query{Kind: api.DSCInitialization}, showsRelease)).To(Succeed())
 	input := u.write("dsc.yaml", subscribed("stable-3.5")+dsc("v2", "ogx: {}"))
 	u.Expect(u.run(1, "check", input, "--kubeconfig", "kubeconfig", "--context", kubeconfig.CurrentContext)).To(And(
 		ContainSubstring("release 3.3, since the cluster's status shows 3.3.0"), ContainSubstring("ogx: exists from 3.5")))
