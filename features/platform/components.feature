@@ -9,7 +9,7 @@ Feature: Each component can be switched on and off
     And the <kind> has condition "DeploymentsAvailable" True
     And the Deployment labelled "app.opendatahub.io/<label>=true" in "$(applications)" exists
     When I set "<key>" to Removed
-    Then the DataScienceCluster has condition "<condition>Ready" False with reason "Removed" saying "Component ManagementState is set to Removed"
+    Then the DataScienceCluster has condition "<condition>Ready" False with reason "Removed" saying "ManagementState is set to Removed"
     And field "status.components.<key>" of the DataScienceCluster equals {managementState: Removed}
     And the <kind> is absent
     And the Deployment labelled "app.opendatahub.io/<label>=true" in "$(applications)" is absent
@@ -17,18 +17,41 @@ Feature: Each component can be switched on and off
 
     Examples:
       | key                | kind                 | condition          | label                           |
-      | dashboard          | Dashboard            | Dashboard          | dashboard                       |
-      | workbenches        | Workbenches          | Workbenches        | workbenches                     |
       | aipipelines        | DataSciencePipelines | AIPipelines        | data-science-pipelines-operator |
-      | kserve             | Kserve               | Kserve             | kserve                          |
       | ray                | Ray                  | Ray                | ray                             |
       | trustyai           | TrustyAI             | TrustyAI           | trustyai                        |
       | modelregistry      | ModelRegistry        | ModelRegistry      | model-registry-operator         |
       | trainingoperator   | TrainingOperator     | TrainingOperator   | trainingoperator                |
+
+    @module
+    Examples:
+      | key                | kind                 | condition          | label                           |
+      | dashboard          | Dashboard            | Dashboard          | dashboard                       |
+      | workbenches        | Workbenches          | Workbenches        | workbenches                     |
+      | kserve             | Kserve               | Kserve             | kserve                          |
       | feastoperator      | FeastOperator        | FeastOperator      | feastoperator                   |
-      | llamastackoperator | LlamaStackOperator   | LlamaStackOperator | llamastackoperator              |
       | mlflowoperator     | MLflowOperator       | MLflowOperator     | mlflowoperator                  |
+
+    @needs:llama-stack
+    Examples:
+      | key                | kind                 | condition          | label                           |
+      | llamastackoperator | LlamaStackOperator   | LlamaStackOperator | llamastackoperator              |
+
+    @needs:spark
+    Examples:
+      | key                | kind                 | condition          | label                           |
       | sparkoperator      | SparkOperator        | SparkOperator      | sparkoperator                   |
+
+    @needs:ogx
+    Examples:
+      | key                | kind                 | condition          | label                           |
+      | ogx                | OGX                  | OGX                | ogx                             |
+
+    @needs:modules @module
+    Examples:
+      | key                | kind                 | condition          | label                           |
+      | aigateway          | AIGateway            | AIGateway          | aigateway                       |
+      | mcplifecycleoperator | MCPLifecycleOperator | MCPLifecycleOperator | mcplifecycleoperator            |
 
   @DSC-9 @COMP-3 @id:components-2
   Scenario: trainer goes on and off, given JobSet
@@ -38,7 +61,7 @@ Feature: Each component can be switched on and off
     When I set "trainer" to Removed
     Then the Trainer is absent
 
-  @DSC-10 @id:components-3
+  @DSC-10 @needs:spark @needs:llama-stack @id:components-3
   Scenario: All thirteen components that deploy something become ready together
     Given the "jobset" operator is installed
     And a ready platform with components:
@@ -62,9 +85,9 @@ Feature: Each component can be switched on and off
 
   @DSC-13 @COMP-1 @COMP-2 @COMP-3 @id:components-4
   Scenario: Each level is owned, labelled and stamped by the one above
-    Given a ready platform with "feastoperator" Managed
-    And I remember field "metadata.uid" of the FeastOperator as "component"
-    Then the FeastOperator has:
+    Given a ready platform with "ray" Managed
+    And I remember field "metadata.uid" of the Ray as "component"
+    Then the Ray has:
       """
       metadata:
         ownerReferences: [{kind: DataScienceCluster, controller: true}]
@@ -77,14 +100,14 @@ Feature: Each component can be switched on and off
           platform.opendatahub.io/version: $(release)
       spec: {managementState: null}
       """
-    And the Deployment labelled "platform.opendatahub.io/part-of=feastoperator" in "$(applications)" has:
+    And the Deployment labelled "platform.opendatahub.io/part-of=ray" in "$(applications)" has:
       """
       metadata:
-        ownerReferences: [{kind: FeastOperator, controller: true}]
-        labels: {app.opendatahub.io/feastoperator: "true", app.kubernetes.io/part-of: feastoperator}
+        ownerReferences: [{kind: Ray, controller: true}]
+        labels: {app.opendatahub.io/ray: "true", app.kubernetes.io/part-of: ray}
         annotations: {platform.opendatahub.io/instance.uid: $(component)}
       """
-    And field "status.components.feastoperator.releases[Feast].version" of the DataScienceCluster matches '\d'
+    And field "status.components.ray.releases[KubeRay].version" of the DataScienceCluster matches '\d'
 
   @DSC-15 @id:components-5
   Scenario: Deleting the DataScienceCluster takes its components and their pods

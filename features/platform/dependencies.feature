@@ -1,7 +1,7 @@
 @platform @components @needs:reconciliation
 Feature: Another operator's trouble shows on the component that needs it
 
-  @COMP-8 @id:dependencies-1
+  @COMP-8 @lacks:preconditions @id:dependencies-1
   Scenario: A degraded JobSet operator keeps the trainer from being ready
     Given the "jobset" operator is installed
     And a ready platform with "trainer" Managed
@@ -9,7 +9,7 @@ Feature: Another operator's trouble shows on the component that needs it
     Then the Trainer has condition "DependenciesAvailable" False with reason "DependencyDegraded" saying "Dependencies degraded: JobSetOperator cluster: Degraded=True (Broken): no webhook"
     And the DataScienceCluster has condition "TrainerReady" False with reason "DependencyDegraded"
 
-  @COMP-8 @id:dependencies-2
+  @COMP-8 @module @id:dependencies-2
   Scenario: A degraded LeaderWorkerSet operator is only a note on KServe
     Given the "leader-worker-set" operator is installed
     And I create the LeaderWorkerSetOperator "cluster" with spec {}
@@ -18,7 +18,7 @@ Feature: Another operator's trouble shows on the component that needs it
     Then the Kserve has condition "DependenciesAvailable" False with reason "DependencyDegraded"
     And field "status.conditions[DependenciesAvailable].severity" of the Kserve equals Info
 
-  @COMP-8 @kueue @id:dependencies-3
+  @COMP-8 @kueue @lacks:preconditions @id:dependencies-3
   Scenario: Kueue without cert-manager is not ready
     Given the "kueue" operator is installed
     And a ready platform with "kueue" Unmanaged

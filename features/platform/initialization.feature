@@ -1,7 +1,7 @@
 @platform @needs:reconciliation
 Feature: A DSCInitialization prepares the cluster
 
-  @DSCI-6 @DSCI-7 @id:initialization-1
+  @DSCI-6 @DSCI-7 @lacks:monitoring-readiness @id:initialization-1
   Scenario: It goes from Progressing to Ready, with five conditions that agree
     Given I record field "status.phase" of the DSCInitialization
     And a DSCInitialization

@@ -1,13 +1,13 @@
 @platform @kueue @needs:reconciliation
 Feature: An Unmanaged Kueue gets default queues
 
-  @KUE-1 @id:kueue-1
+  @KUE-1 @lacks:preconditions @id:kueue-1
   Scenario: Managed always fails
     Given a DSCInitialization
     When I create the Kueue with spec {managementState: Managed}
     Then the Kueue has condition "Ready" False with reason "Error" saying "Kueue managementState Managed is not supported"
 
-  @KUE-1 @id:kueue-2
+  @KUE-1 @lacks:preconditions @id:kueue-2
   Scenario: Unmanaged needs the Kueue operator
     Given the "kueue" operator is not installed
     And a platform with "kueue" Unmanaged
@@ -25,6 +25,7 @@ Feature: An Unmanaged Kueue gets default queues
       | 1.1.0   | Deployment, Pod, PyTorchJob, RayCluster, RayJob, StatefulSet           |
       | 1.2.0   | Deployment, Pod, PyTorchJob, RayCluster, RayJob, StatefulSet, TrainJob |
 
+  # A release that always creates the queues drops the field autoCreateQueues.
   Rule: With its operator
 
     Background:
@@ -52,7 +53,7 @@ Feature: An Unmanaged Kueue gets default queues
         - {name: amd, cpu: 5, memory: 5Gi, accelerators: {model: MI210, count: 2}, taints: [{key: amd.com/gpu, effect: NoSchedule}]}
         - {name: gaudi, cpu: 1, memory: 1Gi, accelerators: {model: Gaudi, count: 8}}
         """
-      And a ready platform with components {kueue: {managementState: Unmanaged, defaultClusterQueueName: shared}}
+      And a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true, defaultClusterQueueName: shared}}
       Then exactly 3 of the ResourceFlavor exist
       And the ClusterQueue "shared" has spec:
         """
@@ -65,7 +66,7 @@ Feature: An Unmanaged Kueue gets default queues
 
     @KUE-3 @id:kueue-6
     Scenario: A queue comes back if deleted, keeps an edit, and outlives the component
-      Given a ready platform with "kueue" Unmanaged
+      Given a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true}}
       When I delete the ClusterQueue "default"
       And I patch the ClusterQueue "default" with spec {cohort: research}
       And I set "kueue" to Removed
@@ -75,7 +76,7 @@ Feature: An Unmanaged Kueue gets default queues
     @KUE-3 @BUG-16 @provisional @id:kueue-7
     Scenario: GPUs that arrive later get a flavor and no quota
       Given the "cpu" fleet
-      And a ready platform with "kueue" Unmanaged
+      And a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true}}
       When I add the pools [{name: gpu, accelerators: {model: T4, count: 1}}]
       And a v1alpha1 client labels the Kueue
       Then the ResourceFlavor "nvidia-gpu-flavor" exists
@@ -83,7 +84,7 @@ Feature: An Unmanaged Kueue gets default queues
 
     @KUE-7 @id:kueue-8
     Scenario Outline: A namespace labelled <label> gets a local queue, and both labels
-      Given a ready platform with components {kueue: {managementState: Unmanaged, defaultLocalQueueName: team}}
+      Given a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true, defaultLocalQueueName: team}}
       When I create the Namespace "team-a" with {metadata: {labels: {<label>: "true"}}}
       Then the LocalQueue "team" in "team-a" has spec {clusterQueue: default}
       And the Namespace "team-a" has {metadata: {labels: {kueue.openshift.io/managed: "true", kueue-managed: "true"}}}
@@ -96,7 +97,7 @@ Feature: An Unmanaged Kueue gets default queues
     @KUE-7 @BUG-17 @provisional @id:kueue-9
     Scenario: Setting one label to false is undone
       Given I create the Namespace "team-a" with {metadata: {labels: {kueue.openshift.io/managed: "true", kueue-managed: "true"}}}
-      And a ready platform with "kueue" Unmanaged
+      And a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true}}
       When I patch the Namespace "team-a" with {metadata: {labels: {kueue.openshift.io/managed: "false"}}}
       Then the Namespace "team-a" has {metadata: {labels: {kueue.openshift.io/managed: "true"}}}
 
@@ -111,3 +112,10 @@ Feature: An Unmanaged Kueue gets default queues
         subjects: [{kind: Group, name: $(admins)}]
         """
       And the ClusterRole "kueue-clusterqueue-viewer-role" has {metadata: {labels: {rbac.kueue.x-k8s.io/batch-user: "true"}}}
+
+    @KUE-3 @needs:optional-queues @id:kueue-11
+    Scenario: There are no queues until they are asked for
+      Given a ready platform with "kueue" Unmanaged
+      Then the ClusterQueue "default" is still absent
+      When I patch the DataScienceCluster with spec {components: {kueue: {autoCreateQueues: true}}}
+      Then the ClusterQueue "default" exists

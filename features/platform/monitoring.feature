@@ -28,8 +28,8 @@ Feature: Monitoring follows the DSCInitialization
   @MON-2 @MON-3 @BOOT-3 @id:monitoring-4
   Scenario Outline: There are <replicas> collectors on a cluster that is <topology>, given <setting>
     Given I patch the Infrastructure "cluster" with status {controlPlaneTopology: <topology>}
-    And a DSCInitialization with {monitoring: {managementState: Managed, traces: {storage: {}}, collectorReplicas: <setting>}}
-    Then the Monitoring has spec {collectorReplicas: <replicas>, traces: {sampleRatio: "0.1"}}
+    And a DSCInitialization with {monitoring: {managementState: Managed, traces: {storage: {backend: pv}}, collectorReplicas: <setting>}}
+    Then the Monitoring has spec {collectorReplicas: <replicas>}
 
     Examples:
       | topology        | setting | replicas |
@@ -37,10 +37,10 @@ Feature: Monitoring follows the DSCInitialization
       | HighlyAvailable | null    | 2        |
       | SingleReplica   | 5       | 5        |
 
-  @MON-7 @DSC-3 @DSCI-7 @id:monitoring-5
+  @MON-7 @DSC-3 @DSCI-7 @lacks:preconditions @id:monitoring-5
   Scenario: Missing operators are listed in order, and do not affect the DSCInitialization
     Given the "opentelemetry", "cluster-observability" and "tempo" operators are not installed
-    And a DSCInitialization with {monitoring: {managementState: Managed, metrics: {storage: {}}, traces: {storage: {}}}}
+    And a DSCInitialization with {monitoring: {managementState: Managed, metrics: {storage: {}}, traces: {storage: {backend: pv}}}}
     Then the Monitoring has condition "MonitoringAvailable" False with reason "MissingOperator" saying "Monitoring preconditions failed: 3 errors"
     And field "status.conditions[Ready].message" of the Monitoring equals:
       """
@@ -75,10 +75,10 @@ Feature: Monitoring follows the DSCInitialization
 
     Examples:
       | backend  | storage                       | kind            | name                         |
-      | a volume | {}                            | TempoMonolithic | data-science-tempomonolithic |
+      | a volume | {backend: pv}                 | TempoMonolithic | data-science-tempomonolithic |
       | a bucket | {backend: s3, secret: bucket} | TempoStack      | data-science-tempostack      |
 
-  @MON-6 @MON-8 @id:monitoring-8
+  @MON-6 @MON-8 @lacks:monitoring-readiness @id:monitoring-8
   Scenario: One missing CRD fails both conditions of its group, and not Ready
     Given the "opentelemetry" and "tempo" operators are installed
     And the "TempoStack" API is not served
@@ -101,3 +101,17 @@ Feature: Monitoring follows the DSCInitialization
     And a DSCInitialization with {monitoring: {managementState: Managed, metrics: {storage: {}}, alerting: {}}}
     And a ready platform with "mlflowoperator" Managed
     Then the Monitoring has condition "Ready" False saying "errors occurred while adding or cleaning up prometheus rules for components"
+
+  @MON-2 @lacks:monitoring-readiness @id:monitoring-11
+  Scenario: Traces are sampled at a tenth by default
+    Given a DSCInitialization with {monitoring: {managementState: Managed, traces: {storage: {}}}}
+    Then the Monitoring has spec {traces: {sampleRatio: "0.1", storage: {backend: pv}}}
+
+  @MON-7 @DSCI-7 @needs:monitoring-readiness @id:monitoring-12
+  Scenario: The DSCInitialization repeats that an operator is missing, and stays in phase Ready
+    Given the "tempo" operator is not installed
+    And a DSCInitialization
+    Then the DSCInitialization has condition "MonitoringReady" False with reason "Removed"
+    When I patch the DSCInitialization with spec {monitoring: {managementState: Managed, traces: {storage: {backend: pv}}}}
+    Then the DSCInitialization has condition "ProvisioningSucceeded" False saying "Tempo operator must be installed"
+    And the DSCInitialization already has status {phase: Ready}

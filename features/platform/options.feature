@@ -1,7 +1,7 @@
 @platform @components @needs:reconciliation
 Feature: A component's options take effect
 
-  @COMP-10 @id:options-1
+  @COMP-10 @lacks:modules @id:options-1
   Scenario: The dashboard's URL is the host of its one admitted Route
     Given a ready platform with "dashboard" Managed
     When I create the Route "console" in "$(applications)" with:
@@ -21,9 +21,13 @@ Feature: A component's options take effect
     Then the <kind> is absent
     And the Namespace "$(unique)" already has {metadata: {labels: {opendatahub.io/generated-namespace: <generated>}}, status: {phase: Active}}
 
+    @lacks:modules
+    Examples:
+      | key         | kind        | field              | generated |
+      | workbenches | Workbenches | workbenchNamespace | "true"    |
+
     Examples:
       | key           | kind          | field               | generated |
-      | workbenches   | Workbenches   | workbenchNamespace  | "true"    |
       | modelregistry | ModelRegistry | registriesNamespace | null      |
 
   @COMP-12 @id:options-3
@@ -42,14 +46,14 @@ Feature: A component's options take effect
     Then the DataSciencePipelines is absent
     And the CustomResourceDefinition "workflows.argoproj.io" already has {metadata: {ownerReferences: null, labels: {platform.opendatahub.io/part-of: platform}}}
 
-  @COMP-13 @id:options-5
+  @COMP-13 @lacks:preconditions @id:options-5
   Scenario: Pipelines that bring no Argo need someone else's
     Given the "Workflow" API is not served
     And a platform with components {aipipelines: {managementState: Managed, argoWorkflowsControllers: {managementState: Removed}}}
     Then the DataSciencePipelines has condition "ArgoWorkflowAvailable" False with reason "DataSciencePipelinesArgoWorkflowsCRDMissing"
     And the DataScienceCluster has condition "AIPipelinesReady" False with reason "Error" saying "but the CRD is missing"
 
-  @COMP-13 @id:options-6
+  @COMP-13 @lacks:preconditions @id:options-6
   Scenario: Pipelines do not take over someone else's Argo
     Given the "Workflow" API is not served
     And I create the CustomResourceDefinition "workflows.argoproj.io" with spec:

@@ -46,7 +46,7 @@ Feature: A DSCInitialization creates the platform's services once
     And a v2 client labels the DSCInitialization
     Then the HardwareProfile "default-profile" in "$(applications)" still has spec {identifiers: [{defaultCount: 3}]}
 
-  @BOOT-15 @id:services-4
+  @BOOT-15 @needs:gateway-domain @id:services-4
   Scenario: The gateway's domain follows its spec
     Then the GatewayConfig has status {domain: rh-ai.$(domain)}
     When I patch the GatewayConfig with spec {subdomain: ai, domain: example.test}
@@ -61,12 +61,14 @@ Feature: A DSCInitialization creates the platform's services once
       """
     Then the GatewayConfig has condition "GatewayConfigReady" True with reason "Ready" saying "Gateway is ready"
 
-  # Release 3.4.0 has no binding in openshift-ingress.
-  @BOOT-16 @before:3.4.0 @id:services-6
+  @BOOT-16 @id:services-6
   Scenario: Auth's groups are bound to the platform's roles
     When I patch the Auth with spec {adminGroups: [leads], allowedGroups: [staff]}
     Then the RoleBinding "data-science-admingroup-rolebinding" in "$(applications)" has {subjects: [{kind: Group, name: leads}]}
-    And the RoleBinding "data-science-admingroup-ingress-rolebinding" in "openshift-ingress" has {subjects: [{name: leads}]}
     And the ClusterRoleBinding "data-science-admingroupcluster-rolebinding" has {subjects: [{name: leads}]}
     And the ClusterRoleBinding "data-science-allowedgroupcluster-rolebinding" has {subjects: [{name: staff}]}
     And the Group "$(admins)" exists
+
+  @BOOT-16 @needs:ingress-admin-role @id:services-7
+  Scenario: Administrators get a role in the gateway's namespace
+    Then the RoleBinding "data-science-admingroup-ingress-rolebinding" in "openshift-ingress" has {subjects: [{name: $(admins)}]}

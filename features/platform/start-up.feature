@@ -13,13 +13,13 @@ Feature: The operator reads its surroundings
     Then the DSCInitialization has status {release: {name: $(product), version: $(release)}}
     And the DataScienceCluster has status {release: {name: $(product), version: $(release)}}
 
-  @BOOT-3 @id:start-up-3
+  @BOOT-3 @needs:gateway-domain @id:start-up-3
   Scenario: The applications domain wins over the cluster's
     Given I patch the Ingress "cluster" with spec {appsDomain: apps.example.test}
     And a DSCInitialization
     Then the GatewayConfig has status {domain: rh-ai.apps.example.test}
 
-  @BOOT-5 @id:start-up-4
+  @BOOT-5 @needs:jobset-object @lacks:preconditions @id:start-up-4
   Scenario: An operator is installed if any namespace has an OperatorCondition named after it
     Given the "jobset" operator is not installed
     And I create the OperatorCondition "jobset-operator-extras.v1.0.0" with spec {}
@@ -28,8 +28,7 @@ Feature: The operator reads its surroundings
     When I create the OperatorCondition "jobset-operator.v9.9.9" with spec {}
     Then the Trainer has condition "Ready" False saying "JobSetOperator CR with name 'cluster' not found"
 
-  # Release 3.4.0 takes a version that is only served.
-  @BOOT-6 @before:3.4.0 @id:start-up-5
+  @BOOT-6 @lacks:served-crd-versions @id:start-up-5
   Scenario: A CRD counts only if the wanted version has been stored
     Given the "jobset" operator is installed
     And the "JobSet" API is not served

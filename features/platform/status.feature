@@ -1,7 +1,7 @@
 @platform @needs:reconciliation
 Feature: The DataScienceCluster sums up its components
 
-  @DSC-5 @DSC-8 @before:3.4.0 @id:status-1
+  @DSC-5 @DSC-8 @provisional @needs:spark @lacks:modules @id:status-1
   Scenario: A pass gives 19 conditions, the deciding ones first and the rest by name
     Given a ready platform
     Then the "type" values of field "status.conditions" of the DataScienceCluster are:
@@ -19,7 +19,7 @@ Feature: The DataScienceCluster sums up its components
     And field "status.conditions[RayReady].severity" of the DataScienceCluster equals Info
     And the DataScienceCluster has status {components: {kueue: {managementState: Removed}, trainer: {managementState: Removed}}}
 
-  @DSC-1 @DSC-7 @id:status-3
+  @DSC-1 @DSC-7 @lacks:preconditions @id:status-3
   Scenario: Without a DSCInitialization it fails early, and recovers when there is one
     When I create the DataScienceCluster with spec {components: {ray: {managementState: Managed}}}
     Then the DataScienceCluster has condition "Ready" False with reason "Error" saying "dscinitializations.dscinitialization.opendatahub.io \"\" not found"
@@ -32,7 +32,7 @@ Feature: The DataScienceCluster sums up its components
   @DSC-7 @BUG-10 @provisional @id:status-4
   Scenario: The message for a missing DSCInitialization names the DataScienceCluster
     When I create the DataScienceCluster with spec {}
-    Then the DataScienceCluster has condition "Ready" False saying "failed to get a valid DataScienceCluster instance"
+    Then the DataScienceCluster has condition "ProvisioningSucceeded" False saying "failed to get a valid DataScienceCluster instance"
 
   @DSC-6 @id:status-5
   Scenario: A new component is first reported as not ready, with no reason
@@ -47,7 +47,7 @@ Feature: The DataScienceCluster sums up its components
     And a ready platform
     When I patch the DataScienceCluster with spec {components: {trainer: {managementState: Managed}, kueue: {managementState: Unmanaged}}}
     Then the DataScienceCluster has condition "Ready" False with reason "NotReady"
-    And field "status.conditions[ComponentsReady].message" of the DataScienceCluster matches '^Some components are not ready: (kueue,trainer|trainer,kueue)$'
+    And field "status.conditions[ComponentsReady].message" of the DataScienceCluster matches '^Some components are not ready: (kueue, ?trainer|trainer, ?kueue)$'
     And the DataScienceCluster has status {phase: Not Ready, observedGeneration: 1}
     When I set "trainer" and "kueue" to Removed
     Then the DataScienceCluster has status {phase: Ready, observedGeneration: 3}
@@ -78,3 +78,23 @@ Feature: The DataScienceCluster sums up its components
     When I patch the Ray with {metadata: {finalizers: [example.test/hold]}}
     And I delete the Ray
     Then the DataScienceCluster has condition "ComponentsReady" False
+
+  @DSC-9 @needs:modules @module @id:status-11
+  Scenario: The AI gateway's parts each have a condition
+    Given a ready platform with components {aigateway: {managementState: Managed, modelsAsAService: {managementState: Managed}}}
+    Then the DataScienceCluster has condition "ModulesReady" True
+    And the DataScienceCluster has condition "ModelsAsAServiceReady" True
+    And the DataScienceCluster has condition "BatchGatewayReady" False with reason "Removed"
+
+  @DSC-1 @needs:upgrade-gates @id:status-12
+  Scenario: An upgrade gate holds components back until it is acknowledged
+    Given I create the ConfigMap "gates" in "$(home)" with:
+      """
+      metadata: {labels: {platform.opendatahub.io/upgrade-gate: "true"}}
+      data: {ack-$(release)-storage: Move the storage first}
+      """
+    And a platform with "ray" Managed
+    Then the DataScienceCluster has condition "ProvisioningProgress" False with reason "AdminAckRequired"
+    And the Ray is already absent
+    When I patch the ConfigMap "odh-upgrade-acks" in "$(home)" with {data: {ack-$(release)-storage: "true"}}
+    Then the DataScienceCluster has condition "RayReady" True

@@ -54,6 +54,6 @@ Feature: Drift is repaired
   Scenario: A restart replaces nothing, and the target goes on working
     Given I remember field "metadata.uid" of the Deployment "$(operand)" in "$(applications)" as "first"
     When the target restarts
-    And I set "feastoperator" to Managed
-    Then the DataScienceCluster has condition "FeastOperatorReady" True
+    And I set "trainingoperator" to Managed
+    Then the DataScienceCluster has condition "TrainingOperatorReady" True
     And field "metadata.uid" of the Deployment "$(operand)" in "$(applications)" already equals $(first)

@@ -26,7 +26,12 @@ func (c Component) GVK() schema.GroupVersionKind { return ComponentGroup.WithKin
 func (c Component) Name() string { return strings.ToLower(c.Kind) }
 
 // ObjectName is the only name that the component's object may have.
-func (c Component) ObjectName() string { return "default-" + c.Name() }
+func (c Component) ObjectName() string {
+	if c.Kind == "MCPLifecycleOperator" {
+		return "default"
+	}
+	return "default-" + c.Name()
+}
 
 // ReadyCondition is the component's condition on a v2 DataScienceCluster.
 func (c Component) ReadyCondition() string {

@@ -7,7 +7,7 @@ const (
 	preflight = "PreflightValidation"
 	workload  = "Notebook|InferenceService|LLMInferenceService"
 	component = "Dashboard|DataSciencePipelines|FeastOperator|Kserve|Kueue|LlamaStackOperator|MLflowOperator|ModelController|" +
-		"ModelRegistry|ModelsAsService|Ray|SparkOperator|Trainer|TrainingOperator|TrustyAI|Workbenches"
+		"ModelRegistry|ModelsAsService|Ray|SparkOperator|Trainer|TrainingOperator|TrustyAI|Workbenches|AIGateway|MCPLifecycleOperator|OGX"
 
 	// wholeObject matches only the empty field.
 	wholeObject    = "()"

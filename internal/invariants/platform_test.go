@@ -136,7 +136,7 @@ func TestAComponentThatIsOffLeavesNothing(t *testing.T) {
 			deployment.SetLabels(map[string]string{api.PartOfLabel: component})
 			server.Put(deployment)
 		}
-		off := switchedOff(release.Baseline().Components.Kinds(), run.readStored(ctx).Object)
+		off := switchedOff(release.Baseline().Components, run.readStored(ctx).Object)
 		deploy("dashboard")
 		run.checkRemoved(ctx, off)
 		g.Expect(run.outcome.Violations).To(BeEmpty())

@@ -11,9 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/api/common"
 	"github.com/odhsim/odhsim/internal/await"
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/mutation"
+	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
 
@@ -81,7 +83,7 @@ func reconciles(ctx context.Context, t *trial, sequence mutation.Sequence) error
 	if obj == nil || obj.GetKind() != api.DataScienceCluster.Kind {
 		return err
 	}
-	t.checkRemoved(ctx, switchedOff(t.Release.Components.Kinds(), obj))
+	t.checkRemoved(ctx, switchedOff(t.Release.Components, obj))
 	if err := t.Do(ctx, testbed.Request{Verb: testbed.Delete, Object: obj}).Err; err != nil {
 		return fmt.Errorf("deleting the DataScienceCluster: %w", err)
 	}
@@ -116,12 +118,11 @@ func (t *trial) checkStatus(ctx context.Context) error {
 }
 
 // switchedOff returns the components that have a state of their own in a DataScienceCluster, and are not on.
-func switchedOff(components []api.Component, dsc *unstructured.Unstructured) []api.Component {
+func switchedOff(components release.Components, dsc *unstructured.Unstructured) []api.Component {
 	var off []api.Component
 	for _, component := range components {
-		state := api.Text(dsc, "spec", "components", component.Key, "managementState")
-		if component.Key != "" && (state == "" || state == "Removed") {
-			off = append(off, component)
+		if component.Key != "" && component.StateIn(dsc) == common.Removed {
+			off = append(off, component.Component)
 		}
 	}
 	return off

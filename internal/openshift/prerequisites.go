@@ -30,7 +30,12 @@ type Prerequisite struct {
 var Prerequisites = []Prerequisite{
 	{Name: "jobset-operator", Packages: []string{"job-set"}, Version: "1.0.0", Config: "JobSetOperator"},
 	{Name: "kueue-operator", Version: "1.2.0"},
-	{Name: "rhcl-operator", Version: "1.2.0"},
+	{Name: "rhcl-operator", Version: "1.2.0", APIs: []API{
+		{"authorino.kuadrant.io/v1beta3", "AuthConfig", "authconfigs", namespaced},
+		{"extensions.kuadrant.io/v1alpha1", "TelemetryPolicy", "telemetrypolicies", namespaced},
+	}},
+	{Name: "openshift-cert-manager-operator", Version: "1.18.0"},
+	{Name: "openshift-custom-metrics-autoscaler-operator", Version: "2.17.2"},
 	{Name: "leader-worker-set", Version: "1.0.0", APIs: []API{
 		{"operator.openshift.io/v1", "LeaderWorkerSetOperator", "leaderworkersetoperators", cluster},
 	}},

@@ -5,9 +5,11 @@ import (
 	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/api/common"
 )
 
 // A Component is a part of the platform: what any client sees of it, and what the reference does for it.
@@ -21,6 +23,45 @@ type Component struct {
 	Ships       []Shipped `json:"ships"`
 	// Steps name the reference's steps for it, in order.
 	Steps []string `json:"steps"`
+	// Preconditions name steps that all run ahead of the others, and are reported together in DependenciesAvailable.
+	Preconditions []string `json:"preconditions"`
+	// Inputs name what the reference adds to the component's stanza, or changes in it, to make the spec of its object.
+	Inputs []string `json:"inputs"`
+	// Follows gives the dotted paths of stanzas. A component that has no state of its own is Managed if they all are.
+	Follows []string `json:"follows"`
+	// Replaces is the key of a stanza that the schema still has, and that nothing acts on any more.
+	Replaces string `json:"replaces"`
+	// Advice lists the conditions that the DataScienceCluster repeats, and that have no say in its readiness.
+	Advice []string `json:"advice"`
+	Parts  []Part   `json:"parts"`
+	// Module is true if an operator of its own, in a pod, reconciles the component's object.
+	Module bool `json:"module"`
+	// RunLevel orders the components, lowest first.
+	RunLevel int `json:"runLevel"`
+}
+
+// A Part of a component has a state of its own.
+type Part struct {
+	// Key is the dotted path of its stanza, in the spec of the component's object.
+	Key        string `json:"key"`
+	Deployment string `json:"deployment"`
+	// Condition, if set, reports it on the component's object and on the DataScienceCluster.
+	Condition string `json:"condition"`
+}
+
+// StateIn returns the component's state in a DataScienceCluster. It is Removed if the component is off, whether or not it says so.
+func (c Component) StateIn(dsc *unstructured.Unstructured) common.ManagementState {
+	stateAt := func(path string) common.ManagementState {
+		return common.ManagementState(api.Text(dsc, strings.Split("spec.components."+path+".managementState", ".")...))
+	}
+	if own := stateAt(c.Key); own != "" {
+		return own
+	}
+	isOff := func(path string) bool { return stateAt(path) != common.Managed }
+	if len(c.Follows) == 0 || slices.ContainsFunc(c.Follows, isOff) {
+		return common.Removed
+	}
+	return common.Managed
 }
 
 // Shipped is an upstream project that a component reports in its status.

@@ -32,7 +32,7 @@ func (s *Session) AwaitInitialization(ctx context.Context) error {
 		return err
 	}
 	return s.Await(ctx, await.Query{Kind: api.GatewayConfig}, await.One(func(config *unstructured.Unstructured) error {
-		if api.Text(config, "status", "domain") == "" {
+		if s.Release.Has("gateway-domain") && api.Text(config, "status", "domain") == "" {
 			return errors.New("it has no domain")
 		}
 		return nil

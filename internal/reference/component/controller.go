@@ -5,13 +5,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/odhsim/odhsim/internal/release"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/api/common"
 	"github.com/odhsim/odhsim/internal/reference/engine"
 )
 
@@ -43,15 +46,18 @@ func newController(component release.Component) (*engine.Controller, error) {
 		Owns:       []schema.GroupVersionKind{api.Deployment},
 		Watches:    []engine.Watch{{Kind: api.DSCInitialization, Changes: engine.Edited}},
 	}
-	var before, after []step
-	for _, name := range component.Steps {
+	var preconditions, before, after []step
+	for _, name := range slices.Concat(component.Preconditions, component.Steps) {
 		named, known := namedSteps[name]
 		if !known {
 			return nil, fmt.Errorf("the description of %s names an unknown step %q", component.Kind, name)
 		}
-		if named.last {
+		switch {
+		case slices.Contains(component.Preconditions, name):
+			preconditions = append(preconditions, named.run)
+		case named.last:
 			after = append(after, named.run)
-		} else {
+		default:
 			before = append(before, named.run)
 		}
 		if named.decides != "" {
@@ -60,18 +66,26 @@ func newController(component release.Component) (*engine.Controller, error) {
 		controller.Owns = append(controller.Owns, named.owns...)
 		controller.Watches = append(controller.Watches, named.watches...)
 	}
+	if len(preconditions) > 0 {
+		before = slices.Insert(before, 0, checkTogether(preconditions))
+		controller.Dependents = append(controller.Dependents, dependenciesAvailable)
+	}
 	// Argo's condition is listed ahead of the Deployments', and the others after it.
 	if i := slices.Index(controller.Dependents, argoAvailable); i >= 0 {
 		slices.Reverse(controller.Dependents[:i+1])
 	}
 	steps := slices.Concat(before, []step{deploy}, after)
-	controller.Run = func(ctx context.Context, common *engine.Pass) error {
-		return run(ctx, &pass{Pass: common, component: component}, steps)
+	controller.Run = func(ctx context.Context, shared *engine.Pass) error {
+		return run(ctx, &pass{Pass: shared, component: component}, steps)
 	}
 	return controller, nil
 }
 
 func run(ctx context.Context, p *pass, steps []step) (err error) {
+	if p.component.Module {
+		// A module's operator says which spec it has seen, whether or not that is ready.
+		p.Status["observedGeneration"] = p.Object.GetGeneration()
+	}
 	p.namespace, err = p.ApplicationsNamespace(ctx)
 	if err != nil {
 		return err
@@ -91,13 +105,52 @@ func deploy(ctx context.Context, p *pass) error {
 	if p.OutsideCache(p.namespace) {
 		return engine.TerminalErrorf("unable to get: %s because of unknown namespace for the cache", p.namespace)
 	}
-	for _, name := range p.component.Deployments {
+	names := slices.Clone(p.component.Deployments)
+	for _, part := range p.component.Parts {
+		if p.isManaged(part.Key) {
+			names = append(names, part.Deployment)
+		}
+	}
+	for _, name := range names {
 		deployment := engine.StandInDeployment(p.namespace, name, p.labels(), p.podAnnotations)
 		if err := p.applyOperand(ctx, deployment); err != nil {
 			return err
 		}
 	}
+	for _, part := range p.component.Parts {
+		if err := reportPart(ctx, p, part); err != nil {
+			return err
+		}
+	}
 	return p.CountDeployments(ctx, p.namespace)
+}
+
+// reportPart sets a part's condition, if it has one.
+func reportPart(ctx context.Context, p *pass, part release.Part) error {
+	if part.Condition == "" {
+		return nil
+	}
+	if !p.isManaged(part.Key) {
+		p.SetFalseAsInfo(part.Condition, "Removed", part.Key+" ManagementState is Removed")
+		return nil
+	}
+	deployment, err := engine.Find(ctx, p.Cache, api.Deployment, p.namespace, part.Deployment)
+	var readyReplicas int64
+	if deployment != nil {
+		readyReplicas, _, _ = unstructured.NestedInt64(deployment.Object, "status", "readyReplicas")
+	}
+	if readyReplicas == 0 {
+		p.SetFalse(part.Condition, "NotReady", part.Key+" is Managed but deployments are not yet available")
+		return err
+	}
+	message := part.Key + " is Managed and deployments are available"
+	p.Set(common.Condition{Type: part.Condition, Status: metav1.ConditionTrue, Reason: "Ready", Message: message})
+	return nil
+}
+
+// isManaged takes the dotted path of a stanza in the spec.
+func (p *pass) isManaged(path string) bool {
+	return p.specText(strings.Split(path+".managementState", ".")...) == string(common.Managed)
 }
 
 func (p *pass) labels() map[string]string {

@@ -36,20 +36,36 @@ var kueueWatches = []engine.Watch{
 
 var gpuFlavors = map[corev1.ResourceName]string{"amd.com/gpu": "amd-gpu-flavor", "nvidia.com/gpu": "nvidia-gpu-flavor"}
 
-func requireKueueOperator(ctx context.Context, p *pass) error {
-	if p.specText("managementState") == string(common.Managed) {
-		return engine.TerminalError("Kueue managementState Managed is not supported, please use Removed or Unmanaged")
+// requireKueueOperator takes the state that its message suggests in place of installing the operator.
+func requireKueueOperator(suggested common.ManagementState) step {
+	return func(ctx context.Context, p *pass) error {
+		if p.specText("managementState") == string(common.Managed) {
+			return engine.TerminalError("Kueue managementState Managed is not supported, please use Removed or Unmanaged")
+		}
+		version, err := p.OperatorVersion(ctx, "kueue-operator")
+		if version != "" || err != nil {
+			return err
+		}
+		return engine.TerminalErrorf("Kueue operator not installed, install it or change kueue component state to %s", suggested)
 	}
-	version, err := p.OperatorVersion(ctx, "kueue-operator")
-	if version != "" || err != nil {
-		return err
-	}
-	return engine.TerminalError("Kueue operator not installed, install it or change kueue component state to Managed")
 }
 
 func markDeploymentsAsInfo(_ context.Context, p *pass) error {
 	p.SetFalseAsInfo(engine.DeploymentsAvailable, "", "")
 	return nil
+}
+
+// createQueuesIfAsked creates only Kueue's configuration, unless the spec asks for the queues too.
+func createQueuesIfAsked(ctx context.Context, p *pass) error {
+	asked, _, _ := unstructured.NestedBool(p.Object.Object, "spec", "autoCreateQueues")
+	if asked {
+		return createQueues(ctx, p)
+	}
+	config, err := kueueConfig(ctx, p)
+	if err != nil {
+		return err
+	}
+	return p.CreateMissing(ctx, config)
 }
 
 // createQueues creates Kueue's configuration, and queues whose quota is all that the nodes offer. It changes none that exists.

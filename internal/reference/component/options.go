@@ -136,22 +136,6 @@ func configureKserve(ctx context.Context, p *pass) error {
 	}))
 }
 
-// llmDependencies are the operators that LLMInferenceService can use. Each condition also needs those of the rows above it.
-var llmDependencies = []struct{ condition, subscription, product, warning string }{
-	{
-		condition:    "KserveLLMInferenceServiceDependencies",
-		subscription: "rhcl-operator",
-		product:      "Red Hat Connectivity Link",
-		warning:      "Warning: %s is not installed, LLMInferenceService cannot be used",
-	},
-	{
-		condition:    "KserveLLMInferenceServiceWideEPDependencies",
-		subscription: "leader-worker-set",
-		product:      "LeaderWorkerSet",
-		warning:      "Warning: %s not installed, Wide Expert Parallelism with LLMInferenceService cannot be used",
-	},
-}
-
 func configureModelController(ctx context.Context, p *pass) error {
 	state := func(path ...string) string {
 		return strings.ToLower(cmp.Or(p.specText(append(path, "managementState")...), string(common.Removed)))
@@ -159,28 +143,4 @@ func configureModelController(ctx context.Context, p *pass) error {
 	return p.applyOperand(ctx, p.configMap("odh-model-controller-parameters", map[string]string{
 		"kserve-state": state("kserve"), "nim-state": state("kserve", "nim"), "modelregistry-state": state("modelRegistry"),
 	}))
-}
-
-func reportLLMDependencies(ctx context.Context, p *pass) error {
-	subscriptions := api.List(api.Subscription)
-	if err := p.Cache.List(ctx, subscriptions); err != nil {
-		return err
-	}
-	subscribed := map[string]bool{}
-	for _, subscription := range subscriptions.Items {
-		subscribed[subscription.GetName()] = true
-	}
-	var missing []string
-	for _, need := range llmDependencies {
-		if !subscribed[need.subscription] {
-			missing = append(missing, need.product)
-		}
-		if len(missing) == 0 {
-			p.SetTrue(need.condition)
-			continue
-		}
-		message := fmt.Sprintf(need.warning, strings.Join(missing, " and "))
-		p.SetFalseAsInfo(need.condition, "Subscription not found", message)
-	}
-	return nil
 }

@@ -1,6 +1,7 @@
 package component
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,36 @@ import (
 )
 
 const dependenciesAvailable = "DependenciesAvailable"
+
+// A degradedError is the outcome of a precondition that keeps the component from being ready, and lets the pass go on.
+type degradedError string
+
+func (d degradedError) Error() string { return string(d) }
+
+// checkTogether runs every precondition, and reports in one condition all that are unmet.
+func checkTogether(preconditions []step) step {
+	return func(ctx context.Context, p *pass) error {
+		var unmet []string
+		var outcome error
+		for _, precondition := range preconditions {
+			err := precondition(ctx, p)
+			switch {
+			case err == nil:
+				continue
+			case errors.As(err, new(engine.TerminalError)):
+				outcome = engine.ErrPreconditions
+			case !errors.As(err, new(degradedError)):
+				return err
+			}
+			unmet = append(unmet, err.Error())
+		}
+		p.SetTrue(dependenciesAvailable)
+		if len(unmet) > 0 {
+			p.SetFalse(dependenciesAvailable, engine.PreconditionFailed, strings.Join(unmet, "; "))
+		}
+		return outcome
+	}
+}
 
 func requireAPI(kind string, complaint engine.TerminalError) step {
 	return func(ctx context.Context, p *pass) error {
@@ -41,26 +72,43 @@ func (p *pass) listIfServed(ctx context.Context, of openshift.API) ([]unstructur
 
 func requireJobSetOperator(ctx context.Context, p *pass) error {
 	version, err := p.OperatorVersion(ctx, "jobset-operator")
-	if err != nil {
+	if version != "" || err != nil {
 		return err
 	}
-	if version == "" {
-		return engine.TerminalError("JobSet operator not installed, please install it first")
-	}
+	return engine.TerminalError("JobSet operator not installed, please install it first")
+}
+
+func refuseMisnamedJobSetObject(ctx context.Context, p *pass) error {
 	configs, err := p.listIfServed(ctx, openshift.MustAPI("JobSetOperator"))
-	if err != nil {
-		return err
-	}
-	if len(configs) == 0 {
-		return engine.TerminalError("JobSetOperator CR with name 'cluster' not found, please create it first")
-	}
 	for _, config := range configs {
 		if config.GetName() != "cluster" {
 			return engine.TerminalErrorf(
 				"JobSetOperator CR found with name '%s' (expected 'cluster'), please ensure the CR is named 'cluster'", config.GetName())
 		}
 	}
-	return nil
+	return err
+}
+
+// requireJobSetObject has no complaint while the operator itself is missing.
+func requireJobSetObject(ctx context.Context, p *pass) error {
+	version, err := p.OperatorVersion(ctx, "jobset-operator")
+	if version == "" {
+		return err
+	}
+	config, err := engine.Find(ctx, p.Client, kind("JobSetOperator"), "", "cluster")
+	if config != nil || err != nil {
+		return err
+	}
+	return engine.TerminalError("JobSetOperator CR with name 'cluster' not found, please create it first")
+}
+
+func refuseLlamaStack(ctx context.Context, p *pass) error {
+	dsc, err := p.Singleton(ctx, api.DataScienceCluster)
+	if dsc == nil || api.Text(dsc, "spec", "components", p.component.Replaces, "managementState") != string(common.Managed) {
+		return err
+	}
+	return engine.TerminalError(
+		"LlamaStackOperator is set to Managed, it has been deprecated, please set it to Removed before enabling OGX")
 }
 
 // refuseCodeFlare fails while a CodeFlare is left over. The failure is retried, since a kind that may not be served cannot be watched.
@@ -75,23 +123,12 @@ func refuseCodeFlare(ctx context.Context, p *pass) error {
 		"delete the CodeFlare component resource and recreate the RayClusters.")
 }
 
-func requireGateway(ctx context.Context, p *pass) error {
-	namespace := p.specText("gatewayRef", "namespace")
-	name := p.specText("gatewayRef", "name")
-	gateway, err := engine.Find(ctx, p.Cache, kind("Gateway"), namespace, name)
-	if gateway != nil || err != nil {
-		return err
-	}
-	return engine.TerminalErrorf(
-		"gateway %s/%s not found: the specified Gateway must exist before enabling ModelsAsService", namespace, name)
-}
-
 func requireDomain(ctx context.Context, p *pass) error {
 	config, err := p.Singleton(ctx, api.GatewayConfig)
 	if err != nil {
 		return err
 	}
-	if config != nil && api.Text(config, "status", "domain") != "" {
+	if config != nil && cmp.Or(api.Text(config, "status", "domain"), api.Text(config, "spec", "domain")) != "" {
 		return nil
 	}
 	if _, err := p.ClusterDomain(ctx); err != nil {
@@ -125,9 +162,28 @@ var (
 )
 
 func (d dependency) check(ctx context.Context, p *pass) error {
-	objects, err := p.listIfServed(ctx, openshift.MustAPI(d.kind))
+	items, err := d.troubles(ctx, p)
 	if err != nil {
 		return err
+	}
+	reportDependencies(p, items, d.severity)
+	return nil
+}
+
+// expectHealthy is check as a precondition.
+func (d dependency) expectHealthy(ctx context.Context, p *pass) error {
+	items, err := d.troubles(ctx, p)
+	if len(items) == 0 {
+		return err
+	}
+	return degradedError(strings.Join(items, "; "))
+}
+
+// troubles describes each condition of the operator's objects that counts as trouble.
+func (d dependency) troubles(ctx context.Context, p *pass) ([]string, error) {
+	objects, err := p.listIfServed(ctx, openshift.MustAPI(d.kind))
+	if err != nil {
+		return nil, err
 	}
 	var items []string
 	for _, obj := range objects {
@@ -146,12 +202,16 @@ func (d dependency) check(ctx context.Context, p *pass) error {
 			items = append(items, item)
 		}
 	}
-	p.SetTrue(dependenciesAvailable)
-	if len(items) > 0 {
-		p.Set(common.Condition{
-			Type: dependenciesAvailable, Status: metav1.ConditionFalse, Severity: d.severity,
-			Reason: "DependencyDegraded", Message: "Dependencies degraded: " + strings.Join(items, "; "),
-		})
+	return items, nil
+}
+
+func reportDependencies(p *pass, troubles []string, severity string) {
+	if len(troubles) == 0 {
+		p.SetTrue(dependenciesAvailable)
+		return
 	}
-	return nil
+	p.Set(common.Condition{
+		Type: dependenciesAvailable, Status: metav1.ConditionFalse, Severity: severity,
+		Reason: "DependencyDegraded", Message: "Dependencies degraded: " + strings.Join(troubles, "; "),
+	})
 }

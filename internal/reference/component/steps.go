@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/api/common"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/reference/engine"
 )
@@ -33,18 +34,36 @@ var namedSteps = map[string]namedStep{
 	"configure-argo":             {run: configureArgo, decides: argoAvailable, owns: configMaps, watches: watchCRDs("Workflow")},
 	"refuse-codeflare":           {run: refuseCodeFlare, watches: watchCRDs("CodeFlare")},
 	"require-domain":             {run: requireDomain},
+	"refuse-llama-stack":         {run: refuseLlamaStack, watches: []engine.Watch{{Kind: api.DataScienceCluster, Changes: engine.Edited}}},
 
-	"report-llm-dependencies":    {run: reportLLMDependencies, watches: watchKinds(api.Subscription)},
-	"check-leader-worker-set":    {run: leaderWorkerSet.check, decides: dependenciesAvailable, watches: watchCRDs("LeaderWorkerSetOperator")},
+	"report-llm-dependencies":                   {run: adviseOnLLM, watches: watchKinds(api.Subscription)},
+	"report-llm-dependencies-with-cert-manager": {run: adviseOnLLMWithCertManager, watches: watchKinds(api.Subscription)},
+	"report-autoscaler-dependencies":            {run: adviseOnAutoscaler, watches: watchKinds(api.Subscription)},
+	"report-serving-dependencies":               {run: adviseOnServing, watches: watchKinds(api.Subscription)},
+
+	"check-leader-worker-set": {
+		run: leaderWorkerSet.check, decides: dependenciesAvailable, watches: watchCRDs("LeaderWorkerSetOperator"),
+	},
 	"configure-kserve":           {run: configureKserve, owns: configMaps},
 	"configure-model-controller": {run: configureModelController, owns: configMaps},
+
+	"check-kuadrant-apis": {run: checkKuadrantAPIs, decides: dependenciesAvailable, watches: watchCRDs("AuthConfig", "TelemetryPolicy")},
+	"require-maas-database": {
+		run:     requireMaaSDatabase,
+		decides: maasPrerequisites,
+		watches: []engine.Watch{{Kind: secretKind, Objects: engine.Named(databaseSecret)}},
+	},
+	"require-whole-gateway-name": {run: requireWholeGatewayName},
 	"require-gateway":            {run: requireGateway, watches: watchKinds(kind("Gateway"))},
 
-	"require-kueue-operator":  {run: requireKueueOperator},
-	"check-kueue-operator":    {run: kueueOperator.check, decides: dependenciesAvailable},
-	"create-queues":           {run: createQueues, watches: kueueWatches},
-	"grant-kueue-roles":       {run: grantKueueRoles, owns: []schema.GroupVersionKind{engine.ClusterRoleBinding}},
-	"deployments-have-no-say": {run: markDeploymentsAsInfo, last: true},
+	"require-kueue-operator":            {run: requireKueueOperator(common.Managed)},
+	"require-kueue-operator-or-removal": {run: requireKueueOperator(common.Removed)},
+	"expect-healthy-kueue-operator":     {run: kueueOperator.expectHealthy},
+	"create-queues-if-asked":            {run: createQueuesIfAsked, watches: kueueWatches},
+	"check-kueue-operator":              {run: kueueOperator.check, decides: dependenciesAvailable},
+	"create-queues":                     {run: createQueues, watches: kueueWatches},
+	"grant-kueue-roles":                 {run: grantKueueRoles, owns: []schema.GroupVersionKind{engine.ClusterRoleBinding}},
+	"deployments-have-no-say":           {run: markDeploymentsAsInfo, last: true},
 
 	"require-inference-service-api": {
 		run:     requireAPI("InferenceService", "InferenceServices CRD does not exist, please enable serving component first"),
@@ -52,7 +71,10 @@ var namedSteps = map[string]namedStep{
 	},
 	"configure-trustyai": {run: configureTrustyAI, owns: configMaps},
 
-	"require-jobset-operator": {run: requireJobSetOperator, watches: watchKinds(api.OperatorCondition, kind("JobSetOperator"))},
+	"require-jobset-operator":        {run: requireJobSetOperator, watches: watchKinds(api.OperatorCondition, kind("JobSetOperator"))},
+	"refuse-misnamed-jobset-object":  {run: refuseMisnamedJobSetObject},
+	"require-jobset-object":          {run: requireJobSetObject},
+	"expect-healthy-jobset-operator": {run: jobSetOperator.expectHealthy},
 	"require-jobset-api": {
 		run: requireAPI("JobSet", "JobSet CRD does not exist, "+
 			"please inspect JobSetOperator CR status conditions or JobSet controller Pod logs for more details"),

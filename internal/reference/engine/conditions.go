@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,9 @@ const (
 	Ready       = "Ready"
 	provisioned = "ProvisioningSucceeded"
 )
+
+// PreconditionFailed is the reason that goes with ErrPreconditions.
+const PreconditionFailed = "PreConditionFailed"
 
 // A Pass is one reconciliation of one object. It starts with no conditions.
 type Pass struct {
@@ -72,7 +76,13 @@ func (p *Pass) finish(failure error) map[string]any {
 		outcome.Reason = "Error"
 		outcome.Message = failure.Error()
 	}
+	if errors.Is(failure, ErrPreconditions) {
+		outcome.Reason = PreconditionFailed
+	}
 	p.Set(outcome)
+	if p.Release.Has("preconditions") {
+		p.failUnsetDependents()
+	}
 	leading := append([]string{Ready, provisioned}, p.controller.Dependents...)
 	ready := p.readiness(leading)
 	p.Set(ready)
@@ -86,6 +96,15 @@ func (p *Pass) finish(failure error) map[string]any {
 		p.Status["observedGeneration"] = p.Object.GetGeneration()
 	}
 	return p.Status
+}
+
+func (p *Pass) failUnsetDependents() {
+	for _, dependent := range p.controller.Dependents {
+		isSet := slices.ContainsFunc(p.conditions, func(c common.Condition) bool { return c.Type == dependent })
+		if !isSet {
+			p.SetFalse(dependent, "ConditionNotSet", "condition "+dependent+" was not set during reconciliation")
+		}
+	}
 }
 
 // sortConditions puts the leading types first, in the order given, and the rest after them by name.

@@ -138,7 +138,7 @@ func (c *Controller) Reconcile(ctx context.Context, e *Env) error {
 		// A stale cache or a shutdown says nothing about the object, so its status stays.
 		return failure
 	}
-	if failure != nil {
+	if failure != nil && !errors.Is(failure, ErrPreconditions) {
 		e.Warn(obj, "ProvisioningError", failure.Error())
 	}
 	var after map[string]any

@@ -205,17 +205,31 @@ func (e *Env) OperatorVersion(ctx context.Context, name string) (string, error) 
 	return "", err
 }
 
-// Serves reports whether a kind's CRD is there, is staying, and has ever stored the wanted version.
+// Serves reports whether a kind's CRD is there, is staying, and has the wanted version.
 func (e *Env) Serves(ctx context.Context, kind openshift.API) (bool, error) {
 	crd, err := Find(ctx, e.Cache, api.CRD, "", kind.CRDName())
 	if crd == nil {
 		return false, err
 	}
-	if crd.GetDeletionTimestamp() != nil {
+	if crd.GetDeletionTimestamp() != nil || !HasTrueCondition(crd, "Established") {
 		return false, nil
 	}
+	wanted := kind.GVK().Version
 	stored, _, _ := unstructured.NestedStringSlice(crd.Object, "status", "storedVersions")
-	return slices.Contains(stored, kind.GVK().Version) && HasTrueCondition(crd, "Established"), nil
+	if slices.Contains(stored, wanted) {
+		return true, nil
+	}
+	if !e.Release.Has("served-crd-versions") {
+		return false, nil
+	}
+	// The cache does not keep a CRD's versions.
+	crd, err = Find(ctx, e.Client, api.CRD, "", kind.CRDName())
+	if crd == nil {
+		return false, err
+	}
+	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
+	isWanted := func(version any) bool { return api.Contains(version, Fields{"name": wanted, "served": true}) }
+	return slices.ContainsFunc(versions, isWanted), nil
 }
 
 // ClusterDomain returns the domain of the cluster's routes.
@@ -245,6 +259,9 @@ func (e *Env) DefaultReplicas(ctx context.Context) int32 {
 type TerminalError string
 
 func (u TerminalError) Error() string { return string(u) }
+
+// ErrPreconditions ends a pass whose other conditions say what is missing.
+const ErrPreconditions = TerminalError("pre-conditions not met, see status conditions for details")
 
 // TerminalErrorf formats a TerminalError.
 func TerminalErrorf(format string, args ...any) TerminalError {

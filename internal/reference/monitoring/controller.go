@@ -25,7 +25,18 @@ type pass struct {
 
 // Add adds the controller.
 func Add(env *engine.Env) error {
-	return env.Add(newController())
+	controller := newController()
+	if env.Release.Has("monitoring-readiness") {
+		controller.Dependents = deciding
+	}
+	return env.Add(controller)
+}
+
+// deciding are the conditions that have a say in Ready, in a release where any has.
+var deciding = []string{
+	"MonitoringAvailable", "MonitoringStackAvailable", "TempoAvailable", "OpenTelemetryCollectorAvailable", "InstrumentationAvailable",
+	"AlertingAvailable", "ThanosQuerierAvailable", "PersesAvailable", "PersesTempoDataSourceAvailable",
+	"PersesPrometheusDataSourceAvailable", "NodeMetricsEndpointAvailable",
 }
 
 func newController() *engine.Controller {
@@ -114,6 +125,8 @@ func (p *pass) plan(ctx context.Context, f feature) error {
 	}
 	for _, part := range f.parts {
 		switch {
+		case !f.configured && p.Release.Has("monitoring-readiness"):
+			p.SetFalseAsInfo(part.condition, f.reason, f.message)
 		case !f.configured:
 			p.SetFalse(part.condition, f.reason, f.message)
 		case !complete && f.atomic:

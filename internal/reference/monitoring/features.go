@@ -139,7 +139,7 @@ func (p *pass) addRules(ctx context.Context, kind schema.GroupVersionKind) error
 		if err != nil {
 			return err
 		}
-		if obj == nil || !engine.HasTrueCondition(obj, engine.Ready) {
+		if component.Module || obj == nil || !engine.HasTrueCondition(obj, engine.Ready) {
 			continue
 		}
 		if slices.Contains(withoutRules, component.Kind) && p.Defects.Hit(defects.AlertRulesMissing, "%s has no rules", component.Kind) {

@@ -21,18 +21,22 @@ const (
 	stateField      = "managementState"
 )
 
-// needsDomain lists the kinds whose spec carries the gateway's domain.
-var needsDomain = []string{"Dashboard", "ModelRegistry"}
-
 // dscController keeps one object for each component that the DataScienceCluster enables, and gathers their status.
 func dscController(r *release.Release) *engine.Controller {
-	return &engine.Controller{
+	controller := &engine.Controller{
 		Kind:       api.DataScienceCluster,
 		Dependents: []string{componentsReady},
 		Owns:       componentKinds(r),
 		Watches:    []engine.Watch{{Kind: api.DSCInitialization, Changes: engine.Edited}, {Kind: api.GatewayConfig}},
 		Run:        reconcileDSC,
 	}
+	if r.Has("modules") {
+		controller.Dependents = append(controller.Dependents, modulesReady)
+	}
+	if r.Has("upgrade-gates") {
+		controller.Watches = append(controller.Watches, engine.Watch{Kind: api.ConfigMap, Objects: concernsGates})
+	}
+	return controller
 }
 
 func componentKinds(r *release.Release) []schema.GroupVersionKind {
@@ -62,35 +66,39 @@ func reconcileDSC(ctx context.Context, p *engine.Pass) error {
 	if err := gatherStatus(ctx, p); err != nil {
 		return err
 	}
-	return applyComponents(ctx, p)
+	if p.Release.Has("upgrade-gates") {
+		if err := checkUpgradeGates(ctx, p); err != nil {
+			return err
+		}
+	}
+	if p.Release.Has("run-levels") {
+		return applyInLevelOrder(ctx, p)
+	}
+	return applyAllAtOnce(ctx, p)
 }
 
-func applyComponents(ctx context.Context, p *engine.Pass) error {
+// enabledComponents returns those that are not Removed.
+func enabledComponents(p *engine.Pass) release.Components {
+	isOff := func(component release.Component) bool { return component.StateIn(p.Object) == common.Removed }
+	return slices.DeleteFunc(slices.Clone(p.Release.Components), isOff)
+}
+
+func applyAllAtOnce(ctx context.Context, p *engine.Pass) error {
 	domain, whyNoDomain, err := gatewayDomain(ctx, p)
 	if err != nil {
 		return err
 	}
 	var objects []*unstructured.Unstructured
 	var blocked []string
-	for _, component := range p.Release.Components.Kinds() {
-		state := stateOf(p.Object, component)
-		if state == common.Removed {
+	for _, component := range enabledComponents(p) {
+		if domain == "" && needsDomain(component) {
+			blocked = append(blocked, "gateway domain is missing for "+component.Kind+
+				"; the Data Science Gateway may not be ready yet—"+
+				"check that GatewayConfig exists and its status reports a domain: "+whyNoDomain)
+			p.Keep(api.Object(component.GVK(), "", component.ObjectName()))
 			continue
 		}
-		spec := specOf(p.Object, component)
-		if slices.Contains(needsDomain, component.Kind) {
-			if domain == "" {
-				blocked = append(blocked, "gateway domain is missing for "+component.Kind+
-					"; the Data Science Gateway may not be ready yet—"+
-					"check that GatewayConfig exists and its status reports a domain: "+whyNoDomain)
-				p.Keep(api.Object(component.GVK(), "", component.ObjectName()))
-				continue
-			}
-			spec["gateway"] = engine.Fields{"domain": domain}
-		}
-		obj := engine.Object(component.GVK(), "", component.ObjectName(), engine.Fields{"spec": spec})
-		obj.SetAnnotations(map[string]string{"component.opendatahub.io/management-state": string(state)})
-		objects = append(objects, obj)
+		objects = append(objects, objectOf(p, component, domain))
 	}
 	if len(blocked) == 0 {
 		return p.Apply(ctx, objects...)
@@ -101,11 +109,15 @@ func applyComponents(ctx context.Context, p *engine.Pass) error {
 	if err := p.Apply(ctx, objects...); err != nil {
 		return err
 	}
-	// The engine deletes leftovers only after a pass that succeeds, and this one is about to fail.
+	return failAfterRemovals(ctx, p, engine.JoinFailures(blocked))
+}
+
+// failAfterRemovals deletes the components that are off, which the engine does only after a pass that succeeds.
+func failAfterRemovals(ctx context.Context, p *engine.Pass, failure error) error {
 	if err := p.DeleteUnapplied(ctx, componentKinds(p.Release)...); err != nil {
 		return err
 	}
-	return engine.JoinFailures(blocked)
+	return failure
 }
 
 // gatewayDomain returns the domain, or why there is none.
@@ -115,50 +127,4 @@ func gatewayDomain(ctx context.Context, p *engine.Pass) (domain, cause string, e
 		return "", "GatewayConfig not found", err
 	}
 	return api.Text(config, "status", "domain"), "GatewayConfig.Status.Domain is empty", nil
-}
-
-func stanza(dsc *unstructured.Unstructured, path ...string) engine.Fields {
-	fields, found, _ := unstructured.NestedMap(dsc.Object, append([]string{"spec", "components"}, path...)...)
-	if !found {
-		return engine.Fields{}
-	}
-	return fields
-}
-
-func stateAt(dsc *unstructured.Unstructured, path ...string) common.ManagementState {
-	state, _ := stanza(dsc, path...)[stateField].(string)
-	if state != "" {
-		return common.ManagementState(state)
-	}
-	return common.Removed
-}
-
-// stateOf returns Removed for a component that is off, whether or not it says so.
-func stateOf(dsc *unstructured.Unstructured, component api.Component) common.ManagementState {
-	if component.Key != "" {
-		return stateAt(dsc, component.Key)
-	}
-	// The two components that have no key of their own follow KServe.
-	kserve := stateAt(dsc, "kserve")
-	if kserve != common.Managed || component.Kind == "ModelController" {
-		return kserve
-	}
-	return stateAt(dsc, "kserve", "modelsAsService")
-}
-
-func specOf(dsc *unstructured.Unstructured, component api.Component) engine.Fields {
-	switch component.Kind {
-	case "ModelController":
-		return engine.Fields{
-			"kserve":        engine.Fields{stateField: common.Managed, "nim": stanza(dsc, "kserve", "nim")},
-			"modelRegistry": engine.Fields{stateField: stateAt(dsc, "modelregistry")},
-		}
-	case "ModelsAsService":
-		return engine.Fields{"gatewayRef": engine.Fields{"namespace": engine.IngressNamespace, "name": "maas-default-gateway"}}
-	case "Kueue":
-		return stanza(dsc, component.Key)
-	}
-	spec := stanza(dsc, component.Key)
-	delete(spec, stateField)
-	return spec
 }

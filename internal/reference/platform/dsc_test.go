@@ -58,7 +58,7 @@ func TestStatusRollsUp(t *testing.T) {
 		{"ready", "Managed", ready, "", "True", "", "True"},
 		{"failing", "Managed", failing, "", "False", "broken", "False"},
 		{"removed", "Removed", failing, "", "False", "Component ManagementState is set to Removed", "True"},
-		{"deleting", "Managed", deleting, "", "False", "Component is being deleted", "False"},
+		{"deleting", "Managed", deleting, "", "False", "Component CR is being deleted", "False"},
 		{"deleting, with the defect", "Managed", deleting, defects.DeletingCountsAsReady, "True", "", "True"},
 	}
 	for _, test := range cases {
@@ -92,6 +92,33 @@ func TestAMissingDomainBlocksOtherComponentsOnlyWithTheDefect(t *testing.T) {
 		blocked := cluster.Find(componentKind("Ray"), "", "default-ray") == nil
 		if blocked != (on != nil) {
 			t.Errorf("with defects %v, whether Ray is blocked is %t", on, blocked)
+		}
+	}
+}
+
+func TestEveryReleaseNamesKnownInputs(t *testing.T) {
+	for _, r := range release.All() {
+		enginetest.Must(t, checkInputs(r))
+	}
+}
+
+func TestTheOldPlaceOfMaaSTurnsTheAIGatewayOn(t *testing.T) {
+	dsc := withComponents("{kserve: {managementState: Managed, modelsAsService: {managementState: Managed}}}")
+	cluster := enginetest.New(t, enginetest.DSCI(), dsc).Playing("3.5")
+	enginetest.Must(t, dscController(cluster.Release).Reconcile(t.Context(), cluster.Env))
+	cluster.ExpectCondition(api.DataScienceCluster, modulesReady, "False", "Some modules are not ready: aigateway, kserve")
+	cluster.Expect(componentKind("AIGateway"), "", "default-aigateway", "spec: {modelsAsAService: {managementState: Managed}}")
+}
+
+func TestOnlyAGateOfThisVersionBlocks(t *testing.T) {
+	for key, blocks := range map[string]bool{"ack-0.0.0-storage": true, "ack-9.0.0-storage": false} {
+		gate := enginetest.Object(api.ConfigMap, api.ODH.OperatorNamespace, "gates", "data: {"+key+": Move it}")
+		gate.SetLabels(map[string]string{gateLabel: "true"})
+		cluster := enginetest.New(t, enginetest.DSCI(), withComponents("{ray: {managementState: Managed}}"), gate).Playing("3.5")
+		err := dscController(cluster.Release).Reconcile(t.Context(), cluster.Env)
+		absent := cluster.Find(componentKind("Ray"), "", "default-ray") == nil
+		if absent != blocks || (err != nil) != blocks {
+			t.Errorf("with %s, whether Ray is absent is %t, and the pass gives %v", key, absent, err)
 		}
 	}
 }

@@ -43,6 +43,9 @@ func addDSCIController(env *engine.Env) error {
 		{Kind: api.GatewayConfig, Changes: deleted},
 		{Kind: api.HardwareProfile, Objects: engine.Named(api.DefaultProfile), Changes: deleted},
 	}
+	if env.Release.Has("monitoring-readiness") {
+		watches = append(watches, engine.Watch{Kind: api.Monitoring})
+	}
 	return env.AddSingleton("dscinitialization", watches, func(ctx context.Context) error { return reconcileDSCI(ctx, env) })
 }
 
@@ -119,23 +122,28 @@ var dsciConditions = []struct {
 
 func (p dsciPass) writeStatus(ctx context.Context, phase, reason, message string) error {
 	status := dsciv2.Status{Phase: phase, Release: p.Installed}
-	before := common.Status{Conditions: p.dsci.Status.Conditions}
 	for _, row := range dsciConditions {
-		condition := common.Condition{
-			Type:               row.name,
-			Status:             row.unready,
-			Reason:             reason,
-			Message:            message,
-			LastTransitionTime: metav1.Now(),
-		}
+		condition := common.Condition{Type: row.name, Status: row.unready, Reason: reason, Message: message}
 		if phase == "Ready" {
 			condition.Status = row.ready
 		}
-		old := before.Condition(row.name)
+		status.Conditions = append(status.Conditions, condition)
+	}
+	if phase == "Ready" && p.Release.Has("monitoring-readiness") {
+		repeated, err := p.monitoringConditions(ctx)
+		if err != nil {
+			return err
+		}
+		status.Conditions = append(status.Conditions, repeated...)
+	}
+	before := common.Status{Conditions: p.dsci.Status.Conditions}
+	for i := range status.Conditions {
+		condition := &status.Conditions[i]
+		condition.LastTransitionTime = metav1.Now()
+		old := before.Condition(condition.Type)
 		if old != nil && old.Status == condition.Status {
 			condition.LastTransitionTime = old.LastTransitionTime
 		}
-		status.Conditions = append(status.Conditions, condition)
 	}
 	if equality.Semantic.DeepEqual(status, p.dsci.Status) {
 		return nil

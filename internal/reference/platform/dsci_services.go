@@ -2,6 +2,7 @@ package platform
 
 import (
 	"context"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -49,6 +50,33 @@ func (p dsciPass) monitoringSpec(ctx context.Context) services.MonitoringSpec {
 		spec.CollectorReplicas = p.DefaultReplicas(ctx)
 	}
 	return spec
+}
+
+// repeatedFromMonitoring are the conditions of the Monitoring object that the DSCInitialization has too.
+var repeatedFromMonitoring = []string{
+	"Ready", "ProvisioningSucceeded", "MonitoringStackAvailable", "ThanosQuerierAvailable", "OpenTelemetryCollectorAvailable",
+	"TempoAvailable", "PersesAvailable", "AlertingAvailable", "NodeMetricsEndpointAvailable",
+}
+
+// monitoringConditions ends with MonitoringReady, which is true as soon as the Monitoring object has a status, good or bad.
+func (p dsciPass) monitoringConditions(ctx context.Context) ([]common.Condition, error) {
+	summary := func(status metav1.ConditionStatus, reason, message string) []common.Condition {
+		return []common.Condition{{Type: "MonitoringReady", Status: status, Reason: reason, Message: message}}
+	}
+	if p.dsci.Spec.Monitoring.ManagementState != common.Managed {
+		return summary(metav1.ConditionFalse, "Removed", "Monitoring is not enabled"), nil
+	}
+	monitoring, err := p.Singleton(ctx, api.Monitoring)
+	if monitoring == nil || len(api.StatusOf(monitoring).Conditions) == 0 {
+		return summary(metav1.ConditionUnknown, "NotReady", "Monitoring stack is initializing"), err
+	}
+	var repeated []common.Condition
+	for _, c := range api.StatusOf(monitoring).Conditions {
+		if slices.Contains(repeatedFromMonitoring, c.Type) {
+			repeated = append(repeated, common.Condition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message})
+		}
+	}
+	return append(repeated, summary(metav1.ConditionTrue, "Ready", "Monitoring stack is initialized")...), nil
 }
 
 // createDefaults creates what is missing, and leaves users' edits alone.

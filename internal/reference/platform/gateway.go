@@ -43,7 +43,9 @@ func reconcileGateway(ctx context.Context, p *engine.Pass) error {
 	if err := p.Apply(ctx, gateway); err != nil {
 		return err
 	}
-	p.Status["domain"] = host
+	if p.Release.Has("gateway-domain") {
+		p.Status["domain"] = host
+	}
 	live, err := engine.Find(ctx, p.Cache, gatewayKind, engine.IngressNamespace, gatewayName)
 	switch {
 	case live == nil:
@@ -57,7 +59,11 @@ func reconcileGateway(ctx context.Context, p *engine.Pass) error {
 }
 
 func gatewayHost(ctx context.Context, p *engine.Pass) (string, error) {
-	subdomain := cmp.Or(api.Text(p.Object, "spec", "subdomain"), "rh-ai")
+	usual := gatewayName
+	if p.Release.Has("gateway-domain") {
+		usual = "rh-ai"
+	}
+	subdomain := cmp.Or(api.Text(p.Object, "spec", "subdomain"), usual)
 	domain := api.Text(p.Object, "spec", "domain")
 	if domain != "" {
 		return subdomain + "." + domain, nil

@@ -10,6 +10,9 @@ import (
 
 // Add adds the controllers.
 func Add(env *engine.Env) error {
+	if err := checkInputs(env.Release); err != nil {
+		return err
+	}
 	if err := addDSCIController(env); err != nil {
 		return err
 	}
