@@ -25,7 +25,7 @@ Feature: An Unmanaged Kueue gets default queues
       | 1.1.0   | Deployment, Pod, PyTorchJob, RayCluster, RayJob, StatefulSet           |
       | 1.2.0   | Deployment, Pod, PyTorchJob, RayCluster, RayJob, StatefulSet, TrainJob |
 
-  # A release that always creates the queues drops the field autoCreateQueues.
+  # The scenarios only try to set autoCreateQueues, since a release that always creates the queues refuses that field.
   Rule: With its operator
 
     Background:
@@ -53,7 +53,8 @@ Feature: An Unmanaged Kueue gets default queues
         - {name: amd, cpu: 5, memory: 5Gi, accelerators: {model: MI210, count: 2}, taints: [{key: amd.com/gpu, effect: NoSchedule}]}
         - {name: gaudi, cpu: 1, memory: 1Gi, accelerators: {model: Gaudi, count: 8}}
         """
-      And a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true, defaultClusterQueueName: shared}}
+      And a ready platform with components {kueue: {managementState: Unmanaged, defaultClusterQueueName: shared}}
+      And I try to patch the DataScienceCluster with spec {components: {kueue: {autoCreateQueues: true}}}
       Then exactly 3 of the ResourceFlavor exist
       And the ClusterQueue "shared" has spec:
         """
@@ -66,7 +67,8 @@ Feature: An Unmanaged Kueue gets default queues
 
     @KUE-3 @id:kueue-6
     Scenario: A queue comes back if deleted, keeps an edit, and outlives the component
-      Given a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true}}
+      Given a ready platform with "kueue" Unmanaged
+      And I try to patch the DataScienceCluster with spec {components: {kueue: {autoCreateQueues: true}}}
       When I delete the ClusterQueue "default"
       And I patch the ClusterQueue "default" with spec {cohort: research}
       And I set "kueue" to Removed
@@ -76,7 +78,9 @@ Feature: An Unmanaged Kueue gets default queues
     @KUE-3 @BUG-16 @provisional @id:kueue-7
     Scenario: GPUs that arrive later get a flavor and no quota
       Given the "cpu" fleet
-      And a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true}}
+      And a ready platform with "kueue" Unmanaged
+      And I try to patch the DataScienceCluster with spec {components: {kueue: {autoCreateQueues: true}}}
+      And the ClusterQueue "default" exists
       When I add the pools [{name: gpu, accelerators: {model: T4, count: 1}}]
       And a v1alpha1 client labels the Kueue
       Then the ResourceFlavor "nvidia-gpu-flavor" exists
@@ -84,7 +88,8 @@ Feature: An Unmanaged Kueue gets default queues
 
     @KUE-7 @id:kueue-8
     Scenario Outline: A namespace labelled <label> gets a local queue, and both labels
-      Given a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true, defaultLocalQueueName: team}}
+      Given a ready platform with components {kueue: {managementState: Unmanaged, defaultLocalQueueName: team}}
+      And I try to patch the DataScienceCluster with spec {components: {kueue: {autoCreateQueues: true}}}
       When I create the Namespace "team-a" with {metadata: {labels: {<label>: "true"}}}
       Then the LocalQueue "team" in "team-a" has spec {clusterQueue: default}
       And the Namespace "team-a" has {metadata: {labels: {kueue.openshift.io/managed: "true", kueue-managed: "true"}}}
@@ -97,7 +102,8 @@ Feature: An Unmanaged Kueue gets default queues
     @KUE-7 @BUG-17 @provisional @id:kueue-9
     Scenario: Setting one label to false is undone
       Given I create the Namespace "team-a" with {metadata: {labels: {kueue.openshift.io/managed: "true", kueue-managed: "true"}}}
-      And a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true}}
+      And a ready platform with "kueue" Unmanaged
+      And I try to patch the DataScienceCluster with spec {components: {kueue: {autoCreateQueues: true}}}
       When I patch the Namespace "team-a" with {metadata: {labels: {kueue.openshift.io/managed: "false"}}}
       Then the Namespace "team-a" has {metadata: {labels: {kueue.openshift.io/managed: "true"}}}
 
