@@ -25,7 +25,6 @@ Feature: An Unmanaged Kueue gets default queues
       | 1.1.0   | Deployment, Pod, PyTorchJob, RayCluster, RayJob, StatefulSet           |
       | 1.2.0   | Deployment, Pod, PyTorchJob, RayCluster, RayJob, StatefulSet, TrainJob |
 
-  # The scenarios only try to set autoCreateQueues, since a release that always creates the queues refuses that field.
   Rule: With its operator
 
     Background:
@@ -45,7 +44,7 @@ Feature: An Unmanaged Kueue gets default queues
       Then field "spec.config.integrations.frameworks" of the Kueue.kueue.openshift.io "cluster" includes BatchJob
       And the Kueue.kueue.openshift.io "cluster" has spec {config: {gangScheduling: {policy: ByWorkload, byWorkload: {admission: Sequential}}}}
 
-    @KUE-5 @KUE-6 @id:kueue-5
+    @KUE-5 @KUE-6 @lacks:optional-queues @id:kueue-5
     Scenario: Flavors and quotas come from all nodes, with AMD first and other accelerators ignored
       Given a fleet of:
         """
@@ -54,7 +53,6 @@ Feature: An Unmanaged Kueue gets default queues
         - {name: gaudi, cpu: 1, memory: 1Gi, accelerators: {model: Gaudi, count: 8}}
         """
       And a ready platform with components {kueue: {managementState: Unmanaged, defaultClusterQueueName: shared}}
-      And I try to patch the DataScienceCluster with spec {components: {kueue: {autoCreateQueues: true}}}
       Then exactly 3 of the ResourceFlavor exist
       And the ClusterQueue "shared" has spec:
         """
@@ -65,31 +63,27 @@ Feature: An Unmanaged Kueue gets default queues
         - flavors: [{name: nvidia-gpu-flavor, resources: [{name: nvidia.com/gpu, nominalQuota: "8"}]}]
         """
 
-    @KUE-3 @id:kueue-6
+    @KUE-3 @lacks:optional-queues @id:kueue-6
     Scenario: A queue comes back if deleted, keeps an edit, and outlives the component
       Given a ready platform with "kueue" Unmanaged
-      And I try to patch the DataScienceCluster with spec {components: {kueue: {autoCreateQueues: true}}}
       When I delete the ClusterQueue "default"
       And I patch the ClusterQueue "default" with spec {cohort: research}
       And I set "kueue" to Removed
       Then the Kueue is absent
       And the ClusterQueue "default" still has {metadata: {ownerReferences: null}, spec: {cohort: research}}
 
-    @KUE-3 @BUG-16 @provisional @id:kueue-7
+    @KUE-3 @BUG-16 @provisional @lacks:optional-queues @id:kueue-7
     Scenario: GPUs that arrive later get a flavor and no quota
       Given the "cpu" fleet
       And a ready platform with "kueue" Unmanaged
-      And I try to patch the DataScienceCluster with spec {components: {kueue: {autoCreateQueues: true}}}
-      And the ClusterQueue "default" exists
       When I add the pools [{name: gpu, accelerators: {model: T4, count: 1}}]
       And a v1alpha1 client labels the Kueue
       Then the ResourceFlavor "nvidia-gpu-flavor" exists
       And the ClusterQueue "default" still has spec {resourceGroups: [{coveredResources: [cpu, memory]}]}
 
-    @KUE-7 @id:kueue-8
+    @KUE-7 @lacks:optional-queues @id:kueue-8
     Scenario Outline: A namespace labelled <label> gets a local queue, and both labels
       Given a ready platform with components {kueue: {managementState: Unmanaged, defaultLocalQueueName: team}}
-      And I try to patch the DataScienceCluster with spec {components: {kueue: {autoCreateQueues: true}}}
       When I create the Namespace "team-a" with {metadata: {labels: {<label>: "true"}}}
       Then the LocalQueue "team" in "team-a" has spec {clusterQueue: default}
       And the Namespace "team-a" has {metadata: {labels: {kueue.openshift.io/managed: "true", kueue-managed: "true"}}}
@@ -99,11 +93,10 @@ Feature: An Unmanaged Kueue gets default queues
         | kueue.openshift.io/managed |
         | kueue-managed              |
 
-    @KUE-7 @BUG-17 @provisional @id:kueue-9
+    @KUE-7 @BUG-17 @provisional @lacks:optional-queues @id:kueue-9
     Scenario: Setting one label to false is undone
       Given I create the Namespace "team-a" with {metadata: {labels: {kueue.openshift.io/managed: "true", kueue-managed: "true"}}}
       And a ready platform with "kueue" Unmanaged
-      And I try to patch the DataScienceCluster with spec {components: {kueue: {autoCreateQueues: true}}}
       When I patch the Namespace "team-a" with {metadata: {labels: {kueue.openshift.io/managed: "false"}}}
       Then the Namespace "team-a" has {metadata: {labels: {kueue.openshift.io/managed: "true"}}}
 
@@ -125,3 +118,16 @@ Feature: An Unmanaged Kueue gets default queues
       Then the ClusterQueue "default" is still absent
       When I patch the DataScienceCluster with spec {components: {kueue: {autoCreateQueues: true}}}
       Then the ClusterQueue "default" exists
+
+    @KUE-5 @KUE-6 @KUE-7 @needs:optional-queues @id:kueue-12
+    Scenario: Queues that are asked for have the nodes' quota, and reach labelled namespaces
+      Given a fleet of [{name: nvidia, count: 2, accelerators: {model: L40S, count: 4}}]
+      And a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true}}
+      When I create the Namespace "team-a" with {metadata: {labels: {kueue-managed: "true"}}}
+      Then the LocalQueue "default" in "team-a" has spec {clusterQueue: default}
+      And the ClusterQueue "default" has spec:
+        """
+        resourceGroups:
+        - flavors: [{name: default-flavor}]
+        - flavors: [{name: nvidia-gpu-flavor, resources: [{name: nvidia.com/gpu, nominalQuota: "8"}]}]
+        """
