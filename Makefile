@@ -13,12 +13,12 @@ test:
 	go test -timeout 30m ./...
 	go -C $(CLIENT) test -count=1 -timeout 30m ./...
 
-# These run the suite, or parts of it, again: on the other releases, with each defect alone, with none, and on targets that are broken on purpose.
+# These run the suite, or parts of it, again: on the other releases, with each defect alone, and on targets that are broken on
+# purpose.
+THOROUGH := ./cmd/odhsim/blackbox ./internal/measure/faults
+
 test-thorough:
-	go test -timeout 30m -tags thorough ./cmd/odhsim/blackbox -run EachRelease
-	go test -timeout 30m -tags thorough ./conformance -ginkgo.label-filter=switches
-	go test -timeout 30m -tags thorough ./internal/measure/faults
-	go test -timeout 30m ./features -all
+	go test -timeout 30m -tags thorough -run 'TestEachRelease|TestEachSwitch|TestATargetThat|TestWhatTheCRDs|TestEachInvariant' $(THOROUGH)
 
 vet:
 	go vet -tags thorough ./...

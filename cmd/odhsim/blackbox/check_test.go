@@ -57,6 +57,7 @@ const (
 )
 
 func TestCheckJudgesEachOverlayOnItsOwnCluster(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("it starts a cluster")
 	}
@@ -92,6 +93,7 @@ func subscribed(channel string) string {
 }
 
 func TestCheckJudgesEachOverlayByItsOwnRelease(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("it starts a cluster")
 	}
@@ -115,6 +117,7 @@ func TestCheckJudgesEachOverlayByItsOwnRelease(t *testing.T) {
 }
 
 func TestCheckReadsTheReleaseOfAnExistingCluster(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("it starts a cluster")
 	}
@@ -140,6 +143,7 @@ func TestCheckReadsTheReleaseOfAnExistingCluster(t *testing.T) {
 }
 
 func TestCheckFromOldManifests(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("it starts a cluster")
 	}
@@ -152,6 +156,7 @@ func TestCheckFromOldManifests(t *testing.T) {
 }
 
 func TestCheckConvertsStandardInput(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("it starts a cluster")
 	}
@@ -169,6 +174,7 @@ func TestCheckConvertsStandardInput(t *testing.T) {
 }
 
 func TestCheckRefusesWhatItCannotRead(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	bomb := "a: &a [x, x, x, x, x, x, x, x, x]\n"
 	for name := 'b'; name < 'k'; name++ {
@@ -214,6 +220,7 @@ metadata:
 `
 
 func TestCheckPassesOnlyWhatItHasChecked(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("it starts a cluster")
 	}
@@ -258,6 +265,7 @@ subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: dev}]
 `
 
 func TestCheckWithRightsInOneProject(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("it starts a cluster")
 	}
@@ -298,6 +306,7 @@ spec:
 `
 
 func TestUpRefusesATypoUnlessTheCRDIsReplaced(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("it starts a cluster")
 	}
@@ -308,6 +317,7 @@ func TestUpRefusesATypoUnlessTheCRDIsReplaced(t *testing.T) {
 }
 
 func TestCheckFailsIfItCannotPrintWhatItConverted(t *testing.T) {
+	t.Parallel()
 	if testing.Short() {
 		t.Skip("it starts a cluster")
 	}

@@ -45,6 +45,7 @@ func (u *user) shell(script, suffix string) string {
 }
 
 func TestEveryDocumentedCommandAndFlagExists(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	pages := []string{"*.md", "docs/*.md", "docs/examples/*"}
 	commands := u.manual("(?:`|run: .*/)(odhsim [a-z][^`\n$]*)[`\n]", pages...)
@@ -54,6 +55,7 @@ func TestEveryDocumentedCommandAndFlagExists(t *testing.T) {
 }
 
 func TestTheDocumentedTargetFeaturesAndFleetRun(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.Expect(u.shell(u.blocks("sh", "docs/targets.md")[0], "")).To(MatchRegexp(`\d passed`))
 	run := []string{"run", "--fleet", u.write("fleet.yaml", u.blocks("yaml", "docs/fleets.md")[0])}
@@ -65,6 +67,7 @@ func TestTheDocumentedTargetFeaturesAndFleetRun(t *testing.T) {
 }
 
 func TestASeparateModuleCanFollowTheDocs(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	own := func(name string) string { return u.manual("(?s)(.+)", name)[0] }
 	// Starting from our own requirements stands in for go mod tidy, which would need the network.

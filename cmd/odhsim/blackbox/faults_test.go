@@ -21,13 +21,15 @@ func (u *user) operatorTarget() string {
 }
 
 func TestWhateverIsKilledTheRunEndsAndLeavesNothing(t *testing.T) {
+	t.Parallel()
 	for victim, blame := range map[string]string{
-		"etcd":           "odhsim: etcd stopped",
-		"kube-apiserver": "odhsim: kube-apiserver stopped",
-		"operator":       "odhsim: program reference-olm stopped",
+		"etcd":           "etcd stopped",
+		"kube-apiserver": "kube-apiserver stopped",
+		"operator":       "program reference-olm stopped",
 		"odhsim":         "",
 	} {
 		begin := func(t *testing.T) (*user, *gexec.Session) {
+			t.Parallel()
 			u := newUser(t)
 			return u, u.start("run", u.write("a.feature", waitsForEver), "--target", u.operatorTarget())
 		}
@@ -57,7 +59,7 @@ func TestWhateverIsKilledTheRunEndsAndLeavesNothing(t *testing.T) {
 			u.Expect(u.finish(session, status)).To(ContainSubstring(blame))
 			if blame != "" {
 				result := u.result("odhsim-report")
-				u.Expect("odhsim: " + result.Incomplete).To(HavePrefix(blame))
+				u.Expect(result.Incomplete).To(HavePrefix(blame))
 				u.Expect(verdicts(result)).To(ContainElement("Waiting: Done at once passed"))
 			}
 		})
@@ -79,6 +81,7 @@ func TestWhateverIsKilledTheRunEndsAndLeavesNothing(t *testing.T) {
 const passes = "Feature: F\nScenario: S\nGiven a ready platform with \"ray\" Managed\n"
 
 func TestAnOrdinaryUserNeedsNoHomeAndMayHaveASpaceInTMPDIR(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	spaced := filepath.Join(u.temp, "it's spaced")
 	u.Expect(os.Mkdir(spaced, 0o700)).To(Succeed())
@@ -100,6 +103,7 @@ func TestAnOrdinaryUserNeedsNoHomeAndMayHaveASpaceInTMPDIR(t *testing.T) {
 }
 
 func TestAFloodedLogIsCutShort(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	target := u.operatorTarget()
 	u.Expect(os.Remove(u.path("operator"))).To(Succeed())

@@ -30,6 +30,7 @@ func kubeconfigFor(server string) string {
 }
 
 func TestUpIsPrivateAndIgnoresTheAmbientCluster(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	var requests atomic.Int32
 	ambient := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
@@ -63,6 +64,7 @@ func TestUpIsPrivateAndIgnoresTheAmbientCluster(t *testing.T) {
 }
 
 func TestTwoRunsAtOnceEndCleanlyHoweverTheyEnd(t *testing.T) {
+	t.Parallel()
 	interrupted := newUser(t)
 	killed := newUser(t)
 	first := interrupted.start("run", interrupted.write("a.feature", waitsForEver))
@@ -84,6 +86,7 @@ func TestTwoRunsAtOnceEndCleanlyHoweverTheyEnd(t *testing.T) {
 }
 
 func TestOtherBinariesAreUsedAndAFailedStartShowsTheirLog(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	assets := strings.TrimSpace(u.run(0, "assets", "with space"))
 	u.Expect(u.run(2, "run", "--assets", assets, "--openshift", "4.20")).To(ContainSubstring("choose from 4.21, 4.22, 5.0"))
@@ -99,11 +102,13 @@ func TestOtherBinariesAreUsedAndAFailedStartShowsTheirLog(t *testing.T) {
 }
 
 func TestTheLinkedKubernetesIsTheOneThatVersionsAreChosenFor(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.Expect(u.run(0, "version")).To(ContainSubstring("emulated by v1.%d.", controlplane.BuiltInMinor))
 }
 
 func TestALiveKubeconfigIsKeptAndAKilledRunsIsReplaced(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	expectRefusals := func() {
 		u.Expect(u.run(2, "up", "--kubeconfig-out", "out/kubeconfig")).To(ContainSubstring("is in use"))

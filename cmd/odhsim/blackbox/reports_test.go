@@ -21,6 +21,7 @@ func verdicts(result *reports.Result) (all []string) {
 }
 
 func TestShardsMergedEqualTheWholeRun(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	run := []string{"run", "--tags", "@crds or @ADM-16 or @ADM-8 or @defect:BUG-2 or @defect:BUG-3"}
 	u.run(0, append(run, "--out", "whole")...)
@@ -34,6 +35,7 @@ func TestShardsMergedEqualTheWholeRun(t *testing.T) {
 }
 
 func TestAFailureCanBeKeptAndRerun(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	const feature = "Feature: F\nScenario: sound\nThen the Namespace \"default\" exists\n" +
 		"Scenario: wrong\nThen the Namespace %q already exists\n"
@@ -50,6 +52,7 @@ func TestAFailureCanBeKeptAndRerun(t *testing.T) {
 }
 
 func TestABaselineIsCompared(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.run(0, "bench", "toggle", "--rounds", "2", "--out", "base")
 	u.Expect(u.read("base/bench.txt")).To(MatchRegexp(`BenchmarkLoads/toggle/size=1 1 \d+ ns/op`))
@@ -62,6 +65,7 @@ func TestABaselineIsCompared(t *testing.T) {
 }
 
 func TestACertificateIsSignedAndVerified(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.run(0, "reference", "export", "target", "--projects", "olm")
 	u.run(0, "keygen", "key")
@@ -79,6 +83,7 @@ func TestACertificateIsSignedAndVerified(t *testing.T) {
 }
 
 func TestTheDocumentedJobIsAccepted(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	job, err := filepath.Abs("../../../docs/examples/indexed-job.yaml")
 	u.Expect(err).NotTo(HaveOccurred())

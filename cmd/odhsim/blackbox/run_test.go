@@ -9,6 +9,7 @@ import (
 )
 
 func TestBadInputExitsTwoAndSaysWhere(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	undefined := u.write("undefined.feature", "Feature: F\nScenario: S\nGiven pigs fly\n")
 	negative := u.write("fleet.yaml", "version: 1\npools: [{name: a, count: -1}]\n")
@@ -66,6 +67,7 @@ const wrongExpectations = `Feature: Wrong
 `
 
 func TestFailuresAreExplainedAndCanBeRerun(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	output := u.run(1, "run", u.write("my wrong.feature", wrongExpectations), "--flavour", "odh")
 	for _, want := range []string{

@@ -20,6 +20,7 @@ import (
 )
 
 func TestTheReferenceAsAProcessTarget(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	target := strings.TrimSpace(u.run(0, "reference", "export", "target"))
 	const sample = "@crds or @ADM-1 or @CONV-11 or @PFV-22 or @PFV-37 or @OLM-1 or @BOOT-8 or @HWP-6"
@@ -32,6 +33,7 @@ func TestTheReferenceAsAProcessTarget(t *testing.T) {
 }
 
 func TestAProgramThatCannotStartIsExplained(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.env = append(u.env, "SECRET=leaked", "PASSED=confidential")
 	u.run(0, "reference", "export", ".")
@@ -64,6 +66,7 @@ programs:
 `
 
 func TestSecretsInArgumentsStayOutOfTheLog(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.env = append(u.env, `PASSED=LEAK"<1`)
 	u.run(0, "reference", "export", ".")
@@ -104,6 +107,7 @@ func (u *user) versions() map[string]string {
 const sample = "@ADM-1 or @ADM-7 or @ADM-12 or @CONV-11 or @GPU-2 or @BOOT-3"
 
 func TestAnEmptyClusterIsWrittenToOnlyWhenAllowed(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.up()
 	cluster := []string{"run", "--kubeconfig", "kubeconfig", "--context", "odhsim", "--tags", sample}
@@ -135,6 +139,7 @@ const leavesAPlatform = `Feature: Leaving
 `
 
 func TestWhatAKilledRunLeavesIsPutBackByTheNext(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.up("--apply", u.write("namespace.yaml", usersNamespace))
 	writing := []string{"run", "--kubeconfig", "kubeconfig", "--context", "odhsim", "--allow-writes"}
@@ -168,6 +173,7 @@ func TestWhatAKilledRunLeavesIsPutBackByTheNext(t *testing.T) {
 }
 
 func TestAClusterWithAPlatformIsNeverWrittenTo(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.up("--apply", u.write("dsc.yaml",
 		"{apiVersion: datasciencecluster.opendatahub.io/v2, kind: DataScienceCluster, metadata: {name: default-dsc}, "+

@@ -31,6 +31,7 @@ const taggedFailures = `Feature: Tags
 `
 
 func TestATagExcusesOnlyItsSymptomAndAMistakeHasNoVerdict(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.Expect(u.run(2, "run", u.write("a.feature", taggedFailures))).To(ContainSubstring("This is no symptom of BUG-3"))
 	u.Expect(verdicts(u.result("odhsim-report"))).To(Equal([]string{
@@ -48,6 +49,7 @@ const needsBug2 = `Feature: Settings
 `
 
 func TestARerunKeepsTheSettingsAndThePasses(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.run(1, "run", u.write("a.feature", needsBug2), "--defects", "none")
 	u.Expect(u.run(1, "run", "--rerun-failed")).To(ContainSubstring("1 passed, 1 failed"))
@@ -61,6 +63,7 @@ func TestARerunKeepsTheSettingsAndThePasses(t *testing.T) {
 }
 
 func TestARunThatTestsNothingIsNoPass(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	skipped := u.write("a.feature", "@flavour:rhoai\nFeature: F\nScenario: S\nThen the Namespace \"default\" exists\n")
 	u.Expect(u.run(2, "run", skipped)).To(ContainSubstring("nothing was tested"))
@@ -68,6 +71,7 @@ func TestARunThatTestsNothingIsNoPass(t *testing.T) {
 }
 
 func TestOutputThatCannotBeWrittenIsAnErrorAndCostsNoReport(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	reader, writer, err := os.Pipe()
 	u.Expect(err).NotTo(HaveOccurred())
@@ -90,6 +94,7 @@ func TestOutputThatCannotBeWrittenIsAnErrorAndCostsNoReport(t *testing.T) {
 }
 
 func TestTheVersionFlag(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.Expect(u.run(0, "--version")).To(MatchRegexp(`^odhsim \S+\n$`))
 }
@@ -116,6 +121,7 @@ spec:
 }
 
 func TestAProjectsOwnCRDsAreFuzzedAndAFixTurnsTheFindingGreen(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	const fixedName = "self.metadata.name == 'default-bench'"
 	u.write("crd/kustomization.yaml", "resources: [bases/bench.yaml, bases/widget.yaml]\n")

@@ -15,6 +15,10 @@ import (
 	"io"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/odhsim/odhsim/internal/api"
+
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -123,11 +127,14 @@ func Recover(ctx context.Context, cluster Cluster) error {
 	if err := unpack(r.stored.BinaryData[namespacesKey], &r.namespaces); err != nil {
 		return fmt.Errorf("ConfigMap %s is not a record of odhsim's: %w", recordKey, err)
 	}
-	r.lastAlive = lastWrite(r.stored.ObjectMeta)
-	cluster.Warn(fmt.Sprintf("an earlier run has not cleaned up; waiting %v to see whether it is still alive", silenceOfTheDead))
-	if err := await.Pause(ctx, silenceOfTheDead); err != nil {
-		return err
+	cluster.Warn(fmt.Sprintf("an earlier run has not cleaned up; it counts as dead once it has been silent for %v", silenceOfTheDead))
+	// One heartbeat proves nothing, since it may have been on its way when the run was killed.
+	for heartbeats := 0; r.awaitHeartbeat(ctx); heartbeats++ {
+		if heartbeats > 0 {
+			return ErrBusy
+		}
 	}
+	r.lastAlive = lastWrite(r.stored.ObjectMeta)
 	// This conflicts if the run has sent a heartbeat meanwhile, or if another has taken over.
 	err = r.beat(ctx, map[string]any{"resourceVersion": r.stored.ResourceVersion})
 	if apierrors.IsConflict(err) {
@@ -138,6 +145,24 @@ func Recover(ctx context.Context, cluster Cluster) error {
 	}
 	r.startHeartbeat(ctx)
 	return r.PutBack(ctx)
+}
+
+// awaitHeartbeat reports whether the record changes before its owner counts as dead, and keeps the changed one.
+func (r *Record) awaitHeartbeat(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, silenceOfTheDead)
+	defer cancel()
+	record := await.Query{Kind: api.ConfigMap, Namespace: recordKey.Namespace, Name: recordKey.Name}
+	err := await.Until(ctx, r.cluster.Client, record, await.One(func(seen *unstructured.Unstructured) error {
+		if seen.GetResourceVersion() == r.stored.ResourceVersion {
+			return errors.New("it has not changed")
+		}
+		return api.Reshape(seen, r.stored)
+	}))
+	if err != nil {
+		// A watch that could not be had has shown nothing, so the time must pass all the same.
+		<-ctx.Done()
+	}
+	return err == nil
 }
 
 func lastWrite(obj metav1.ObjectMeta) time.Time {
