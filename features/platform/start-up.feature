@@ -56,7 +56,8 @@ Feature: The operator reads its surroundings
   @BOOT-7 @defect:BUG-9 @provisional @id:start-up-7
   Scenario: Monitoring works in a namespace of the user's choice
     Given a DSCInitialization with {monitoring: {managementState: Managed, namespace: team-metrics}}
-    Then the Monitoring has condition "Ready" True
+    Then the Monitoring has condition "ProvisioningSucceeded" True
+    And the Monitoring has condition "Ready" True
 
   @BOOT-7 @defect:BUG-9 @provisional @id:start-up-8
   Scenario: Components work in an unlabelled namespace of the user's choice

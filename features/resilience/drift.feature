@@ -46,7 +46,8 @@ Feature: Drift is repaired
 
   @DSC-15 @id:drift-6
   Scenario: An edit of a component's own object is reverted
-    Given I set "trustyai" to Managed
+    Given I patch the DataScienceCluster with spec {components: {trustyai: {managementState: Managed, eval: {lmeval: {permitOnline: deny}}}}}
+    And the TrustyAI exists
     When I patch the TrustyAI with spec {eval: {lmeval: {permitOnline: allow}}}
     Then the TrustyAI has spec {eval: {lmeval: {permitOnline: deny}}}
 

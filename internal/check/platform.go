@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/odhsim/odhsim/internal/api"
@@ -45,7 +47,8 @@ func (c *checker) followPlatform(ctx context.Context, e *entry) error {
 	if kindOf(e.source) == api.DSCInitialization.GroupKind() {
 		e.noteInitialization(status)
 	} else {
-		e.noteComponents(status)
+		c.noteComponents(ctx, e, status)
+		e.noteReplaced(c.Release.Components, response.Object)
 	}
 	return nil
 }
@@ -64,7 +67,7 @@ func (e *entry) noteInitialization(status common.Status) {
 	}
 }
 
-func (e *entry) noteComponents(status common.Status) {
+func (c *checker) noteComponents(ctx context.Context, e *entry, status common.Status) {
 	var ready []string
 	explained := false
 	for _, component := range release.EveryComponent() {
@@ -76,7 +79,8 @@ func (e *entry) noteComponents(status common.Status) {
 			ready = append(ready, name)
 		default:
 			explained = true
-			e.note("not ready", fieldpath.Path{"spec", "components", component.Key}, "%s: %s", name, condition.Message)
+			stanza := fieldpath.Path{"spec", "components", component.Key}
+			e.note("not ready", stanza, "%s: %s", name, c.whyNotReady(ctx, component, *condition))
 		}
 	}
 	overall := status.Condition("Ready")
@@ -85,5 +89,32 @@ func (e *entry) noteComponents(status common.Status) {
 	}
 	if len(ready) > 0 {
 		e.note("ready", nil, "%s", strings.Join(ready, ", "))
+	}
+}
+
+// whyNotReady asks the component's own object where the DataScienceCluster only says that its pass ended early.
+func (c *checker) whyNotReady(ctx context.Context, component api.Component, summary common.Condition) string {
+	if summary.Reason != "ConditionNotSet" {
+		return summary.Message
+	}
+	own := c.Read(ctx, api.Object(component.GVK(), "", component.ObjectName()))
+	if own.Err != nil {
+		return summary.Message
+	}
+	for _, condition := range api.StatusOf(own.Object).Conditions {
+		if condition.Status == metav1.ConditionFalse && condition.Severity == "" && condition.Reason != summary.Reason {
+			return condition.Message
+		}
+	}
+	return summary.Message
+}
+
+// noteReplaced points out a Managed stanza that the schema still admits, and that nothing acts on.
+func (e *entry) noteReplaced(components release.Components, dsc *unstructured.Unstructured) {
+	for _, component := range components {
+		stanza := fieldpath.Path{"spec", "components", component.Replaces}
+		if component.Replaces != "" && stanza.Child("managementState").In(dsc.Object) == string(common.Managed) {
+			e.note("not ready", stanza, "%s is Managed, but nothing is deployed for it: %s has replaced it", component.Replaces, component.Key)
+		}
 	}
 }

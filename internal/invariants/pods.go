@@ -47,7 +47,7 @@ func (t *trial) checkInjection(ctx context.Context, workload api.Workload, profi
 	if injected.Err != nil && !injected.Refused() {
 		return fmt.Errorf("sending a %s with the profile: %w", workload.Kind.Kind, injected.Err)
 	}
-	if injected.Err != nil || reflect.DeepEqual(injected.Object.Object["spec"], bare.Object["spec"]) {
+	if injected.Refused() || reflect.DeepEqual(injected.Object.Object["spec"], bare.Object["spec"]) {
 		return nil
 	}
 	pod, err := workloads.Pod(injected.Object)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -131,6 +133,10 @@ func switchedOff(components release.Components, dsc *unstructured.Unstructured) 
 func (t *trial) checkRemoved(ctx context.Context, components []api.Component) {
 	for _, component := range components {
 		for _, query := range []await.Query{{Kind: component.GVK()}, testbed.OperandsOf(component)} {
+			// A module's kind is served only once the module has been deployed.
+			if _, err := query.List(ctx, t.Client); meta.IsNoMatchError(err) {
+				continue
+			}
 			left := t.Await(ctx, query, await.Gone)
 			if left != nil && ctx.Err() == nil {
 				t.noteViolation("left behind", "", "%s is off, but %v", component.Name(), left)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/internal/api"
@@ -41,6 +43,10 @@ func (t *trial) currentState(ctx context.Context) (state, error) {
 	facts := state{}
 	for i, kind := range kinds {
 		list, err := await.Query{Kind: kind}.List(ctx, t.Client)
+		// A module's kind is served only once the module has been deployed.
+		if meta.IsNoMatchError(err) {
+			continue
+		}
 		if err != nil {
 			return nil, fmt.Errorf("listing each %s: %w", kind.Kind, err)
 		}

@@ -60,7 +60,11 @@ func webhookConfiguration(kind, pathPrefix string, r *release.Release) *unstruct
 		}
 		rule := admissionv1.RuleWithOperations{
 			Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
-			Rule:       admissionv1.Rule{APIGroups: []string{described.Group}, APIVersions: described.Versions, Resources: described.Resources},
+			Rule: admissionv1.Rule{
+				APIGroups:   []string{described.Group},
+				APIVersions: described.Versions,
+				Resources:   described.Resources,
+			},
 		}
 		if described.Deletions {
 			rule.Operations = append(rule.Operations, admissionv1.Delete)

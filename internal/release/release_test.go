@@ -128,7 +128,7 @@ func TestAReleaseHasOnlyItsOwnDefects(t *testing.T) {
 func TestAMisspeltNameIsNeverTakenForAbsent(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(Named("3.9")).Error().To(MatchError(ContainSubstring("3.4.0-ea.1, 3.4, 3.5")))
-	g.Expect(func() { Baseline().Has("reconcilation") }).To(Panic())
+	g.Expect(func() { Baseline().Has("no-such-capability") }).To(Panic())
 }
 
 func TestChangesAreWorkedOutFromTheDescriptions(t *testing.T) {

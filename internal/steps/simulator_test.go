@@ -92,7 +92,7 @@ func TestStepsAskTheSimulatorForWhatTheySay(t *testing.T) {
 		}
 		s.fails(`the driver image "c" is pushed`, "no step has built")
 		s.fails(`the pods of "nothing" crash`, "there is no component")
-		s.fails(`a fleet of [{nmae: a}]`, "nmae")
+		s.fails(`a fleet of [{colour: a}]`, "colour")
 		s.fails(`the "Nothing" API is served`, "no stand-in")
 		s.fails(`the "nothing" operator is installed`, "nothing")
 
