@@ -13,7 +13,7 @@ Feature: An older client leaves newer components alone
       | rewrites | trainer        |
       | rewrites | mlflowoperator |
 
-    @needs:spark-stanza
+    @needs:spark
     Examples:
       | action | component     |
       | labels | sparkoperator |
