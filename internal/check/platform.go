@@ -114,7 +114,7 @@ func (e *entry) noteReplaced(components release.Components, dsc *unstructured.Un
 	for _, component := range components {
 		stanza := fieldpath.Path{"spec", "components", component.Replaces}
 		if component.Replaces != "" && stanza.Child("managementState").In(dsc.Object) == string(common.Managed) {
-			e.note("not ready", stanza, "%s is Managed, but nothing is deployed for it: %s has replaced it", component.Replaces, component.Key)
+			e.note("not ready", stanza, "%s is Managed, but nothing acts on it: use %s", component.Replaces, component.Key)
 		}
 	}
 }
