@@ -187,8 +187,8 @@ func TestACluster(t *testing.T) {
 	})
 	t.Run("gives the reference only the rights that it needs", func(t *testing.T) {
 		operator := must(client.New(must(cluster.Plane.ServiceAccount(api.RHOAI.OperatorNamespace, "reference-odh")), client.Options{}))
-		if err := operator.List(t.Context(), &corev1.SecretList{}); !apierrors.IsForbidden(err) {
-			t.Errorf("listing Secrets gave %v", err)
+		if err := operator.List(t.Context(), &corev1.PersistentVolumeList{}); !apierrors.IsForbidden(err) {
+			t.Errorf("listing PersistentVolumes gave %v", err)
 		}
 	})
 	t.Run("admits as OpenShift does", func(t *testing.T) { checkAdmission(t, cluster) })

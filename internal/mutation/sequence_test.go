@@ -5,10 +5,25 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/release"
+
 	"github.com/odhsim/odhsim/internal/schemas"
 )
 
-const clusterCRD = "../../fixtures/crds/datasciencecluster.opendatahub.io_datascienceclusters.yaml"
+// clusterKind returns the baseline's DataScienceCluster.
+func clusterKind(t *testing.T) *schemas.Kind {
+	t.Helper()
+	crds, err := release.Baseline().CRDs(api.ProjectODH, api.ODH)
+	if err != nil {
+		t.Fatal(err)
+	}
+	kind, err := schemas.New(crds[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	return kind
+}
 
 func readKind(t *testing.T, path string) *schemas.Kind {
 	t.Helper()
@@ -30,7 +45,7 @@ func generatorFor(kind *schemas.Kind, seed int64) *Generator {
 }
 
 func TestOneSeedReplaysExactlyAndAnotherDiffers(t *testing.T) {
-	kind := readKind(t, clusterCRD)
+	kind := clusterKind(t)
 	chain := func(seed int64) Sequence { return generatorFor(kind, seed).Chain(t.Context(), kind, 6) }
 	first := chain(7)
 	if !reflect.DeepEqual(first, chain(7)) {
@@ -42,7 +57,7 @@ func TestOneSeedReplaysExactlyAndAnotherDiffers(t *testing.T) {
 }
 
 func TestShrinkingLeavesOnlyWhatMatters(t *testing.T) {
-	kind := readKind(t, clusterCRD)
+	kind := clusterKind(t)
 	sequence := generatorFor(kind, 7).Chain(t.Context(), kind, 6)
 	places := kind.Version(sequence[0].Version).Places(sequence[0].Body)
 	needed := places[slices.IndexFunc(places, schemas.Place.Leaf)]

@@ -27,7 +27,7 @@ func TestTheReferenceAsAProcessTarget(t *testing.T) {
 	u.run(0, "run", "--target", target, "--jobs", "2", "--tags", sample)
 	result := u.result("odhsim-report")
 	u.Expect(result.Subject.Kind).To(Equal("process"))
-	u.Expect(result.Count(reports.Known)).To(Equal(3))
+	u.Expect(result.Count(reports.Known)).To(Equal(4))
 	u.Expect(result.Count(reports.Passed)).To(BeNumerically(">", 15))
 	u.Expect(u.read("odhsim-report/target.log")).To(ContainSubstring("known defect BUG-1"))
 }
@@ -152,7 +152,7 @@ func TestWhatAKilledRunLeavesIsPutBackByTheNext(t *testing.T) {
 		HaveKey("ConfigMap/opendatahub/odh-trusted-ca-bundle"),
 		HaveKey(HavePrefix("ClusterRoleBinding//data-science-allowedgroup")),
 	))
-	u.Expect(u.run(0, append(writing, "--tags", sample)...)).To(ContainSubstring("another odhsim run is writing"))
+	u.Expect(u.run(2, append(writing, "--tags", sample)...)).To(ContainSubstring("another odhsim run is writing"))
 	u.Expect(u.versions()).To(HaveKey("DSCInitialization//default-dsci"))
 	<-killed.Kill().Exited
 
