@@ -1,4 +1,4 @@
-@admission @monitoring @needs:monitor-injection
+@admission @monitoring @needs:reconciliation @needs:monitor-injection
 Feature: A monitor takes the monitoring label of its namespace
 
   @MON-20 @lacks:monitor-scrape-label @id:monitor-labels-1

@@ -59,6 +59,7 @@ Feature: A workload names its profile
   Scenario: A workload that lets go of a deleted profile also loses the note of its namespace
     Given a hardware profile "small" of "cpu=1..1"
     And I launch the Notebook "lab" with profile "small"
+    And the response has {metadata: {annotations: {opendatahub.io/hardware-profile-namespace: $(namespace)}}}
     When I delete the HardwareProfile "small"
     And I give the Notebook "lab" no profile
     Then the response has {metadata: {annotations: null}}

@@ -33,6 +33,10 @@ func (t *trial) inSession(ctx context.Context, cluster *simulated.Cluster, work 
 		return fmt.Errorf("starting a session: %w", err)
 	}
 	err = work(&trial{Session: session, cluster: cluster, kind: t.kind, outcome: t.outcome})
+	// A check that has run out of time must still be undone, since the cluster goes on being used.
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		ctx = context.WithoutCancel(ctx)
+	}
 	return errors.Join(err, session.Close(ctx))
 }
 

@@ -89,7 +89,10 @@ func scenariosOf(t *testing.T, requirement certify.Requirement, filter string) [
 	checks, _ := suite.Filter(suite.ChecksOf(all), filter)
 	var chosen []suite.Scenario
 	for _, check := range checks {
-		chosen = append(chosen, check.Scenario)
+		baseline := release.Baseline()
+		if check.Scenario.Traits.RuledOut(api.ODH.Name, baseline, baseline.Version.String()) == "" {
+			chosen = append(chosen, check.Scenario)
+		}
 	}
 	return chosen
 }
@@ -128,7 +131,8 @@ func TestATargetThatDoesNothingPassesOnlyWhatItsCRDsDecide(t *testing.T) {
 			if seenToFail && slices.ContainsFunc(scenario.Steps, func(s suite.Step) bool { return awaitsTheOperator.MatchString(s.Text) }) {
 				continue
 			}
-			if outcome := outcomeOf(t, cluster, impatient(t, scenario)); outcome != reports.Failed {
+			// An invariant that cannot set up its platform has no verdict, which is no pass either.
+			if outcome := outcomeOf(t, cluster, impatient(t, scenario)); outcome != reports.Failed && outcome != reports.Errored {
 				t.Errorf("%s: %s, although the target does nothing", scenario.Title(), outcome)
 			}
 			seenToFail = true
