@@ -16,7 +16,7 @@ const widgetCRD = "testdata/widgets.yaml"
 const seeds = 100
 
 func TestABodyKeepsEveryConstraintAndHoldsItsFocus(t *testing.T) {
-	kind := readKind(t, widgetCRD)
+	kind := widgetKind(t)
 	version := kind.Stored
 	for seed := range int64(seeds) {
 		g := generatorFor(kind, seed)
@@ -38,7 +38,7 @@ func TestABodyKeepsEveryConstraintAndHoldsItsFocus(t *testing.T) {
 }
 
 func TestAnInvalidValueBreaksOneConstraint(t *testing.T) {
-	kind := readKind(t, widgetCRD)
+	kind := widgetKind(t)
 	version := kind.Stored
 	g := generatorFor(kind, 1)
 	g.Density = 1
@@ -67,7 +67,7 @@ func TestAnInvalidValueBreaksOneConstraint(t *testing.T) {
 func fieldUnderSpec(path fieldpath.Path) string { return path[:min(2, len(path))].String() }
 
 func TestANearMissChangesACopy(t *testing.T) {
-	kind := readKind(t, widgetCRD)
+	kind := widgetKind(t)
 	for seed := range int64(seeds) {
 		g := generatorFor(kind, seed)
 		body := g.Body(kind.Stored, false, nil)
@@ -80,7 +80,7 @@ func TestANearMissChangesACopy(t *testing.T) {
 }
 
 func TestAnEditStaysOnItsSideOfTheStatus(t *testing.T) {
-	kind := readKind(t, widgetCRD)
+	kind := widgetKind(t)
 	for seed := range int64(seeds) {
 		g := generatorFor(kind, seed)
 		body := g.Body(kind.Stored, false, nil)
@@ -95,7 +95,7 @@ func TestAnEditStaysOnItsSideOfTheStatus(t *testing.T) {
 }
 
 func TestADetourUnsetsAFieldBetweenTwoValues(t *testing.T) {
-	kind := readKind(t, widgetCRD)
+	kind := widgetKind(t)
 	version := kind.Stored
 	g := generatorFor(kind, 1)
 	path := fieldpath.Path{"spec", "code"}
@@ -113,7 +113,7 @@ func TestADetourUnsetsAFieldBetweenTwoValues(t *testing.T) {
 }
 
 func TestTheDictionaryLearnsFromRulesAndDefaults(t *testing.T) {
-	kind := readKind(t, widgetCRD)
+	kind := widgetKind(t)
 	words := NewDictionary([]*schemas.Kind{kind})
 	note := kind.Stored.Root.At(fieldpath.Path{"spec", "note"})
 	if !reflect.DeepEqual(words.texts[note], []string{"plain", "sealed"}) || !reflect.DeepEqual(words.numbers[note], []int64{5}) {

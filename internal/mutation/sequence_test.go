@@ -25,9 +25,9 @@ func clusterKind(t *testing.T) *schemas.Kind {
 	return kind
 }
 
-func readKind(t *testing.T, path string) *schemas.Kind {
+func widgetKind(t *testing.T) *schemas.Kind {
 	t.Helper()
-	folder, err := schemas.Read(path)
+	folder, err := schemas.Read(widgetCRD)
 	if err != nil {
 		t.Fatal(err)
 	}

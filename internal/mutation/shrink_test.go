@@ -9,7 +9,7 @@ import (
 )
 
 func TestShrinkingKeepsTheWriteAndTheItemThatShowTheFault(t *testing.T) {
-	kind := readKind(t, widgetCRD)
+	kind := widgetKind(t)
 	sequence := Updates(kind.Stored,
 		fields{"spec": fields{"size": 2}},
 		fields{"spec": fields{"size": 3, "tags": []any{"a", "b", "bad", "c"}}},
@@ -37,7 +37,7 @@ func TestShrinkingKeepsTheWriteAndTheItemThatShowTheFault(t *testing.T) {
 }
 
 func TestShrinkingKeepsToItsBudget(t *testing.T) {
-	kind := readKind(t, widgetCRD)
+	kind := widgetKind(t)
 	sequence := generatorFor(kind, 1).Chain(t.Context(), kind, 5)
 	for budget := range 8 {
 		calls := 0
