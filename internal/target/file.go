@@ -34,6 +34,7 @@ type File struct {
 	Timeout    time.Duration `yaml:"timeout,omitempty"`
 	Settle     time.Duration `yaml:"settle,omitempty"`
 	Programs   []Program     `yaml:"programs,omitempty"`
+	Images     []Image       `yaml:"images,omitempty"`
 	Cluster    *Cluster      `yaml:"cluster,omitempty"`
 	// These three are read only by certify.
 	Contact  string   `yaml:"contact,omitempty"`
@@ -110,6 +111,9 @@ func Load(path string) (*File, error) {
 		if err := f.resolveProgram(i); err != nil {
 			return nil, err
 		}
+	}
+	if err := f.loadImages(); err != nil {
+		return nil, err
 	}
 	if f.Cluster != nil {
 		if err := f.resolvePath(&f.Cluster.Kubeconfig, "cluster", "kubeconfig"); err != nil {
