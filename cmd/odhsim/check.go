@@ -27,6 +27,7 @@ func checkCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.From, "from", "", "`path` of the old manifests, which are applied first")
 	cmd.Flags().StringVar(&options.ToVersion, "to-version", "",
 		"print the manifests in this API `version`; the verdict then goes to standard error")
+	cmd.Flags().BoolVar(&options.Strict, "strict", false, "fail on warnings too")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		options.Paths = paths
 		return j.Check(cmd.Context(), options)

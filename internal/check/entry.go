@@ -39,7 +39,7 @@ func newEntry(input *Input, source manifest.Object) *entry {
 
 // cycleCase is the verdict on an overlay that cannot be built.
 func cycleCase(input Input) reports.Case {
-	remark := reports.Remark{Topic: "cycle", Finding: true, File: input.cycle.File, Line: input.cycle.Line, Text: input.cycle.Message}
+	remark := reports.Remark{Level: reports.Error, Topic: "cycle", File: input.cycle.File, Line: input.cycle.Line, Text: input.cycle.Message}
 	return reports.Case{
 		Suite: input.Name, Name: "Kustomization " + input.Name, File: remark.File, Line: remark.Line,
 		Outcome: reports.Failed, Verdict: "not built", Message: remark.String(), Remarks: []reports.Remark{remark},
@@ -47,7 +47,7 @@ func cycleCase(input Input) reports.Case {
 }
 
 func (e *entry) remark(topic string, path fieldpath.Path, text string) reports.Remark {
-	remark := reports.Remark{Topic: topic, Field: path.String(), Text: text}
+	remark := reports.Remark{Level: reports.Note, Topic: topic, Field: path.String(), Text: text}
 	remark.File, remark.Line = e.input.locate(e.source, path...)
 	return remark
 }
@@ -58,7 +58,7 @@ func (e *entry) note(topic string, path fieldpath.Path, format string, args ...a
 
 func (e *entry) fail(topic string, path fieldpath.Path, format string, args ...any) {
 	finding := e.remark(topic, path, fmt.Sprintf(format, args...))
-	finding.Finding = true
+	finding.Level = reports.Error
 	e.Remarks = append(e.Remarks, finding)
 	e.Outcome = reports.Failed
 	e.Field = cmp.Or(e.Field, finding.Field)
@@ -72,7 +72,7 @@ func (e *entry) failUnless(inDoubt bool, topic string, path fieldpath.Path, form
 		return
 	}
 	warning := e.remark(topic, path, fmt.Sprintf(format, args...)+" (the input's own release may differ)")
-	warning.Warning = true
+	warning.Level = reports.Warning
 	e.Remarks = append(e.Remarks, warning)
 }
 

@@ -24,12 +24,15 @@ type CheckOptions struct {
 	// ToVersion has the manifests printed in this API version; the verdict then goes to standard error.
 	ToVersion string
 	Format    reports.Format
+	// Strict has warnings fail the check.
+	Strict bool
 }
 
 // A checking is a Job's work on manifests.
 type checking struct {
 	*Job
 	options check.Options
+	strict  bool
 	// ownPlatform is set if a target or an existing cluster answers, whatever release the manifests are for.
 	ownPlatform bool
 	tasks       []*checkTask
@@ -53,7 +56,7 @@ func (j *Job) Check(ctx context.Context, given CheckOptions) error {
 	if err := j.withdrawEarlierVerdict(); err != nil {
 		return err
 	}
-	c := &checking{Job: j, options: check.Options{ToVersion: given.ToVersion}}
+	c := &checking{Job: j, options: check.Options{ToVersion: given.ToVersion}, strict: given.Strict}
 	inputs, err := c.load(given)
 	if err != nil {
 		return err
@@ -205,6 +208,8 @@ func (c *checking) collect() error {
 			c.converted = append(c.converted, string(text))
 		}
 	}
+	c.result.Strict = c.strict
+	c.result.Settle()
 	return nil
 }
 

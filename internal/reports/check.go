@@ -8,10 +8,14 @@ import (
 	"strings"
 )
 
-// An Input is a set of manifests that got a cluster of its own. Its cases have its name as their suite.
+// An Input is the manifests that go to one cluster. Its cases have its name as their suite.
 type Input struct {
-	Name    string   `json:"name"`
-	Flavour string   `json:"flavour"`
+	Name    string `json:"name"`
+	Flavour string `json:"flavour"`
+	// Paths are the overlays, charts and files that make up the cluster, if its name does not say.
+	Paths []string `json:"paths,omitempty"`
+	// Remarks belong to no object, such as one on a folder that cannot be built. Notes have no place either.
+	Remarks []Remark `json:"remarks,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 	// Release is the name of the one that it was judged by, and JudgedBy says which and why. Both are empty if it holds
 	// nothing to judge.
@@ -31,35 +35,8 @@ type Omission struct {
 
 func (o Omission) String() string { return o.Path + ": " + o.Reason }
 
-// TopicNotChecked is the topic of a remark that says what was not looked at.
-const TopicNotChecked = "not checked"
-
 // reasonUnjudged is why the kinds in Unchecked have no cases.
 const reasonUnjudged = "odhsim gives no verdict on this kind"
-
-// A Remark is one thing to know about a manifest.
-type Remark struct {
-	// Topic is a word such as refused, lost, defaulted or placement.
-	Topic string `json:"topic"`
-	// Finding is set if it fails the check, and Warning if it only might be a fault. Otherwise it is a note.
-	Finding bool   `json:"finding"`
-	Warning bool   `json:"warning,omitempty"`
-	Field   string `json:"field,omitempty"`
-	File    string `json:"file"`
-	Line    int    `json:"line"`
-	Text    string `json:"text"`
-}
-
-func (r Remark) String() string {
-	level := "note"
-	if r.Warning {
-		level = "warning"
-	}
-	if r.Finding {
-		level = "error"
-	}
-	return fmt.Sprintf("%s:%d: %s: %s: %s", r.File, r.Line, level, r.Topic, r.Text)
-}
 
 // JudgedBy says in one line by which release the inputs were judged, and why. It is empty for other commands' results.
 func (r *Result) JudgedBy() string {
@@ -77,7 +54,7 @@ func (r *Result) JudgedBy() string {
 }
 
 func (c Case) warnings() []Remark {
-	return slices.DeleteFunc(slices.Clone(c.Remarks), func(remark Remark) bool { return !remark.Warning })
+	return slices.DeleteFunc(slices.Clone(c.Remarks), func(remark Remark) bool { return remark.Level != Warning })
 }
 
 // UncheckedKinds lists what was not judged, with counts.
@@ -132,6 +109,9 @@ func (r *Result) WriteCheck(w io.Writer) error {
 			line("", "== %s, on %s, flavour %s", input.Name, r.Subject, input.Flavour)
 		} else {
 			line("", "== %s, on %s, flavour %s: %s", input.Name, r.Subject.Name, input.Flavour, input.JudgedBy)
+		}
+		for _, remark := range input.Remarks {
+			line("", "%s", remark)
 		}
 		for _, c := range r.Cases {
 			if c.Suite != input.Name {

@@ -53,7 +53,7 @@ func TestEveryFormatNamesTheReleaseAndTheWarnings(t *testing.T) {
 		Inputs:  []reports.Input{{Name: "operator"}, {Name: "repo", JudgedBy: why}},
 		Cases: []reports.Case{{
 			Suite: "repo", Name: "Notebook lab", Outcome: reports.Passed,
-			Remarks: []reports.Remark{{Topic: "refused", Warning: true, Text: "it may differ"}},
+			Remarks: []reports.Remark{{Topic: "refused", Level: reports.Warning, Text: "it may differ"}},
 		}},
 	}
 	for format, test := range map[string]struct {

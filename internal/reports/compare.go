@@ -237,7 +237,11 @@ func (d Difference) asCase() Case {
 	c.Defects = nil
 	c.Reproducer = ""
 	c.Message = strings.TrimSpace(fmt.Sprintf("%s: %s\n%s", d.Kind, d.outcomes(), c.Message))
-	c.Remarks = []Remark{{Topic: d.Kind, Finding: d.Worse(), File: c.File, Line: c.Line, Text: d.outcomes()}}
+	level := Note
+	if d.Worse() {
+		level = Error
+	}
+	c.Remarks = []Remark{{Level: level, Topic: d.Kind, File: c.File, Line: c.Line, Text: d.outcomes()}}
 	switch {
 	case d.Worse():
 		c.Outcome = Failed

@@ -43,10 +43,10 @@ func (r *Result) WriteGitHub(w io.Writer) error {
 
 func annotate(text *strings.Builder, c Case, remark Remark) {
 	level := "notice"
-	if remark.Warning || remark.Topic == TopicNotChecked {
+	if remark.Level == Warning || remark.Topic == TopicNotChecked {
 		level = "warning"
 	}
-	if remark.Finding {
+	if remark.Fails(false) {
 		level = "error"
 	}
 	file := githubProperty.Replace(remark.File)

@@ -60,7 +60,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	g.Expect(render(t, result.WriteMarkdown)).NotTo(MatchRegexp(`[^\\]<img|[^\\]\[a|\x1b`))
 	g.Expect(render(t, result.WriteText)).NotTo(ContainSubstring("\x1b"))
 	result.Subject.Name = "target"
-	result.Cases[1].Remarks = []reports.Remark{{Finding: true, File: "a,b.yaml", Line: 3, Text: markup}}
+	result.Cases[1].Remarks = []reports.Remark{{Level: reports.Error, File: "a,b.yaml", Line: 3, Text: markup}}
 	g.Expect(render(t, result.WriteGitHub)).To(And(HavePrefix("::error file=a%2Cb.yaml,line=3,"), Not(ContainSubstring("\n::"))))
 }
 

@@ -35,6 +35,8 @@ type Result struct {
 	Shard *Shard `json:"shard,omitempty"`
 	// Inputs are set if manifests were checked.
 	Inputs []Input `json:"inputs,omitempty"`
+	// Strict is set if warnings fail the check.
+	Strict bool `json:"strict,omitempty"`
 }
 
 // A Subject is what was judged, and on what.
@@ -170,14 +172,14 @@ func (r *Result) Failing() bool {
 	if r.Certificate != nil {
 		return r.Certificate.Result == Failure
 	}
-	return r.Count(Failed) > 0
+	return r.Count(Failed) > 0 || r.inputsFail()
 }
 
 // Untested says why a result shows nothing about its target, or is empty if it does show something.
 // A shard may rightly be empty, so only the whole is judged.
 func (r *Result) Untested() string {
 	switch {
-	case r.Shard != nil || r.Count(Skipped) < len(r.Cases):
+	case r.Shard != nil || r.Count(Skipped) < len(r.Cases) || r.inputsFail():
 		return ""
 	case len(r.Cases) == 0:
 		return "nothing was tested"
