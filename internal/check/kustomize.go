@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
@@ -54,15 +53,8 @@ func runBuild(folder string) *build {
 }
 
 func (b *build) run() error {
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(b, b.root)
-	if err != nil {
-		return err
-	}
-	text, err := resources.AsYaml()
-	if err != nil {
-		return err
-	}
-	b.input.Objects, err = manifest.Objects("its output", text)
+	var err error
+	b.input.Objects, err = manifest.Kustomize(b, b.root)
 	for i := range b.input.Objects {
 		b.input.Objects[i].Source.File = b.kustomization
 	}
@@ -114,7 +106,7 @@ func (b *build) inspect(file string, data []byte) error {
 	fault, _ := errors.AsType[*manifest.Error](err)
 	if fault != nil && !isKustomization(file) && (!fault.Parsed || fault.Quantity) {
 		// A plugin's configuration must not get past the screen because of a fault beside it.
-		if builtinVersion.Match(data) {
+		if manifest.MayConfigurePlugin(data) {
 			return fault
 		}
 		b.doubts = append(b.doubts, fault)
@@ -128,5 +120,5 @@ func (b *build) inspect(file string, data []byte) error {
 		b.component = slices.ContainsFunc(objects, func(obj manifest.Object) bool { return obj.GetKind() == types.ComponentKind })
 	}
 	b.input.fragments = append(b.input.fragments, objects...)
-	return screenFile(file, objects, others)
+	return manifest.ScreenFile(file, objects, others)
 }

@@ -1,13 +1,14 @@
-package check
+package manifest
 
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
+	"strconv"
 
 	"github.com/odhsim/odhsim/internal/fieldpath"
-	"github.com/odhsim/odhsim/internal/manifest"
-	"github.com/odhsim/odhsim/internal/schemas"
 )
 
 // builtinPlugin is the apiVersion of the configuration of kustomize's own generators and transformers.
@@ -23,10 +24,13 @@ var (
 	inlineKey = regexp.MustCompile(`(?i)^(patch|patches|jsonOp|patchesStrategicMerge|generators|transformers|validators)$`)
 )
 
-// screenFile screens those of a file's documents that give kustomize instructions.
-func screenFile(file string, objects []manifest.Object, others []manifest.Document) error {
+// MayConfigurePlugin reports whether a file that cannot be parsed might still give kustomize instructions.
+func MayConfigurePlugin(data []byte) bool { return builtinVersion.Match(data) }
+
+// ScreenFile refuses a file whose instructions would have kustomize fetch something, or read YAML that is past our limits.
+func ScreenFile(file string, objects []Object, others []Document) error {
 	for _, obj := range objects {
-		if !isKustomization(file) && obj.GetAPIVersion() != builtinPlugin {
+		if !IsKustomization(file) && obj.GetAPIVersion() != builtinPlugin {
 			continue
 		}
 		path, err := screen(obj.Object, nil, "")
@@ -35,7 +39,7 @@ func screenFile(file string, objects []manifest.Object, others []manifest.Docume
 		}
 	}
 	for _, document := range others {
-		if !isKustomization(file) && !document.Has("kind") {
+		if !IsKustomization(file) && !document.Has("kind") {
 			continue
 		}
 		value, _ := document.Value()
@@ -55,7 +59,7 @@ func screen(value any, path fieldpath.Path, key string) (fieldpath.Path, error) 
 		return path, screenText(text, key)
 	}
 	_, isList := value.([]any)
-	for _, inner := range schemas.Keys(value) {
+	for _, inner := range keysOf(value) {
 		if !isList {
 			key = inner
 		}
@@ -74,8 +78,8 @@ func screenText(text, key string) error {
 	if !inlineKey.MatchString(key) {
 		return nil
 	}
-	objects, _, err := manifest.Split("the inline YAML", []byte(text))
-	fault, _ := errors.AsType[*manifest.Error](err)
+	objects, _, err := Split("the inline YAML", []byte(text))
+	fault, _ := errors.AsType[*Error](err)
 	if fault != nil && fault.Parsed {
 		return fault
 	}
@@ -89,4 +93,15 @@ func screenText(text, key string) error {
 		}
 	}
 	return nil
+}
+
+// keysOf returns the keys of a mapping or the indexes of a list, in order.
+func keysOf(value any) []string {
+	fields, _ := value.(map[string]any)
+	keys := slices.Sorted(maps.Keys(fields))
+	items, _ := value.([]any)
+	for i := range items {
+		keys = append(keys, strconv.Itoa(i))
+	}
+	return keys
 }
