@@ -22,8 +22,6 @@ import (
 
 // Options change what a check does.
 type Options struct {
-	// From is applied first, if it has objects.
-	From Input
 	// ToVersion asks for each object whose kind has this version in that version. Unknown fields then count as losses.
 	ToVersion string
 }
@@ -58,7 +56,7 @@ type checker struct {
 
 // Unjudged returns the report of an input that needs no cluster.
 func Unjudged(input Input, flavour string) Report {
-	summary := reports.Input{Name: input.Name, Flavour: flavour, Unchecked: input.unchecked(judged), PassedOver: input.passedOver}
+	summary := reports.Input{Name: input.Name, Flavour: flavour, Unchecked: countUnchecked(input, judged), PassedOver: input.PassedOver}
 	return Report{Input: summary}
 }
 
@@ -84,16 +82,14 @@ func Run(
 		Flavour:    session.Target.Flavour.Name,
 		Release:    choice.Release.Name,
 		JudgedBy:   choice.String(),
-		Unchecked:  input.unchecked(c.getsVerdict),
-		PassedOver: slices.Concat(options.From.passedOver, input.passedOver),
+		Unchecked:  countUnchecked(input, c.getsVerdict),
+		PassedOver: input.PassedOver,
 	}
-	if input.cycle != nil {
-		c.report.Cases = []reports.Case{cycleCase(input)}
-	}
+	c.report.Cases = problemCases(input)
 	if !slices.ContainsFunc(input.Objects, c.getsVerdict) {
 		return c.report, nil
 	}
-	if c.dryRunsOnly && (options.ToVersion != "" || len(options.From.Objects) > 0) {
+	if c.dryRunsOnly && (options.ToVersion != "" || len(input.Old) > 0) {
 		return c.report, errors.New("converting, and applying old manifests first, need the simulated cluster")
 	}
 	ctx, cancel := cluster.Bind(ctx)

@@ -47,8 +47,8 @@ func (c Choice) String() string {
 func Choose(inputs []Input, flag string, options Options) ([]Choice, error) {
 	var choices []Choice
 	for _, input := range inputs {
-		objects := slices.Concat(options.From.Objects, input.Objects)
-		subscriptions := subscriptionsFor(input, inputs, options.From)
+		objects := slices.Concat(input.Old, input.Objects)
+		subscriptions := subscriptionsFor(input, inputs)
 		choice := bySubscriptions(subscriptions).forConversion(input, options.ToVersion)
 		if flag != "" {
 			var err error
@@ -91,9 +91,9 @@ type subscription struct {
 	title string
 }
 
-func subscriptionsIn(input Input, title string) []subscription {
+func subscriptionsIn(objects []manifest.Object, title string) []subscription {
 	var found []subscription
-	for _, obj := range input.Objects {
+	for _, obj := range objects {
 		for _, flavour := range []api.Flavour{api.ODH, api.RHOAI} {
 			if kindOf(obj) == api.Subscription.GroupKind() && api.Text(obj.Unstructured, "spec", "name") == flavour.Package {
 				found = append(found, subscription{Object: obj, flavour: flavour, title: title})
@@ -105,19 +105,19 @@ func subscriptionsIn(input Input, title string) []subscription {
 
 // subscriptionsFor returns an input's own, or else those that the old manifests leave in place. Failing that, many
 // repositories install the operator from an overlay of its own, which counts if all such overlays agree.
-func subscriptionsFor(input Input, all []Input, old Input) []subscription {
-	own := subscriptionsIn(input, "the Subscription")
+func subscriptionsFor(input Input, all []Input) []subscription {
+	own := subscriptionsIn(input.Present(), "the Subscription")
 	if len(own) > 0 {
 		return own
 	}
-	earlier := subscriptionsIn(old, "the old Subscription")
+	earlier := subscriptionsIn(input.Old, "the old Subscription")
 	if len(earlier) > 0 {
 		return earlier
 	}
 	var apart []subscription
 	for _, other := range all {
-		if !other.NeedsCluster() {
-			apart = append(apart, subscriptionsIn(other, "the Subscription in "+other.Name)...)
+		if !NeedsCluster(other) {
+			apart = append(apart, subscriptionsIn(other.Objects, "the Subscription in "+other.Name)...)
 		}
 	}
 	if !agree(apart) {

@@ -1,13 +1,13 @@
 package check
 
 import (
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/fieldpath"
+	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/release"
 )
 
@@ -21,7 +21,7 @@ func subscriptionTo(operator, spec string) string {
 func product(spec string) string { return subscriptionTo(api.RHOAI.Package, spec) }
 
 func inputOf(manifests string) Input {
-	return must(Load([]string{stdinPath}, strings.NewReader(manifests), ""))[0]
+	return Input{Objects: must(manifest.Objects("stdin", []byte(manifests)))}
 }
 
 // brief gives the release and the flavour, and a tilde if the release only stands in.
@@ -66,8 +66,9 @@ func TestTheReleaseIsFound(t *testing.T) {
 		{manifests: product("channel: stable"), toVersion: "v2", want: "3.3 rhoai"},
 		{manifests: product("channel: stable"), toVersion: "v1", want: "2.25 rhoai"},
 	} {
-		options := Options{From: inputOf(test.old), ToVersion: test.toVersion}
-		choices := must(Choose([]Input{inputOf(oldCluster + test.manifests)}, test.flag, options))
+		input := inputOf(oldCluster + test.manifests)
+		input.Old = inputOf(test.old).Objects
+		choices := must(Choose([]Input{input}, test.flag, Options{ToVersion: test.toVersion}))
 		NewWithT(t).Expect(brief(choices[0])).To(Equal(test.want), "%+v", test)
 	}
 	for _, flag := range []string{"9.9", "3", "latest"} {
@@ -133,4 +134,11 @@ func TestAWorkloadsNewerVersionsAndFieldsSayWhenTheyCame(t *testing.T) {
 	g.Expect(history(r, servesVersion(model.WithVersion("v1alpha2")))).To(Equal("exists from 3.4"))
 	g.Expect(history(r, servesVersion(model.WithVersion("v9")))).To(BeEmpty())
 	g.Expect(history(r, keepsField(model, fieldpath.Path{"spec", "tracing"}))).To(Equal("exists from 3.5"))
+}
+
+func TestTheFlavourFollowsTheNamespaces(t *testing.T) {
+	for namespace, want := range map[string]api.Flavour{"team": api.ODH, api.RHOAI.ApplicationsNamespace: api.RHOAI} {
+		input := inputOf("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: " + namespace + "}}")
+		NewWithT(t).Expect(must(Choose([]Input{input}, "", Options{}))[0].Flavour).To(Equal(want.Name))
+	}
 }

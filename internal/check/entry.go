@@ -33,22 +33,13 @@ func newEntry(input *Input, source manifest.Object) *entry {
 	}
 	e := &entry{source: source, input: input, sent: testbed.Portable(source.Unstructured)}
 	e.Case = reports.Case{Suite: input.Name, Name: source.GetKind() + " " + name, Outcome: reports.Passed}
-	e.File, e.Line = input.locate(source)
+	e.File, e.Line = input.Locate(source)
 	return e
-}
-
-// cycleCase is the verdict on an overlay that cannot be built.
-func cycleCase(input Input) reports.Case {
-	remark := reports.Remark{Level: reports.Error, Topic: "cycle", File: input.cycle.File, Line: input.cycle.Line, Text: input.cycle.Message}
-	return reports.Case{
-		Suite: input.Name, Name: "Kustomization " + input.Name, File: remark.File, Line: remark.Line,
-		Outcome: reports.Failed, Verdict: "not built", Message: remark.String(), Remarks: []reports.Remark{remark},
-	}
 }
 
 func (e *entry) remark(topic string, path fieldpath.Path, text string) reports.Remark {
 	remark := reports.Remark{Level: reports.Note, Topic: topic, Field: path.String(), Text: text}
-	remark.File, remark.Line = e.input.locate(e.source, path...)
+	remark.File, remark.Line = e.input.Locate(e.source, path...)
 	return remark
 }
 

@@ -92,7 +92,7 @@ func describePlacement(pod *unstructured.Unstructured, fleet string) string {
 
 // clearOldWorkloads frees what the workloads of the old manifests hold.
 func (c *checker) clearOldWorkloads(ctx context.Context) error {
-	for _, old := range c.From.Objects {
+	for _, old := range c.input.Old {
 		if !isWorkload(old) {
 			continue
 		}

@@ -22,7 +22,7 @@ func (c *checker) prepare(ctx context.Context) error {
 		c.note("these are dry runs, so readiness and placement are not checked")
 		return nil
 	}
-	objects := slices.Concat(c.From.Objects, c.input.Objects)
+	objects := slices.Concat(c.input.Old, c.input.Objects)
 	for _, obj := range objects {
 		var err error
 		switch {
@@ -119,10 +119,10 @@ func (c *checker) supplyInitialization(ctx context.Context, objects []manifest.O
 
 // applyOld applies the manifests of --from, and forgets the defects that they show.
 func (c *checker) applyOld(ctx context.Context) error {
-	if len(c.From.Objects) == 0 {
+	if len(c.input.Old) == 0 {
 		return nil
 	}
-	for _, source := range testbed.InOrder(c.From.Objects) {
+	for _, source := range testbed.InOrder(c.input.Old) {
 		if !judged(source) {
 			continue
 		}
@@ -147,7 +147,7 @@ func (c *checker) applyOldObject(ctx context.Context, source manifest.Object) er
 	selectImage(obj)
 	err = c.Do(ctx, testbed.Request{Verb: testbed.Create, Object: obj, Lenient: true}).Err
 	if classify(err) == refused || apierrors.IsAlreadyExists(err) {
-		file, line := c.From.locate(source)
+		file, line := c.input.Locate(source)
 		c.note("the old %s at %s:%d is refused, so its successor is checked as new: %v", obj.GetKind(), file, line, err)
 		return nil
 	}

@@ -20,7 +20,7 @@ func (c *checker) needsOperatorsProfile(e *entry) bool {
 	if c.reconciles() || c.dryRunsOnly || name == "" || !isWorkload(e.source) {
 		return false
 	}
-	objects := slices.Concat(c.From.Objects, c.input.Objects)
+	objects := slices.Concat(c.input.Old, c.input.Objects)
 	holds := func(group string) bool {
 		return slices.ContainsFunc(objects, func(obj manifest.Object) bool {
 			return obj.GetKind() == api.HardwareProfile.Kind && kindOf(obj).Group == group && obj.GetName() == name

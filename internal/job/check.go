@@ -13,6 +13,7 @@ import (
 
 	"github.com/odhsim/odhsim/internal/check"
 	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/repository"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
 
@@ -68,20 +69,26 @@ func (j *Job) Check(ctx context.Context, given CheckOptions) error {
 }
 
 func (c *checking) load(given CheckOptions) ([]check.Input, error) {
-	inputs, err := check.Load(given.Paths, c.Stdin, c.Out)
+	reading := repository.Options{Stdin: c.Stdin, Output: c.Out, WorthJudging: check.WorthJudging}
+	inputs, err := repository.Load(given.Paths, reading)
 	if err != nil {
 		return nil, err
 	}
-	if err := check.RequireWork(inputs); err != nil || given.From == "" {
+	err = check.RequireWork(inputs)
+	if err != nil || given.From == "" {
 		return inputs, err
 	}
 	if len(inputs) > 1 {
 		return nil, errors.New("--from compares one cluster's manifests: name one overlay on each side")
 	}
-	c.options.From, err = check.LoadOld(given.From, c.Stdin, c.Out)
+	old, err := repository.LoadOld(given.From, reading)
+	if err == nil {
+		err = check.RequireWork([]check.Input{old})
+	}
 	if err != nil {
 		return nil, fmt.Errorf("--from %s: %w", given.From, err)
 	}
+	inputs[0].Follow(old)
 	return inputs, nil
 }
 
@@ -125,7 +132,7 @@ func (c *checking) checkAll(ctx context.Context) error {
 
 func (c *checking) runTasks(ctx context.Context) error {
 	for _, task := range c.tasks {
-		if !task.input.NeedsCluster() {
+		if !check.NeedsCluster(task.input) {
 			task.report = new(check.Unjudged(task.input, cmp.Or(task.setup.flavour, task.choice.Flavour)))
 		}
 	}

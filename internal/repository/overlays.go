@@ -1,4 +1,4 @@
-package check
+package repository
 
 import (
 	"fmt"
@@ -10,14 +10,14 @@ import (
 
 // overlays is what became of the folders that have a kustomization.
 type overlays struct {
-	inputs     []Input
+	inputs     []Cluster
 	passedOver []reports.Omission
 	// read holds the canonical path of each file that has been read.
 	read map[string]bool
 }
 
 // buildOverlays builds each folder that no other one builds on, or that was named.
-func buildOverlays(folders, named []string) (overlays, error) {
+func buildOverlays(folders, named []string, options Options) (overlays, error) {
 	result := overlays{read: map[string]bool{}}
 	builds := runBuilds(folders)
 	builtOn := map[string]bool{}
@@ -35,7 +35,7 @@ func buildOverlays(folders, named []string) (overlays, error) {
 		wanted := isNamed(b.folder, named)
 		switch {
 		case b.cycle != nil:
-			result.addCycle(b, reported)
+			result.addCycle(b, reported, options)
 		case !wanted && builtOn[b.root]:
 			result.passOver(b, reasonBase)
 		case !wanted && b.component:
@@ -78,16 +78,19 @@ func (o *overlays) passOver(b *build, reason string) {
 }
 
 // addCycle reports a cycle once, and not again from each of its folders.
-func (o *overlays) addCycle(b *build, reported map[string]bool) {
+func (o *overlays) addCycle(b *build, reported map[string]bool, options Options) {
 	if reported[b.root] {
 		return
 	}
-	if !worthJudging(b.cycle.objects) {
+	if !options.WorthJudging(b.cycle.objects) {
 		o.passOver(b, reasonIdleCycle)
 		return
 	}
 	for _, folder := range b.cycle.members {
 		reported[canonical(folder)] = true
 	}
-	o.inputs = append(o.inputs, Input{Name: b.folder, cycle: b.cycle.fault})
+	fault := b.cycle.fault
+	problem := Problem{Subject: "Kustomization " + b.folder, Topic: "cycle", File: fault.File, Line: fault.Line, Text: fault.Message}
+	problem.Certain = true
+	o.inputs = append(o.inputs, Cluster{Name: b.folder, Problems: []Problem{problem}})
 }

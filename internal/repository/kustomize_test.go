@@ -1,4 +1,4 @@
-package check
+package repository
 
 import (
 	"strings"
@@ -18,12 +18,9 @@ func TestACycleAmongPlatformObjectsIsReportedOnce(t *testing.T) {
 	})
 	inputs, err := load(".")
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(RequireWork(inputs)).To(Succeed())
 	g.Expect(inputs).To(HaveLen(1))
-	g.Expect(inputs[0].cycle).To(MatchError("b/kustomization.yaml:3: kustomize cannot build a cycle: a includes b includes a"))
-	g.Expect(inputs[0].passedOver).To(BeEmpty())
-	_, err = LoadOld(".", nil, "out")
-	g.Expect(err).To(MatchError(ContainSubstring("cycle")))
+	g.Expect(inputs[0].Problems[0].Text).To(Equal("kustomize cannot build a cycle: a includes b includes a"))
+	g.Expect(inputs[0].PassedOver).To(BeEmpty())
 }
 
 func TestAnOverlayInsideItsBaseIsACycle(t *testing.T) {
@@ -34,15 +31,15 @@ func TestAnOverlayInsideItsBaseIsACycle(t *testing.T) {
 	})
 	inputs, err := load("app/prod")
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(inputs[0].cycle).To(MatchError(ContainSubstring("app/prod includes app, which is a folder above it")))
+	g.Expect(inputs[0].Problems[0].Text).To(ContainSubstring("app/prod includes app, which is a folder above it"))
 }
 
 func TestACycleAmongOtherObjectsIsPassedOver(t *testing.T) {
 	g := inFolder(t, map[string]string{"a/kustomization.yaml": "resources: [., settings.yaml]", "a/settings.yaml": configMap})
 	inputs, err := load(".")
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(inputs[0].cycle).To(BeNil())
-	g.Expect(inputs[0].passedOver).To(ConsistOf(reports.Omission{Path: "a", Reason: reasonIdleCycle}))
+	g.Expect(inputs[0].Problems).To(BeEmpty())
+	g.Expect(inputs[0].PassedOver).To(ConsistOf(reports.Omission{Path: "a", Reason: reasonIdleCycle}))
 }
 
 func TestAFieldIsFoundInThePatchThatSetsIt(t *testing.T) {
@@ -54,10 +51,9 @@ func TestAFieldIsFoundInThePatchThatSetsIt(t *testing.T) {
 	})
 	inputs, err := load("prod")
 	g.Expect(err).NotTo(HaveOccurred())
-	e := newEntry(&inputs[0], inputs[0].Objects[0])
-	e.fail("refused", []string{"spec", "scheduling"}, "no")
-	g.Expect(e.File).To(Equal("base/profile.yaml"))
-	g.Expect(e.Message).To(Equal("prod/patch.yaml:5: error: refused: no"))
+	file, line := inputs[0].Locate(inputs[0].Objects[0], "spec", "scheduling")
+	g.Expect(file).To(Equal("prod/patch.yaml"))
+	g.Expect(line).To(Equal(5))
 }
 
 func TestTextComesThroughABuildUnchanged(t *testing.T) {

@@ -1,4 +1,4 @@
-package check
+package repository
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
@@ -22,7 +23,8 @@ type build struct {
 	// folder is as the user wrote it, and root is its canonical path.
 	folder, root string
 
-	input Input
+	input  Cluster
+	origin origin
 	// kustomization is the folder's own, and files are all that were read.
 	kustomization string
 	files         []string
@@ -37,7 +39,7 @@ type build struct {
 }
 
 func runBuild(folder string) *build {
-	b := &build{FileSystem: filesys.MakeFsOnDisk(), folder: folder, root: canonical(folder), input: Input{Name: folder}}
+	b := &build{FileSystem: filesys.MakeFsOnDisk(), folder: folder, root: canonical(folder), input: Cluster{Name: folder}}
 	err := b.run()
 	if err == nil {
 		return b
@@ -55,7 +57,9 @@ func runBuild(folder string) *build {
 func (b *build) run() error {
 	var err error
 	b.input.Objects, err = manifest.Kustomize(b, b.root)
-	for i := range b.input.Objects {
+	b.input.origins = map[*unstructured.Unstructured]*origin{}
+	for i, obj := range b.input.Objects {
+		b.input.origins[obj.Unstructured] = &b.origin
 		b.input.Objects[i].Source.File = b.kustomization
 	}
 	return err
@@ -119,6 +123,6 @@ func (b *build) inspect(file string, data []byte) error {
 		b.kustomization = file
 		b.component = slices.ContainsFunc(objects, func(obj manifest.Object) bool { return obj.GetKind() == types.ComponentKind })
 	}
-	b.input.fragments = append(b.input.fragments, objects...)
+	b.origin.fragments = append(b.origin.fragments, objects...)
 	return manifest.ScreenFile(file, objects, others)
 }

@@ -1,4 +1,4 @@
-package check
+package repository
 
 import (
 	"io/fs"
