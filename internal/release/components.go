@@ -38,6 +38,10 @@ type Component struct {
 	Module bool `json:"module"`
 	// RunLevel orders the components, lowest first.
 	RunLevel int `json:"runLevel"`
+	// Webhooks names those of the release's webhooks that a module's own programs serve.
+	Webhooks []string `json:"webhooks"`
+	// Replaced is set by Release.Replacing.
+	Replaced bool `json:"-"`
 }
 
 // A Part of a component has a state of its own.

@@ -28,6 +28,9 @@ type pass struct {
 // Add adds a controller for each of the release's component kinds.
 func Add(env *engine.Env) error {
 	for _, component := range env.Release.Components {
+		if component.Replaced {
+			continue
+		}
 		controller, err := newController(component)
 		if err != nil {
 			return err

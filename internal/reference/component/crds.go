@@ -18,7 +18,10 @@ func CRDs(components release.Components, dsc *apiextensionsv1.CustomResourceDefi
 	stored := dsc.Spec.Versions[len(dsc.Spec.Versions)-1]
 	stanzas := stored.Schema.OpenAPIV3Schema.Properties["spec"].Properties["components"].Properties
 	var all []*apiextensionsv1.CustomResourceDefinition
-	for _, component := range components.Kinds() {
+	for _, component := range components {
+		if component.Replaced {
+			continue
+		}
 		kind := openshift.API{
 			APIVersion: api.ComponentGroup.String(),
 			Kind:       component.Kind,
@@ -27,7 +30,7 @@ func CRDs(components release.Components, dsc *apiextensionsv1.CustomResourceDefi
 		}
 		crd := kind.CRD()
 		crd.Spec.Versions[0].AdditionalPrinterColumns = stored.AdditionalPrinterColumns
-		crd.Spec.Versions[0].Schema.OpenAPIV3Schema = schemaOf(component, stanzas[component.Key])
+		crd.Spec.Versions[0].Schema.OpenAPIV3Schema = schemaOf(component.Component, stanzas[component.Key])
 		all = append(all, crd)
 	}
 	return all

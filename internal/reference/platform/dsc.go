@@ -33,6 +33,9 @@ func dscController(r *release.Release) *engine.Controller {
 	if r.Has("modules") {
 		controller.Dependents = append(controller.Dependents, modulesReady)
 	}
+	if slices.ContainsFunc(r.Components, isReplaced) {
+		controller.Owns = append(controller.Owns, api.ConfigMap)
+	}
 	if r.Has("upgrade-gates") {
 		controller.Watches = append(controller.Watches, engine.Watch{Kind: api.ConfigMap, Objects: concernsGates})
 	}
@@ -70,6 +73,9 @@ func reconcileDSC(ctx context.Context, p *engine.Pass) error {
 		if err := checkUpgradeGates(ctx, p); err != nil {
 			return err
 		}
+	}
+	if err := serveReplacedModules(ctx, p, string(dsci.Spec.ApplicationsNamespace)); err != nil {
+		return err
 	}
 	if p.Release.Has("run-levels") {
 		return applyInLevelOrder(ctx, p)
