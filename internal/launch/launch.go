@@ -110,7 +110,7 @@ func (o Options) targetFile() (*target.File, error) {
 		}
 	}
 	if o.Kubeconfig != "" || o.Context != "" {
-		if len(file.Programs) > 0 {
+		if file.HasOperators() {
 			return nil, errors.New("a target with programs runs on the simulated cluster, so it takes no kubeconfig")
 		}
 		file.Cluster = &target.Cluster{Kubeconfig: o.Kubeconfig, Context: o.Context}
@@ -126,6 +126,9 @@ func (o Options) targetFile() (*target.File, error) {
 
 // release returns the one that the options name. A target that is itself the platform's operator has its own.
 func (o Options) release(file *target.File) (*release.Release, error) {
+	if file.IsModule() {
+		return o.releaseForModule(file)
+	}
 	named, err := release.Named(o.Release)
 	if err != nil || file.Release == "" || !isPlatform(file) {
 		return named, err
@@ -137,9 +140,26 @@ func (o Options) release(file *target.File) (*release.Release, error) {
 	return own, nil
 }
 
+// releaseForModule returns the release of the platform that a module runs beside: the newest, unless the options name one.
+func (o Options) releaseForModule(file *target.File) (*release.Release, error) {
+	platform, err := release.Named(cmp.Or(o.Release, release.Newest().Name))
+	if err != nil {
+		return nil, err
+	}
+	if !platform.Has(release.Modules) {
+		return nil, fmt.Errorf("%s is a module, and the reference of release %s has no modules", file.Path, platform.Name)
+	}
+	for _, key := range file.Replaces {
+		if _, err := platform.ComponentKeyed(key); err != nil {
+			return nil, file.ErrorAt("replaces", "%v", err)
+		}
+	}
+	return platform, nil
+}
+
 // isPlatform is also true of a file that does not say what it implements, as one for an existing cluster need not.
 func isPlatform(file *target.File) bool {
-	return slices.Contains(file.Implements, api.ProjectODH) || file.Implements == nil
+	return slices.Contains(file.Implements, api.ProjectODH) || file.Implements == nil && !file.IsModule()
 }
 
 // BringsPlatform reports whether the platform is a target's or an existing cluster's own, and not the reference.
@@ -148,7 +168,7 @@ func (o Options) BringsPlatform() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return file.Cluster != nil || len(file.Programs) > 0 && isPlatform(file), nil
+	return file.Cluster != nil || file.HasOperators() && isPlatform(file), nil
 }
 
 func (o Options) describeTarget(file *target.File, r *release.Release) (testbed.Target, error) {
@@ -160,7 +180,7 @@ func (o Options) describeTarget(file *target.File, r *release.Release) (testbed.
 		return testbed.Target{}, err
 	}
 	described := simulated.ReferenceTarget(r, flavour)
-	if len(file.Programs) > 0 || file.Cluster != nil {
+	if file.HasOperators() || file.Cluster != nil {
 		described = testbed.Target{
 			Kind:       testbed.Process,
 			Name:       file.Name,

@@ -30,10 +30,14 @@ type File struct {
 	Release    string        `yaml:"release,omitempty"`
 	Flavour    string        `yaml:"flavour,omitempty"`
 	Implements []api.Project `yaml:"implements"`
+	Replaces   []string      `yaml:"replaces,omitempty"`
+	Module     *Module       `yaml:"module,omitempty"`
 	Defects    []defects.ID  `yaml:"defects,omitempty"`
 	Timeout    time.Duration `yaml:"timeout,omitempty"`
 	Settle     time.Duration `yaml:"settle,omitempty"`
 	Programs   []Program     `yaml:"programs,omitempty"`
+	Install    []string      `yaml:"install,omitempty"`
+	Bundle     string        `yaml:"bundle,omitempty"`
 	Images     []Image       `yaml:"images,omitempty"`
 	Cluster    *Cluster      `yaml:"cluster,omitempty"`
 	// These three are read only by certify.
@@ -112,6 +116,9 @@ func Load(path string) (*File, error) {
 			return nil, err
 		}
 	}
+	if err := f.resolveShipment(); err != nil {
+		return nil, err
+	}
 	if err := f.loadImages(); err != nil {
 		return nil, err
 	}
@@ -122,6 +129,9 @@ func Load(path string) (*File, error) {
 	}
 	return f, nil
 }
+
+// HasOperators reports whether odhsim is to run the target, as processes or in pods.
+func (f *File) HasOperators() bool { return len(f.Programs) > 0 || f.Ships() }
 
 // ErrorAt returns an error on the line of a field, whose path has spaces between its keys.
 func (f *File) ErrorAt(path, format string, args ...any) error {
@@ -141,12 +151,17 @@ func (f *File) check() error {
 		return f.ErrorAt("release", "release %q is not a version such as 3.4.0", f.Release)
 	case f.Timeout < 0 || f.Settle < 0:
 		return f.ErrorAt("timeout", "timeout and settle cannot be negative")
-	case (f.Cluster == nil) == (len(f.Programs) == 0):
-		return f.ErrorAt("programs", "a target has either programs or a cluster")
+	case (f.Cluster != nil) == f.HasOperators():
+		return f.ErrorAt("programs", "a target has either programs, install or bundle, or else a cluster")
 	case f.Cluster != nil && f.Cluster.Context == "":
 		return f.ErrorAt("cluster", "a cluster needs a context")
-	case len(f.Implements) == 0 || unknownProject:
+	case unknownProject, f.Cluster != nil && len(f.Implements) == 0:
 		return f.ErrorAt("implements", "implements must list some of %v", api.Projects)
+	case f.Implements == nil && !f.IsModule():
+		return f.ErrorAt("implements", "implements must list some of %v, or be [] for none of them", api.Projects)
+	}
+	if err := f.checkModule(); err != nil {
+		return err
 	}
 	for i, waiver := range f.Waivers {
 		if waiver.Check == "" || strings.TrimSpace(waiver.Reason) == "" {
@@ -220,6 +235,19 @@ func (f *File) resolveProgram(i int) error {
 		return f.source.Errorf(at, "%v", err)
 	}
 	return nil
+}
+
+// resolveShipment makes the paths of install and bundle absolute.
+func (f *File) resolveShipment() error {
+	for i := range f.Install {
+		if err := f.resolvePath(&f.Install[i], "install", strconv.Itoa(i)); err != nil {
+			return err
+		}
+	}
+	if f.Bundle == "" {
+		return nil
+	}
+	return f.resolvePath(&f.Bundle, "bundle")
 }
 
 // resolvePath fills in variables, takes a relative path from the target file's folder, and checks that it exists.

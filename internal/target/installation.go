@@ -14,7 +14,11 @@ import (
 	"github.com/odhsim/odhsim/internal/manifest"
 )
 
-const rbacAPI = "rbac.authorization.k8s.io/v1"
+const (
+	rbacAPI = "rbac.authorization.k8s.io/v1"
+	// placeholderNamespace is what kubebuilder writes where a later kustomization is to set the namespace.
+	placeholderNamespace = "system"
+)
 
 // An Installation is what a cluster must hold for one program. Its service account and its Service have its name.
 type Installation struct {
@@ -44,6 +48,9 @@ func (p Program) Installation(flavour api.Flavour) (Installation, error) {
 		if err != nil {
 			return in, err
 		}
+		// A kustomization of webhooks has their Service too, and the program gets one of its own.
+		isService := func(obj *unstructured.Unstructured) bool { return obj.GetKind() == "Service" }
+		in.Webhooks = slices.DeleteFunc(in.Webhooks, isService)
 	}
 	in.CRDs, err = LoadCRDs(p.CRDs...)
 	if err != nil {
@@ -58,7 +65,7 @@ func (p Program) Installation(flavour api.Flavour) (Installation, error) {
 }
 
 func loadObjects(paths []string) ([]*unstructured.Unstructured, error) {
-	loaded, err := manifest.Load(paths...)
+	loaded, err := manifest.Build(paths...)
 	if err != nil {
 		return nil, err
 	}
@@ -69,12 +76,17 @@ func loadObjects(paths []string) ([]*unstructured.Unstructured, error) {
 	return objects, nil
 }
 
-// LoadCRDs returns the CRDs in files and folders, and passes over other objects.
+// LoadCRDs returns the CRDs in files, folders and kustomizations, and passes over other objects.
 func LoadCRDs(paths ...string) ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	objects, err := manifest.Load(paths...)
+	objects, err := manifest.Build(paths...)
 	if err != nil {
 		return nil, err
 	}
+	return CRDsAmong(objects)
+}
+
+// CRDsAmong returns those of some objects that are CRDs.
+func CRDsAmong(objects []manifest.Object) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	for _, obj := range objects {
 		if obj.GroupVersionKind() != api.CRD {
@@ -109,7 +121,8 @@ func (in Installation) Objects(address string, bundle []byte) []*unstructured.Un
 	for _, obj := range in.RBAC {
 		obj = obj.DeepCopy()
 		kind := obj.GetKind()
-		if kind != "ClusterRole" && kind != "ClusterRoleBinding" && obj.GetNamespace() == "" {
+		unplaced := obj.GetNamespace() == "" || obj.GetNamespace() == placeholderNamespace
+		if kind != "ClusterRole" && kind != "ClusterRoleBinding" && unplaced {
 			obj.SetNamespace(in.Namespace)
 		}
 		objects = append(objects, obj)

@@ -14,7 +14,11 @@ func TestABadTargetIsRefusedWithItsLine(t *testing.T) {
 	const start = "version: 1\nname: mine\nimplements: [odh]\n"
 	path := filepath.Join(t.TempDir(), "target.yaml")
 	for _, row := range []struct{ text, want string }{
-		{"", ":1: a target has either programs or a cluster"},
+		{"", ":1: a target has either programs, install or bundle, or else a cluster"},
+		{"install: [absent]\n", ":4: stat "},
+		{"install: [.]\nreplaces: [workbenches]\n", ":5: a module runs beside the reference"},
+		{"install: [.]\nreplaces: [workbenches, kserve]\n", ":5: a target is one module"},
+		{"install: [.]\nreplaces: [workbenches]\nmodule: {kind: A}\n", ":6: a target that replaces a component takes no module"},
 		{"programs:\n- name: a\n  command: /bin/sh\n  environment: {}\n", `:7: unknown field "environment"`},
 		{"programs:\n- name: a\n  command: absent\n", ":6: stat "},
 		{"programs:\n- name: a\n  command: ${ODHSIM_UNSET}\n", ":6: a path is needed here: the variable ODHSIM_UNSET is not set"},

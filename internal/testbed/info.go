@@ -35,6 +35,10 @@ type Target struct {
 	Flavour api.Flavour
 	// Implements lists the projects that are the target's own. On a simulated cluster the reference supplies the rest.
 	Implements []api.Project
+	// Module is set if the target is a module operator.
+	Module *Module
+	// OwnCRDs names the CRDs of a target that implements none of the projects.
+	OwnCRDs []string
 	// Defects are those that are expected to show.
 	Defects []defects.ID
 	// Timeout is how long it may take to meet an expectation.

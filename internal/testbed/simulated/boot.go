@@ -52,7 +52,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, space *workspace.Workspace
 	reading.Go(func() (err error) {
 		// This parses OLM's large CRDs, and keeps them.
 		openshift.CRDs(c.Release)
-		members, err = c.members()
+		members, err = c.members(space)
 		if err != nil {
 			c.End(err)
 		}

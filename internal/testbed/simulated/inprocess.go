@@ -42,7 +42,7 @@ func (p *inProcess) Start(ctx context.Context) error {
 	config.WrapTransport = c.options.Intercept
 	mgr, webhooks, err := reference.New(controllers.TrackPasses(ctx, c.Plane.Audit.Hold), p.project, reference.Options{
 		Config:   config,
-		Release:  c.options.Release,
+		Release:  c.referenceRelease(),
 		Flavour:  c.Target.Flavour,
 		Defects:  c.switches,
 		Registry: c.Registry,

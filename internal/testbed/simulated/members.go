@@ -11,36 +11,38 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/bundle"
 	"github.com/odhsim/odhsim/internal/install"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/reference"
 	"github.com/odhsim/odhsim/internal/reference/olm"
 	"github.com/odhsim/odhsim/internal/target"
+	"github.com/odhsim/odhsim/internal/workspace"
 )
 
-// A member is one operator of the cluster, with all that must be installed for it: a program of the target, or else the
-// reference for one project.
+// A member is one operator of the cluster, with all that must be installed for it: a program of the target, what the target
+// ships, or else the reference for one project.
 type member struct {
 	target.Installation
-	program *target.Program
-	project api.Project
+	program  *target.Program
+	shipment *target.Shipment
+	project  api.Project
 }
 
-// members returns the target's programs, and the reference for each project that the target does not implement.
-func (c *Cluster) members() ([]member, error) {
-	var members []member
-	for _, program := range c.options.File.Programs {
-		installation, err := program.Installation(c.Target.Flavour)
-		if err != nil {
-			return nil, err
-		}
-		members = append(members, member{Installation: installation, program: &program})
+// members returns the target's own, and the reference for each project that the target does not implement.
+func (c *Cluster) members(space *workspace.Workspace) ([]member, error) {
+	members, err := c.targetMembers(space)
+	if err != nil {
+		return nil, err
+	}
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	for _, m := range members {
+		crds = append(crds, m.CRDs...)
+	}
+	if err := c.describeOwnKinds(crds); err != nil {
+		return nil, err
 	}
 	if c.Release.Precedes(c.PlatformRelease) {
-		var crds []*apiextensionsv1.CustomResourceDefinition
-		for _, m := range members {
-			crds = append(crds, m.CRDs...)
-		}
 		c.Release = c.Release.WithComponentsOf(crds)
 	}
 	for _, project := range c.Target.Implements {
@@ -53,7 +55,7 @@ func (c *Cluster) members() ([]member, error) {
 		if slices.Contains(c.Target.Implements, project) {
 			continue
 		}
-		installation, err := reference.Installation(project, c.options.Release, c.Target.Flavour)
+		installation, err := reference.Installation(project, c.referenceRelease(), c.Target.Flavour)
 		if err != nil {
 			return nil, err
 		}
@@ -65,6 +67,38 @@ func (c *Cluster) members() ([]member, error) {
 		members = append(members, member{Installation: installation, project: project})
 	}
 	return members, nil
+}
+
+func (c *Cluster) targetMembers(space *workspace.Workspace) ([]member, error) {
+	file := c.options.File
+	var members []member
+	for _, program := range file.Programs {
+		installation, err := program.Installation(c.Target.Flavour)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, member{Installation: installation, program: &program})
+	}
+	if !file.Ships() {
+		return members, nil
+	}
+	shipment, err := file.Shipment(c.Target.Flavour, space.Path("bundle"))
+	if err != nil {
+		return nil, err
+	}
+	return append(members, member{Installation: target.Installation{CRDs: shipment.CRDs}, shipment: shipment}), nil
+}
+
+// servedCRDs returns copies of the member's CRDs, each with a conversion webhook that leads to it.
+func (m member) servedCRDs(authority []byte) []*apiextensionsv1.CustomResourceDefinition {
+	if m.shipment == nil {
+		return m.ServedCRDs(authority)
+	}
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	for _, crd := range m.CRDs {
+		crds = append(crds, crd.DeepCopy())
+	}
+	return crds
 }
 
 func (m member) servesKindOf(project api.Project) bool {
@@ -82,7 +116,7 @@ func (c *Cluster) installCRDs(ctx context.Context, members []member) error {
 	flavour := c.Target.Flavour
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	for _, m := range members {
-		for _, crd := range m.ServedCRDs(c.Plane.Network.Authority.Bundle) {
+		for _, crd := range m.servedCRDs(c.Plane.Network.Authority.Bundle) {
 			if isPlatformCRD(crd) {
 				metav1.SetMetaDataLabel(&crd.ObjectMeta, olm.ManagedLabel, "true")
 				metav1.SetMetaDataLabel(&crd.ObjectMeta, olm.Key(flavour.Package+"."+flavour.OperatorNamespace), "")
@@ -127,7 +161,7 @@ func (c *Cluster) seed(ctx context.Context, members []member) error {
 		memberObjects = append(memberObjects, m.Seed...)
 	}
 	olmObjects := []*unstructured.Unstructured{api.Object(api.Namespace, "", c.Target.Flavour.OperatorNamespace)}
-	olmObjects = append(olmObjects, openshift.Installation(c.Target.Flavour, c.PlatformRelease, platformCRDs)...)
+	olmObjects = append(olmObjects, c.platformInstallation(platformCRDs)...)
 	// The first ClusterServiceVersion takes the server as long as all the rest.
 	err = together(
 		func() error { return install.Objects(ctx, c.Client, clusterObjects...) },
@@ -137,4 +171,30 @@ func (c *Cluster) seed(ctx context.Context, members []member) error {
 		return err
 	}
 	return install.Objects(ctx, c.Client, memberObjects...)
+}
+
+// platformInstallation returns what OLM would have left for the platform's operator. If that comes in a bundle, its own
+// ClusterServiceVersion is installed with the rest of the bundle.
+func (c *Cluster) platformInstallation(crds []*apiextensionsv1.CustomResourceDefinition) []*unstructured.Unstructured {
+	objects := openshift.Installation(c.Target.Flavour, c.PlatformRelease, crds)
+	own := c.Bundle()
+	if own == nil || !slices.Contains(c.Target.Implements, api.ProjectODH) {
+		return objects
+	}
+	var kept []*unstructured.Unstructured
+	for _, obj := range objects {
+		if obj.GroupVersionKind() == api.Subscription {
+			_ = unstructured.SetNestedField(obj.Object, own.Name, "status", "installedCSV")
+			kept = append(kept, obj)
+		}
+	}
+	return kept
+}
+
+// Bundle returns the one that the target was installed from, or nil.
+func (c *Cluster) Bundle() *bundle.Bundle {
+	if c.Operators.shipped == nil {
+		return nil
+	}
+	return c.Operators.shipped.Bundle
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/odhsim/odhsim/internal/install"
 	"github.com/odhsim/odhsim/internal/sandbox"
 	"github.com/odhsim/odhsim/internal/target"
-	"github.com/odhsim/odhsim/internal/testbed"
 	"github.com/odhsim/odhsim/internal/workspace"
 )
 
@@ -32,6 +31,8 @@ type Operators struct {
 	all     []operator
 	// programs are those of them that are the target's own processes.
 	programs []*target.Process
+	// shipped is the one that runs in pods, or nil.
+	shipped *shipped
 	// OnHostNetwork is set if the programs could not have a network of their own, so that no other copy of them can run.
 	OnHostNetwork bool
 }
@@ -48,12 +49,16 @@ func (o *Operators) prepare(ctx context.Context, space *workspace.Workspace, mem
 		Fail:     c.End,
 		Warn:     c.options.Warn,
 	}
-	if c.Target.Kind == testbed.Process {
+	if len(c.options.File.Programs) > 0 {
 		if err := o.isolate(ctx, &host); err != nil {
 			return err
 		}
 	}
 	for _, m := range members {
+		if m.shipment != nil {
+			o.shipped = &shipped{Shipment: m.shipment, cluster: c}
+			continue
+		}
 		op, err := o.add(ctx, host, m)
 		if err != nil {
 			return fmt.Errorf("preparing %s: %w", m.Name, err)
@@ -121,12 +126,20 @@ func (o *Operators) start(ctx context.Context) error {
 	for _, op := range o.all {
 		starts = append(starts, func() error { return op.Start(ctx) })
 	}
+	if o.shipped != nil {
+		starts = append(starts, func() error { return o.shipped.start(ctx) })
+	}
 	return together(starts...)
 }
 
 func (o *Operators) restart(ctx context.Context) error {
 	for _, op := range o.all {
 		op.Stop()
+	}
+	if o.shipped != nil {
+		if err := o.shipped.expireLeases(ctx); err != nil {
+			return err
+		}
 	}
 	return o.start(ctx)
 }
