@@ -157,9 +157,9 @@ func (o Options) releaseForModule(file *target.File) (*release.Release, error) {
 	return platform, nil
 }
 
-// isPlatform is also true of a file that does not say what it implements, as one for an existing cluster need not.
+// isPlatform is also true of an existing cluster of which no file says what it implements.
 func isPlatform(file *target.File) bool {
-	return slices.Contains(file.Implements, api.ProjectODH) || file.Implements == nil && !file.IsModule()
+	return slices.Contains(file.Implements, api.ProjectODH) || file.Implements == nil && !file.HasOperators()
 }
 
 // BringsPlatform reports whether the platform is a target's or an existing cluster's own, and not the reference.

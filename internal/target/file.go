@@ -157,8 +157,6 @@ func (f *File) check() error {
 		return f.ErrorAt("cluster", "a cluster needs a context")
 	case unknownProject, f.Cluster != nil && len(f.Implements) == 0:
 		return f.ErrorAt("implements", "implements must list some of %v", api.Projects)
-	case f.Implements == nil && !f.IsModule():
-		return f.ErrorAt("implements", "implements must list some of %v, or be [] for none of them", api.Projects)
 	}
 	if err := f.checkModule(); err != nil {
 		return err
