@@ -41,9 +41,9 @@ func newAuthority(name string) (*Authority, error) {
 	return &Authority{Bundle: bundle, cert: cert, key: key}, nil
 }
 
-// Issue returns a certificate and key for a host name, in PEM.
-func (a *Authority) Issue(host string) (certPEM, keyPEM []byte, err error) {
-	return a.sign(&x509.Certificate{DNSNames: []string{host}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}})
+// Issue returns a certificate and key for some host names, in PEM.
+func (a *Authority) Issue(hosts ...string) (certPEM, keyPEM []byte, err error) {
+	return a.sign(&x509.Certificate{DNSNames: hosts, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}})
 }
 
 func (a *Authority) sign(template *x509.Certificate) (certPEM, keyPEM []byte, err error) {

@@ -6,11 +6,14 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"sync"
 	"time"
 
 	"github.com/odhsim/odhsim/internal/sandbox"
 )
+
+const kubeletPort = 10250
 
 // A Network receives every connection that the API server makes to a Service or a URL, so none leaves the machine.
 type Network struct {
@@ -19,7 +22,8 @@ type Network struct {
 
 	mu       sync.Mutex
 	routes   map[string]func(net.Conn)
-	fallback func(net.Conn)
+	fallback func(conn net.Conn, address string, port int)
+	kubelets func(net.Conn)
 }
 
 func newNetwork(ctx context.Context, socket string) (*Network, error) {
@@ -34,7 +38,8 @@ func newNetwork(ctx context.Context, socket string) (*Network, error) {
 	n := &Network{
 		Authority: authority,
 		routes:    map[string]func(net.Conn){},
-		fallback:  func(conn net.Conn) { _ = conn.Close() },
+		fallback:  func(conn net.Conn, _ string, _ int) { _ = conn.Close() },
+		kubelets:  func(conn net.Conn) { _ = conn.Close() },
 	}
 	Serve(ctx, listener, http.HandlerFunc(n.connect))
 	return n, nil
@@ -46,19 +51,36 @@ func (n *Network) connect(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
-	address, _, _ := net.SplitHostPort(r.Host)
-	if address == "localhost" || net.ParseIP(address).IsLoopback() {
-		// A webhook that the user serves on this machine.
-		sandbox.Splice(conn, func() (net.Conn, error) { return net.Dial("tcp", r.Host) })
-		return
-	}
+	n.answerFor(r.Host)(conn)
+}
+
+func (n *Network) answerFor(hostAndPort string) func(net.Conn) {
+	address, portText, _ := net.SplitHostPort(hostAndPort)
+	port, _ := strconv.Atoi(portText)
+	ip := net.ParseIP(address)
 	n.mu.Lock()
-	answer, routed := n.routes[address]
-	if !routed {
-		answer = n.fallback
+	defer n.mu.Unlock()
+	switch {
+	case ip == nil && port == kubeletPort:
+		// Nodes go by their names.
+		return n.kubelets
+	case address == "localhost" || ip.IsLoopback():
+		// A webhook that the user serves on this machine.
+		return func(conn net.Conn) {
+			sandbox.Splice(conn, func() (net.Conn, error) { return net.Dial("tcp", hostAndPort) })
+		}
+	case n.routes[address] != nil:
+		return n.routes[address]
 	}
-	n.mu.Unlock()
-	answer(conn)
+	fallback := n.fallback
+	return func(conn net.Conn) { fallback(conn, address, port) }
+}
+
+// RouteKubelets sends the connections to every node to answer.
+func (n *Network) RouteKubelets(answer func(net.Conn)) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.kubelets = answer
 }
 
 // Route returns a free Service address whose connections go to answer.
@@ -72,7 +94,7 @@ func (n *Network) Route(answer func(net.Conn)) string {
 }
 
 // RouteRest sends the connections to all other addresses to answer.
-func (n *Network) RouteRest(answer func(net.Conn)) {
+func (n *Network) RouteRest(answer func(conn net.Conn, address string, port int)) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.fallback = answer

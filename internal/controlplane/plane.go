@@ -37,6 +37,8 @@ type Options struct {
 	Assets string
 	// Emulate is an older version, such as "1.34", for the programs to behave as. By default they are themselves.
 	Emulate string
+	// ProgramsInPods gives each namespace the ConfigMap from which a program learns to trust the API server.
+	ProgramsInPods bool
 }
 
 // Start runs etcd and the API server, and returns as soon as CRDs can be created; all else must
@@ -85,6 +87,9 @@ func (p *Plane) StartControllers() error {
 	}
 	for name, flags := range map[string][]string{ControllerManager: controllerManagerFlags, Scheduler: schedulerFlags} {
 		args := slices.Concat(flags, []string{"--kubeconfig=" + kubeconfig})
+		if name == ControllerManager && p.options.ProgramsInPods {
+			args = append(args, "--controllers=root-ca-certificate-publisher-controller")
+		}
 		if p.options.Emulate != "" {
 			args = append(args, "--emulated-version="+p.options.Emulate)
 		}

@@ -27,6 +27,8 @@ type Options struct {
 	Client client.Client
 	// HasDriver reports whether a Module, as namespace/name, has a driver for a kernel.
 	HasDriver func(ctx context.Context, module, kernel string) bool
+	// RunsPrograms reports whether a pod's programs really run. The fleet plays such a pod only while it has a fault. It may be nil.
+	RunsPrograms func(*corev1.PodSpec) bool
 	// PluginGrace is asked each time that a plugin is lost.
 	PluginGrace func() time.Duration
 	// System is the software of nodes whose plan does not name their own.

@@ -128,7 +128,33 @@ func (k *kubelet) start(ctx context.Context) error {
 	if err := watcher.Watch(ctx, informer.Option{FieldSelector: "spec.nodeName!="}, events); err != nil {
 		return fmt.Errorf("watching pods: %w", err)
 	}
-	return pods.Start(ctx, events)
+	return pods.Start(ctx, k.playedOnly(ctx, events))
+}
+
+// playedOnly leaves out the pods whose programs really run.
+func (k *kubelet) playedOnly(ctx context.Context, all <-chan informer.Event[*corev1.Pod]) <-chan informer.Event[*corev1.Pod] {
+	runsPrograms := k.fleet.RunsPrograms
+	if runsPrograms == nil {
+		return all
+	}
+	played := make(chan informer.Event[*corev1.Pod], parallelPods)
+	go func() {
+		for {
+			select {
+			case event := <-all:
+				if event.Type != informer.Deleted && runsPrograms(&event.Object.Spec) && !k.fleet.HasFault(event.Object) {
+					continue
+				}
+				select {
+				case played <- event:
+				case <-ctx.Done():
+				}
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return played
 }
 
 // retriable reports a failed write as ServiceUnavailable, which kwok tries again. After other errors, kwok would never
@@ -214,6 +240,13 @@ func (k *kubelet) fateOf(pod *corev1.Pod) Fate {
 	if pod.DeletionTimestamp != nil {
 		return Fail
 	}
+	return k.fateAskedFor(pod)
+}
+
+// HasFault reports whether a pod has been told to do anything but run.
+func (f *Fleet) HasFault(pod *corev1.Pod) bool { return f.kubelet.fateAskedFor(pod) != Run }
+
+func (k *kubelet) fateAskedFor(pod *corev1.Pod) Fate {
 	if asked, set := pod.Annotations[FateAnnotation]; set {
 		if Fate(asked).Check() != nil {
 			return misspelt

@@ -106,6 +106,7 @@ func (m machine) healthy(h health) deviceCounts {
 func (m machine) render(h health) *corev1.Node {
 	node := m.node.DeepCopy()
 	node.Status.NodeInfo.KernelVersion = h.kernel
+	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeHostName, Address: node.Name}}
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady"}}
 	for name, count := range m.healthy(h) {
 		node.Status.Allocatable[name] = quantityOf(count)

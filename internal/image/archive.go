@@ -75,7 +75,9 @@ func fromLayout(dir string) (v1.Image, error) {
 
 // imagesForThisMachine looks into nested indexes too. An image with two tags is listed twice, and counts once.
 func imagesForThisMachine(top v1.ImageIndex) ([]v1.Image, error) {
-	fits := func(listed v1.Descriptor) bool { return listed.Platform == nil || listed.Platform.Satisfies(thisPlatform) }
+	fits := func(listed v1.Descriptor) bool {
+		return listed.Platform == nil || listed.Platform.Satisfies(thisPlatform)
+	}
 	var images []v1.Image
 	seen := map[v1.Hash]bool{}
 	for waiting := []v1.ImageIndex{top}; len(waiting) > 0; waiting = waiting[1:] {

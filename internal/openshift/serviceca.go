@@ -1,10 +1,12 @@
 package openshift
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -25,17 +27,22 @@ var (
 	APIService         = api.Kind("apiregistration.k8s.io/v1", "APIService")
 )
 
-// AddServiceCA makes the API server trust whatever answers for a Service. Unlike OpenShift it does not wait for an
-// annotation, because the components that would fill in their own bundle never run.
-func AddServiceCA(mgr manager.Manager, bundle []byte) error {
-	encoded := base64.StdEncoding.EncodeToString(bundle)
+// A ServiceCA makes the API server trust whatever answers for a Service.
+type ServiceCA struct {
+	Bundle []byte
+	// HasProgram reports whether a real program is behind a Service, and so may bring a certificate of its own.
+	HasProgram func(ctx context.Context, service client.ObjectKey) (bool, error)
+}
+
+// AddTo adds its controllers to a manager.
+func (ca ServiceCA) AddTo(mgr manager.Manager) error {
 	for _, kind := range []schema.GroupVersionKind{MutatingWebhooks, ValidatingWebhooks, APIService, api.CRD} {
 		pass := func(ctx context.Context, key client.ObjectKey) error {
 			obj := api.Object(kind, "", "")
 			if err := mgr.GetCache().Get(ctx, key, obj); err != nil {
 				return err
 			}
-			return injectBundle(ctx, mgr.GetClient(), obj, encoded)
+			return ca.inject(ctx, mgr.GetClient(), obj)
 		}
 		err := builder.ControllerManagedBy(mgr).
 			Named("service-ca-" + strings.ToLower(kind.Kind)).
@@ -48,11 +55,45 @@ func AddServiceCA(mgr manager.Manager, bundle []byte) error {
 	return nil
 }
 
-func injectBundle(ctx context.Context, c client.Client, obj *unstructured.Unstructured, bundle string) error {
+// A clientConfig says how the API server calls a webhook or an aggregated API.
+type clientConfig struct {
+	Service               *client.ObjectKey
+	CABundle              []byte
+	InsecureSkipTLSVerify bool
+}
+
+// bundleFor returns the bundle that a configuration should have, or nil to leave it. Unlike OpenShift it does not wait for
+// the annotation, because a stand-in has our certificate whatever its component would have had.
+func (ca ServiceCA) bundleFor(ctx context.Context, config clientConfig, asked bool) ([]byte, error) {
+	if config.Service == nil || config.InsecureSkipTLSVerify || bytes.Contains(config.CABundle, ca.Bundle) {
+		return nil, nil
+	}
+	if asked || len(config.CABundle) == 0 {
+		return ca.Bundle, nil
+	}
+	hasProgram, err := ca.HasProgram(ctx, *config.Service)
+	if hasProgram || err != nil {
+		return nil, err
+	}
+	// Its own bundle stays, in case that a program is yet to come.
+	return slices.Concat(ca.Bundle, config.CABundle), nil
+}
+
+func (ca ServiceCA) inject(ctx context.Context, c client.Client, obj *unstructured.Unstructured) error {
+	asked := obj.GetAnnotations()[injectBundleAnnotation] == "true"
 	var operations []map[string]string
-	for pointer, config := range clientConfigs(obj) {
-		if config["service"] != nil && config["caBundle"] != bundle && config["insecureSkipTLSVerify"] != true {
-			operations = append(operations, map[string]string{"op": "add", "path": pointer + "/caBundle", "value": bundle})
+	for pointer, fields := range clientConfigs(obj) {
+		var config clientConfig
+		if err := api.Reshape(fields, &config); err != nil {
+			return err
+		}
+		bundle, err := ca.bundleFor(ctx, config, asked)
+		if err != nil {
+			return err
+		}
+		if bundle != nil {
+			encoded := base64.StdEncoding.EncodeToString(bundle)
+			operations = append(operations, map[string]string{"op": "add", "path": pointer + "/caBundle", "value": encoded})
 		}
 	}
 	if len(operations) == 0 {
@@ -62,7 +103,7 @@ func injectBundle(ctx context.Context, c client.Client, obj *unstructured.Unstru
 	if err != nil {
 		return err
 	}
-	return c.Patch(ctx, obj, client.RawPatch(types.JSONPatchType, patch), client.FieldOwner("service-ca"))
+	return c.Patch(ctx, obj, client.RawPatch(types.JSONPatchType, patch), serviceCAManager)
 }
 
 // clientConfigs returns the places in an object that can name a Service, by JSON pointer.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"net/netip"
 	"os"
 	"syscall"
 
@@ -31,4 +32,36 @@ func raiseLoopback() error {
 	}
 	request.SetUint16(unix.IFF_UP)
 	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
+}
+
+// podAttributes give a pod its own host name too. It gets no namespace for process IDs, so that the ID which its helper
+// registers with the workspace's janitor is one of this machine.
+func podAttributes() *syscall.SysProcAttr {
+	attributes := namespaceAttributes()
+	attributes.Cloneflags |= syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC
+	return attributes
+}
+
+// addToLoopback gives the loopback interface a second address.
+func addToLoopback(address netip.Addr) error {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(socket)
+	request, err := unix.NewIfreq("lo:pod")
+	if err != nil {
+		return err
+	}
+	if err := request.SetInet4Addr(address.AsSlice()); err != nil {
+		return err
+	}
+	if err := unix.IoctlIfreq(socket, unix.SIOCSIFADDR, request); err != nil {
+		return err
+	}
+	// Without this mask, every address of the network would lead to the pod itself.
+	if err := request.SetInet4Addr([]byte{255, 255, 255, 255}); err != nil {
+		return err
+	}
+	return unix.IoctlIfreq(socket, unix.SIOCSIFNETMASK, request)
 }

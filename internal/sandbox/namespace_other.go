@@ -10,3 +10,9 @@ import (
 func namespaceAttributes() *syscall.SysProcAttr { return nil }
 
 func raiseLoopback() error { return errors.ErrUnsupported }
+
+func podAttributes() *syscall.SysProcAttr { return nil }
+
+func servePod([]string) error { return errors.ErrUnsupported }
+
+func becomeContainer() error { return errors.ErrUnsupported }

@@ -1,5 +1,5 @@
-// Package sandbox runs a program in a network namespace that has only loopback. Unix sockets carry a few ports of
-// this machine in, and odhsim's own connections to the program.
+// Package sandbox runs a program, or the containers of a pod, in a network namespace that has only loopback. Unix sockets
+// carry a few ports of this machine in, and odhsim's own connections to the program.
 package sandbox
 
 import (
@@ -20,6 +20,13 @@ import (
 // Command is the hidden subcommand of the odhsim binary that calls Main.
 const Command = "sandbox"
 
+// Advice says how to get the namespaces that a sandbox needs.
+const Advice = `User namespaces must be allowed:
+  Ubuntu 24.04 and later:  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+                           (or give odhsim an AppArmor profile with the rule "userns,")
+  Others:                  sudo sysctl user.max_user_namespaces=10000
+  In a container:          run it with --privileged`
+
 // A Sandbox encloses programs, each in a namespace of its own.
 type Sandbox struct {
 	binary, dir string
@@ -33,7 +40,7 @@ func New(ctx context.Context, binary, dir string, ports ...string) (*Sandbox, er
 	trial := exec.CommandContext(ctx, "/bin/sh", "-c", ":")
 	s.Enclose(trial, "trial")
 	if trial.SysProcAttr == nil {
-		return nil, errors.New("only Linux has network namespaces")
+		return nil, fmt.Errorf("only Linux has namespaces: %w", errors.ErrUnsupported)
 	}
 	if output, err := trial.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w %s", err, strings.TrimSpace(string(output)))
@@ -59,7 +66,7 @@ func (s *Sandbox) inwardSocket(name string) string {
 
 // Enclose changes cmd to run in a new namespace, which Dial knows by name.
 func (s *Sandbox) Enclose(cmd *exec.Cmd, name string) {
-	wrapper := []string{s.binary, Command, s.inwardSocket(name), strings.Join(s.ports, ","), cmd.Path}
+	wrapper := []string{s.binary, Command, programRole, s.inwardSocket(name), strings.Join(s.ports, ","), cmd.Path}
 	cmd.Args = append(wrapper, cmd.Args[1:]...)
 	cmd.Path = s.binary
 	cmd.SysProcAttr = namespaceAttributes()
@@ -78,12 +85,28 @@ func (s *Sandbox) Dial(ctx context.Context, name string, port int) (net.Conn, er
 	return conn, nil
 }
 
-// Main runs inside the namespace, and returns when the program does. Its arguments are those after Command: the inward
-// socket, the ports to carry in, and the program with its own arguments.
+// The roles that the odhsim binary plays inside a namespace. One of them follows Command.
+const (
+	programRole   = "program"
+	podRole       = "pod"
+	containerRole = "container"
+)
+
+// Main runs inside a namespace. Its arguments are those after Command.
 func Main(args []string) error {
-	if len(args) < 3 {
-		return errors.New("this command is for odhsim's own use")
+	switch {
+	case len(args) >= 4 && args[0] == programRole:
+		return runProgram(args[1:])
+	case len(args) == 5 && args[0] == podRole:
+		return servePod(args[1:])
+	case len(args) == 1 && args[0] == containerRole:
+		return becomeContainer()
 	}
+	return errors.New("this command is for odhsim's own use")
+}
+
+// runProgram takes the inward socket, the ports to carry in, and the program with its own arguments. It returns when that does.
+func runProgram(args []string) error {
 	socket := args[0]
 	ports := strings.Split(args[1], ",")
 	if err := raiseLoopback(); err != nil {

@@ -3,6 +3,7 @@ package testbed
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/odhsim/odhsim/internal/release"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/standin"
 	"github.com/odhsim/odhsim/internal/workspace"
 )
 
@@ -77,12 +79,21 @@ type Info struct {
 	ReadOnly string
 	// HasPlatform is set for a cluster that came with a DSCInitialization or a DataScienceCluster.
 	HasPlatform bool
+	// StandIns records what has answered in place of a program that the target deploys and does not give.
+	StandIns standin.Ledger
 	// Log holds the end of what the operators have logged.
 	Log *workspace.Log
 }
 
 // About lets a back end that embeds Info be a Cluster.
 func (i *Info) About() *Info { return i }
+
+// HasOwnModules reports whether the platform is the target's own, and leaves some components to module operators.
+func (i *Info) HasOwnModules() bool {
+	isModule := func(c release.Component) bool { return c.Module }
+	ownPlatform := i.Target.Kind == Existing || slices.Contains(i.Target.Implements, api.ProjectODH)
+	return ownPlatform && slices.ContainsFunc(i.Release.Components, isModule)
+}
 
 // Connect sets Config and Client, and asks the server for its version.
 func (i *Info) Connect(ctx context.Context, config *rest.Config) error {

@@ -71,7 +71,7 @@ func (w *Workspace) Start(name string, cmd *exec.Cmd, secrets ...string) (*Child
 	cmd.Env = append([]string{}, cmd.Env...)
 	cmd.WaitDelay = time.Second
 	child.Log.Copy = cmd.Stdout
-	output := newMask(child.Log, secrets)
+	output := NewMask(child.Log, secrets)
 	cmd.Stdout = output
 	cmd.Stderr = output
 	if cmd.SysProcAttr == nil {
@@ -86,7 +86,7 @@ func (w *Workspace) Start(name string, cmd *exec.Cmd, secrets ...string) (*Child
 	_ = os.WriteFile(child.pidFile, []byte(strconv.Itoa(cmd.Process.Pid)+"\n"), 0o600)
 	go func() {
 		status := cmd.Wait()
-		output.flush()
+		output.Flush()
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		w.ended(child, status)
 	}()

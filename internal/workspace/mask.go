@@ -21,8 +21,8 @@ var urlSecrets = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)(?:[?&]|\\u0026)[\w.-]*(?:token|secret|passw(?:or)?d|credential|key|sig|signature)=([^\s&"'#\\]+)`),
 }
 
-// A mask passes whole lines on, without the secrets in them.
-type mask struct {
+// A Mask passes whole lines on, without the secrets in them.
+type Mask struct {
 	next      io.Writer
 	spellings [][]byte
 	// longest is the most that a secret can reach back from the end of what has been written so far.
@@ -33,8 +33,9 @@ type mask struct {
 // A span is the part of a text from start up to end.
 type span struct{ start, end int }
 
-func newMask(next io.Writer, secrets []string) *mask {
-	m := &mask{next: next, longest: longestURLSecret}
+// NewMask returns a writer that hides these secrets, and those of any URL.
+func NewMask(next io.Writer, secrets []string) *Mask {
+	m := &Mask{next: next, longest: longestURLSecret}
 	for _, spelling := range spellings(secrets) {
 		m.spellings = append(m.spellings, []byte(spelling))
 		m.longest = max(m.longest, len(spelling))
@@ -42,7 +43,7 @@ func newMask(next io.Writer, secrets []string) *mask {
 	return m
 }
 
-func (m *mask) Write(p []byte) (int, error) {
+func (m *Mask) Write(p []byte) (int, error) {
 	m.pending = append(m.pending, p...)
 	wholeLines := bytes.LastIndexByte(m.pending, '\n') + 1
 	if wholeLines > 0 {
@@ -53,11 +54,11 @@ func (m *mask) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// flush passes on a last line that has no end.
-func (m *mask) flush() { m.pass(len(m.pending)) }
+// Flush passes on a last line that has no end.
+func (m *Mask) Flush() { m.pass(len(m.pending)) }
 
 // pass sends on the first length bytes, and the rest of a secret that starts in them.
-func (m *mask) pass(length int) {
+func (m *Mask) pass(length int) {
 	var output []byte
 	done := 0
 	for _, secret := range m.find(m.pending) {
@@ -80,7 +81,7 @@ func (m *mask) pass(length int) {
 }
 
 // find returns where the secrets are in text, in order of their starts.
-func (m *mask) find(text []byte) []span {
+func (m *Mask) find(text []byte) []span {
 	var found []span
 	for _, spelling := range m.spellings {
 		for from := 0; ; {

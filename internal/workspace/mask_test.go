@@ -12,13 +12,13 @@ import (
 // masked writes text through a mask in pieces of a given size.
 func masked(text string, piece int, secrets ...string) string {
 	var output strings.Builder
-	m := newMask(&output, secrets)
+	m := NewMask(&output, secrets)
 	for len(text) > 0 {
 		length := min(piece, len(text))
 		_, _ = m.Write([]byte(text[:length]))
 		text = text[length:]
 	}
-	m.flush()
+	m.Flush()
 	return output.String()
 }
 

@@ -58,6 +58,13 @@ func (c *Cluster) startAPIServer(ctx context.Context, space *workspace.Workspace
 		}
 		return err
 	})
+	reading.Go(func() error {
+		err := c.prepareImages(space)
+		if err != nil {
+			c.End(err)
+		}
+		return err
+	})
 	c.Plane, err = controlplane.Start(ctx, space, plane, c.End)
 	if err := reading.Wait(); err != nil {
 		return nil, err
@@ -66,7 +73,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, space *workspace.Workspace
 		return nil, inPhase("starting the control plane", err)
 	}
 	c.Kubeconfig = c.Plane.Kubeconfig()
-	c.Plane.Network.RouteRest(c.Plane.Network.HTTPS(ctx, openshift.StandIn()))
+	c.routeServices(ctx)
 	return members, inPhase("connecting to the API server", c.Connect(ctx, c.Plane.Config))
 }
 
@@ -83,6 +90,7 @@ func (c *Cluster) chooseControlPlane(ctx context.Context, space *workspace.Works
 	c.OpenShift = c.openShift.Version()
 	c.Kernel = c.openShift.NodeInfo().KernelVersion
 	plane := controlplane.Options{Assets: c.options.Assets, Emulate: programs.emulation(c.openShift)}
+	plane.ProgramsInPods = len(c.options.File.Images) > 0
 	if plane.Assets != "" {
 		return plane, nil
 	}
@@ -128,7 +136,7 @@ func (c *Cluster) startControllers(ctx context.Context, members []member) error 
 		return inPhase("starting the controller manager and the scheduler", err)
 	}
 	return together(
-		func() error { return inPhase("starting the stand-in controllers", c.startStandIns(ctx)) },
+		func() error { return inPhase("starting the stand-in controllers", c.startStandIns(ctx, members)) },
 		func() error { return inPhase("creating the nodes", c.Fleet.Reset(ctx, c.options.Nodes)) },
 		func() error {
 			if err := c.seed(ctx, members); err != nil {
@@ -165,12 +173,13 @@ func together(tasks ...func() error) error {
 
 func (c *Cluster) startNodes(ctx context.Context, space *workspace.Workspace) (err error) {
 	c.Fleet, err = fleet.Start(ctx, fleet.Options{
-		Config:      c.Config,
-		Client:      c.Client,
-		HasDriver:   c.hasDriver,
-		System:      c.openShift.NodeInfo(),
-		Warn:        c.options.Warn,
-		PluginGrace: func() time.Duration { return cmp.Or(c.timers.Load().PluginGrace, fleet.DefaultPluginGrace) },
+		Config:       c.Config,
+		Client:       c.Client,
+		HasDriver:    c.hasDriver,
+		RunsPrograms: c.Pods.Runs,
+		System:       c.openShift.NodeInfo(),
+		Warn:         c.options.Warn,
+		PluginGrace:  func() time.Duration { return cmp.Or(c.timers.Load().PluginGrace, fleet.DefaultPluginGrace) },
 	})
 	if err != nil {
 		return inPhase("starting the simulated kubelet", err)
@@ -197,12 +206,20 @@ func (c *Cluster) hasDriver(ctx context.Context, moduleName, kernel string) bool
 }
 
 // startStandIns runs the controllers that a real cluster would have, whatever the target.
-func (c *Cluster) startStandIns(ctx context.Context) error {
+func (c *Cluster) startStandIns(ctx context.Context, members []member) error {
 	mgr, err := controllers.NewManager(controllers.TrackPasses(ctx, c.Plane.Audit.Hold), c.Config, c.Log, nil)
 	if err != nil {
 		return err
 	}
-	if err := openshift.AddServiceCA(mgr, c.Plane.Network.Authority.Bundle); err != nil {
+	authority := c.Plane.Network.Authority
+	serviceCA := openshift.ServiceCA{Bundle: authority.Bundle, HasProgram: c.Pods.Serves}
+	if err := serviceCA.AddTo(mgr); err != nil {
+		return err
+	}
+	if err := openshift.AddServingCertificates(mgr, authority); err != nil {
+		return err
+	}
+	if err := c.addModuleStandIns(mgr, members); err != nil {
 		return err
 	}
 	if err := workloads.AddControllers(mgr); err != nil {

@@ -24,6 +24,7 @@ import (
 	"github.com/odhsim/odhsim/internal/fleet"
 	"github.com/odhsim/odhsim/internal/install"
 	"github.com/odhsim/odhsim/internal/openshift"
+	"github.com/odhsim/odhsim/internal/pods"
 	"github.com/odhsim/odhsim/internal/registry"
 	"github.com/odhsim/odhsim/internal/target"
 	"github.com/odhsim/odhsim/internal/testbed"
@@ -77,6 +78,7 @@ type Cluster struct {
 	Fleet     *fleet.Fleet
 	Registry  *registry.Registry
 	Operators *Operators
+	Pods      *pods.Runtime
 
 	options   Options
 	openShift openshift.Release
@@ -116,6 +118,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if slices.Contains(options.Target.Implements, api.ProjectODH) {
 		c.PlatformRelease = cmp.Or(options.Target.Release, c.PlatformRelease)
 	}
+	c.Pods = &pods.Runtime{}
 	c.Operators = &Operators{cluster: c}
 	c.Sessions = &testbed.Sessions{Info: c.Info, Activity: activity{c}, Namespace: "odhsim", NewUndoer: c.newUndoer}
 	c.switches = c.Release.NewSwitches(nil, c.Log)

@@ -49,7 +49,7 @@ func (o *Operators) prepare(ctx context.Context, space *workspace.Workspace, mem
 		Fail:     c.End,
 		Warn:     c.options.Warn,
 	}
-	if len(c.options.File.Programs) > 0 {
+	if len(c.options.File.Programs) > 0 || len(c.Pods.Images) > 0 {
 		if err := o.isolate(ctx, &host); err != nil {
 			return err
 		}
@@ -90,6 +90,10 @@ func (o *Operators) add(ctx context.Context, host target.Host, m member) (operat
 func (o *Operators) isolate(ctx context.Context, host *target.Host) error {
 	c := o.cluster
 	enclosure, err := o.newSandbox(ctx, host.Space)
+	if len(c.Pods.Images) > 0 {
+		host.Sandbox = enclosure
+		return c.startPods(ctx, host.Space, enclosure, err)
+	}
 	if err == nil {
 		host.Sandbox = enclosure
 		return nil
@@ -136,10 +140,5 @@ func (o *Operators) restart(ctx context.Context) error {
 	for _, op := range o.all {
 		op.Stop()
 	}
-	if o.shipped != nil {
-		if err := o.shipped.expireLeases(ctx); err != nil {
-			return err
-		}
-	}
-	return o.start(ctx)
+	return together(func() error { return o.start(ctx) }, func() error { return o.cluster.Pods.Restart(ctx) })
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -112,18 +111,6 @@ func (s *shipped) users() []string {
 		users = append(users, controlplane.ServiceAccountUser(deployment.GetNamespace(), cmp.Or(account, "default")))
 	}
 	return users
-}
-
-// expireLeases is for programs that have been killed. Their successors would else wait in silence until those ran out, and
-// be taken for idle.
-func (s *shipped) expireLeases(ctx context.Context) error {
-	for _, deployment := range s.Deployments {
-		err := s.cluster.Client.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(deployment.GetNamespace()))
-		if err != nil {
-			return fmt.Errorf("ending the leases of %s: %w", deployment.GetName(), err)
-		}
-	}
-	return nil
 }
 
 func (s *shipped) awaitDeployments(ctx context.Context) error {

@@ -41,7 +41,7 @@ func (o *Operators) IsFromTarget(request controlplane.Request) bool {
 		return true
 	}
 	isSender := func(p *target.Process) bool { return strings.HasSuffix(request.User, ":"+p.Name) }
-	return o.targetIsReference() || slices.ContainsFunc(o.programs, isSender)
+	return o.targetIsReference() || slices.ContainsFunc(o.programs, isSender) || o.cluster.Pods.RunsAs(request.User)
 }
 
 // Usage returns the processor time that the target's programs have had, and their resident memory. The reference runs
@@ -71,6 +71,9 @@ func (o *Operators) processes(ctx context.Context) []*process.Process {
 		}
 		children, _ := root.ChildrenWithContext(ctx)
 		all = append(all, children...)
+	}
+	for _, pid := range o.cluster.Pods.PIDs() {
+		all = append(all, &process.Process{Pid: int32(pid)})
 	}
 	return all
 }

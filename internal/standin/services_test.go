@@ -1,4 +1,4 @@
-package openshift
+package standin
 
 import (
 	"net/http"
@@ -29,7 +29,7 @@ func TestTheStandInAdmitsConvertsAndServesNothing(t *testing.T) {
 		{"GET", "/other", "", http.StatusNotFound, "not found"},
 	} {
 		response := httptest.NewRecorder()
-		StandIn().ServeHTTP(response, httptest.NewRequest(row.method, row.path, strings.NewReader(row.body)))
+		Services(&Ledger{}).ServeHTTP(response, httptest.NewRequest(row.method, row.path, strings.NewReader(row.body)))
 		if response.Code != row.code || !strings.Contains(response.Body.String(), row.want) {
 			t.Errorf("%s %s: got %d %s", row.method, row.path, response.Code, response.Body)
 		}

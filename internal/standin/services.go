@@ -1,8 +1,9 @@
-package openshift
+package standin
 
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -12,11 +13,17 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// StandIn answers for every Service whose pods do not really run. It admits everything, converts by changing
+// Services answers for every Service whose pods do not really run. It admits everything, converts by changing
 // only the apiVersion, and serves an aggregated API that has no resources.
-func StandIn() http.Handler {
+func Services(ledger *Ledger) http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /", answerReview)
+	mux.HandleFunc("POST /", func(w http.ResponseWriter, r *http.Request) {
+		host, _, _ := strings.Cut(r.Host, ":")
+		ledger.Note("webhook " + host + r.URL.Path)
+		// The API server would keep the connection, even if a real program came to serve that Service.
+		w.Header().Set("Connection", "close")
+		answerReview(w, r)
+	})
 	mux.HandleFunc("GET /apis/{group}/{version}", func(w http.ResponseWriter, r *http.Request) {
 		reply(w, metav1.APIResourceList{
 			TypeMeta:     metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"},

@@ -1,0 +1,219 @@
+package standin
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/controllers"
+	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/release"
+)
+
+// The platform gives each module that is on a ConfigMap, which names the module and holds the platform's version. Going by
+// that covers modules that no release of ours has.
+var configName = regexp.MustCompile(`^odh-([a-z0-9]+)-config$`)
+
+const versionKey = "platformVersion"
+
+// Modules stands in for the module operators that a real platform deploys, where the target does not give them.
+type Modules struct {
+	Ledger *Ledger
+	// Components say which conditions a module reports besides Ready.
+	Components release.Components
+	// Runs reports whether a pod has an image that the target gives. It is nil if the target gives none.
+	Runs func(*corev1.PodSpec) bool
+	// Programs are the user names of the target's processes, other than the platform's operator.
+	Programs []string
+
+	mgr        manager.Manager
+	controller controller.Controller
+	watched    map[schema.GroupKind]bool
+}
+
+// AddTo adds the stand-in's controller to a manager.
+func (m *Modules) AddTo(mgr manager.Manager) (err error) {
+	m.mgr = mgr
+	m.watched = map[schema.GroupKind]bool{}
+	isConfig := predicate.NewPredicateFuncs(func(obj client.Object) bool { return configName.MatchString(obj.GetName()) })
+	m.controller, err = builder.ControllerManagedBy(mgr).
+		Named("module-stand-ins").
+		For(&corev1.ConfigMap{}, builder.OnlyMetadata, builder.WithPredicates(isConfig)).
+		Watches(&appsv1.Deployment{}, m.everyModule()).
+		Watches(api.Object(api.CRD, "", ""), m.everyModule()).
+		Build(controllers.Reconciler(m.pass))
+	return err
+}
+
+func (m *Modules) everyModule() handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request {
+		configs := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMapList"}}
+		_ = m.mgr.GetCache().List(ctx, configs)
+		var requests []reconcile.Request
+		for _, config := range configs.Items {
+			if configName.MatchString(config.Name) {
+				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&config)})
+			}
+		}
+		return requests
+	})
+}
+
+func (m *Modules) pass(ctx context.Context, key client.ObjectKey) error {
+	name := configName.FindStringSubmatch(key.Name)[1]
+	mapping, err := m.watchKindOf(ctx, name)
+	if mapping == nil {
+		return err
+	}
+	var config corev1.ConfigMap
+	if err := m.mgr.GetAPIReader().Get(ctx, key, &config); err != nil || config.Data[versionKey] == "" {
+		return err
+	}
+	objects := &unstructured.UnstructuredList{}
+	objects.SetGroupVersionKind(mapping.GroupVersionKind)
+	if err := m.mgr.GetCache().List(ctx, objects); err != nil {
+		return err
+	}
+	for _, obj := range objects.Items {
+		if err := m.answer(ctx, &obj, mapping.Resource, config.Data[versionKey]); err != nil {
+			return fmt.Errorf("standing in for module %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// watchKindOf returns nil until the module's CRD is served, which may come with the module.
+func (m *Modules) watchKindOf(ctx context.Context, module string) (*meta.RESTMapping, error) {
+	crds := &unstructured.UnstructuredList{}
+	crds.SetGroupVersionKind(api.CRD)
+	if err := m.mgr.GetCache().List(ctx, crds); err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(crds.Items, func(crd unstructured.Unstructured) bool {
+		accepted := api.Text(&crd, "status", "acceptedNames", "kind")
+		return api.Text(&crd, "spec", "group") == api.ComponentGroup.Group && strings.EqualFold(accepted, module)
+	})
+	if i < 0 {
+		return nil, nil
+	}
+	kind := api.ComponentGroup.WithKind(api.Text(&crds.Items[i], "spec", "names", "kind")).GroupKind()
+	mapping, err := m.mgr.GetRESTMapper().RESTMapping(kind)
+	if err != nil || m.watched[kind] {
+		return mapping, err
+	}
+	m.watched[kind] = true
+	var like client.Object = api.Object(mapping.GroupVersionKind, "", "")
+	return mapping, m.controller.Watch(source.Kind(m.mgr.GetCache(), like, m.everyModule()))
+}
+
+func (m *Modules) answer(ctx context.Context, obj *unstructured.Unstructured, resource schema.GroupVersionResource, version string) error {
+	status := readyStatus(obj, m.conditionsOf(obj.GetKind()), version)
+	if obj.GetDeletionTimestamp() != nil || status.isShownBy(obj) {
+		return nil
+	}
+	ours, err := m.isOurs(ctx, obj, resource)
+	if !ours {
+		return err
+	}
+	m.Ledger.Note(ModuleName(strings.ToLower(obj.GetKind())))
+	var fields map[string]any
+	if err := api.Reshape(status, &fields); err != nil {
+		return err
+	}
+	obj.Object["status"] = fields
+	return m.mgr.GetClient().Status().Update(ctx, obj, client.FieldOwner("odhsim-stand-in"))
+}
+
+// conditionsOf includes those that the platform repeats, since it is not ready without them.
+func (m *Modules) conditionsOf(kind string) []string {
+	conditions := []string{"Ready", "ProvisioningSucceeded"}
+	for _, component := range m.Components {
+		if component.Kind != kind {
+			continue
+		}
+		conditions = append(conditions, component.Advice...)
+		for _, part := range component.Parts {
+			if part.Condition != "" {
+				conditions = append(conditions, part.Condition)
+			}
+		}
+	}
+	return conditions
+}
+
+// isOurs reports whether the module's operator is up, and only played. That operator is whoever may write the object's status.
+func (m *Modules) isOurs(ctx context.Context, obj *unstructured.Unstructured, resource schema.GroupVersionResource) (bool, error) {
+	for _, user := range m.Programs {
+		if isOperator, err := m.mayReport(ctx, user, resource); isOperator || err != nil {
+			return false, err
+		}
+	}
+	operators, err := m.deployedOperators(ctx, obj, resource)
+	if err != nil {
+		return false, err
+	}
+	if len(operators) == 0 {
+		// Its Deployment may be yet to come, and have an image that is given.
+		return m.Runs == nil, nil
+	}
+	isGiven := func(d appsv1.Deployment) bool { return m.Runs != nil && m.Runs(&d.Spec.Template.Spec) }
+	isUp := func(d appsv1.Deployment) bool { return d.Status.ReadyReplicas > 0 }
+	return !slices.ContainsFunc(operators, isGiven) && slices.ContainsFunc(operators, isUp), nil
+}
+
+// deployedOperators looks among the Deployments that have the same owner as the module's object.
+func (m *Modules) deployedOperators(
+	ctx context.Context, obj *unstructured.Unstructured, resource schema.GroupVersionResource,
+) ([]appsv1.Deployment, error) {
+	var deployments appsv1.DeploymentList
+	if err := m.mgr.GetCache().List(ctx, &deployments); err != nil {
+		return nil, err
+	}
+	owner := metav1.GetControllerOf(obj)
+	var operators []appsv1.Deployment
+	for _, deployment := range deployments.Items {
+		itsOwner := metav1.GetControllerOf(&deployment)
+		if owner == nil || itsOwner == nil || itsOwner.UID != owner.UID {
+			continue
+		}
+		user := controlplane.ServiceAccountUser(deployment.Namespace, deployment.Spec.Template.Spec.ServiceAccountName)
+		isOperator, err := m.mayReport(ctx, user, resource)
+		if err != nil {
+			return nil, err
+		}
+		if isOperator {
+			operators = append(operators, deployment)
+		}
+	}
+	return operators, nil
+}
+
+func (m *Modules) mayReport(ctx context.Context, user string, resource schema.GroupVersionResource) (bool, error) {
+	for _, verb := range []string{"update", "patch"} {
+		write := &authorizationv1.ResourceAttributes{Verb: verb, Group: resource.Group, Resource: resource.Resource, Subresource: "status"}
+		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: write}}
+		if err := m.mgr.GetClient().Create(ctx, review); err != nil || review.Status.Allowed {
+			return review.Status.Allowed, err
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,85 @@
+package simulated
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/image"
+	"github.com/odhsim/odhsim/internal/pods"
+	"github.com/odhsim/odhsim/internal/sandbox"
+	"github.com/odhsim/odhsim/internal/standin"
+	"github.com/odhsim/odhsim/internal/workspace"
+)
+
+// prepareImages lays out those that the target gives.
+func (c *Cluster) prepareImages(space *workspace.Workspace) error {
+	for i, given := range c.options.File.Images {
+		prepared, err := image.Prepare(given.Source(), space.Path("images", strconv.Itoa(i)))
+		if err != nil {
+			return c.options.File.ErrorAt("images "+strconv.Itoa(i), "%v", err)
+		}
+		c.Pods.Images = append(c.Pods.Images, prepared)
+	}
+	return nil
+}
+
+// routeServices has each Service answered by the programs behind it, or else by a stand-in.
+func (c *Cluster) routeServices(ctx context.Context) {
+	network := c.Plane.Network
+	standIn := network.HTTPS(ctx, standin.Services(&c.StandIns))
+	network.RouteRest(func(conn net.Conn, address string, port int) {
+		if !c.Pods.Answer(ctx, conn, address, port) {
+			standIn(conn)
+		}
+	})
+	network.RouteKubelets(network.HTTPS(ctx, c.Pods.KubeletAPI()))
+}
+
+// startPods has no way round a missing sandbox, since a pod's program would see all of this machine without one.
+func (c *Cluster) startPods(ctx context.Context, space *workspace.Workspace, enclosure *sandbox.Sandbox, noSandbox error) error {
+	if noSandbox == nil {
+		trying, cancel := context.WithTimeout(ctx, c.Target.Timeout)
+		defer cancel()
+		noSandbox = enclosure.CheckPods(trying, space, space.Path("trial-pod"))
+	}
+	if errors.Is(noSandbox, errors.ErrUnsupported) {
+		return fmt.Errorf("the target's images cannot run: %w", noSandbox)
+	}
+	if noSandbox != nil {
+		return fmt.Errorf("the target's images cannot run, since pods get no namespaces here: %w\n%s", noSandbox, sandbox.Advice)
+	}
+	return c.Pods.Start(ctx, pods.Host{
+		Space:    space,
+		Plane:    c.Plane,
+		Sandbox:  enclosure,
+		Client:   c.Client,
+		HasFault: c.Fleet.HasFault,
+		StandIns: &c.StandIns,
+		Log:      c.Log,
+		Fail:     c.End,
+	})
+}
+
+// addModuleStandIns is for a target that is the platform. The reference has modules of its own.
+func (c *Cluster) addModuleStandIns(mgr manager.Manager, members []member) error {
+	if !c.HasOwnModules() {
+		return nil
+	}
+	modules := &standin.Modules{Ledger: &c.StandIns, Components: c.Release.Components}
+	if len(c.Pods.Images) > 0 {
+		modules.Runs = c.Pods.Runs
+	}
+	for _, m := range members {
+		if m.program != nil && !m.servesKindOf(api.ProjectODH) {
+			modules.Programs = append(modules.Programs, controlplane.ServiceAccountUser(m.Namespace, m.Name))
+		}
+	}
+	return modules.AddTo(mgr)
+}
