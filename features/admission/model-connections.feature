@@ -1,4 +1,4 @@
-@admission @connections @needs:connections
+@admission @connections @needs:connections @starts-modules
 Feature: A served model is told where to find its files
 
   Background:

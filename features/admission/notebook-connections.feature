@@ -1,4 +1,4 @@
-@admission @connections @needs:connections
+@admission @connections @needs:connections @starts-modules
 Feature: A notebook is given the Secrets that it names
 
   Background:

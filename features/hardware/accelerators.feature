@@ -1,4 +1,4 @@
-@hardware @fleet @simulator
+@hardware @fleet @simulator @starts-modules
 Feature: Nodes advertise accelerators as the vendors' plugins do
 
   @id:accelerators-1

@@ -1,4 +1,4 @@
-@hardware @fleet @simulator
+@hardware @fleet @simulator @starts-modules
 Feature: Hardware fails
 
   Background:

@@ -1,4 +1,4 @@
-@hardware @injection @needs:reconciliation
+@hardware @injection @needs:reconciliation @starts-modules
 Feature: A workload names its profile
 
   @HWP-1 @id:lookup-1

@@ -1,4 +1,4 @@
-@hardware @placement @needs:reconciliation
+@hardware @placement @needs:reconciliation @starts-modules
 Feature: A profile leads a workload to its hardware
 
   Background:

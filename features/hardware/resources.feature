@@ -1,4 +1,4 @@
-@hardware @injection @needs:reconciliation
+@hardware @injection @needs:reconciliation @starts-modules
 Feature: A profile fills in a workload's resources
 
   @HWP-3 @lacks:limit-is-request @id:resources-1

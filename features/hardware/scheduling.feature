@@ -1,4 +1,4 @@
-@hardware @injection @needs:reconciliation
+@hardware @injection @needs:reconciliation @starts-modules
 Feature: A profile steers a workload to nodes or to a queue
 
   Background:

@@ -23,13 +23,29 @@ Feature: Each component can be switched on and off
       | modelregistry      | ModelRegistry        | ModelRegistry      | model-registry-operator         |
       | trainingoperator   | TrainingOperator     | TrainingOperator   | trainingoperator                |
 
-    @module
+    @module:dashboard
     Examples:
       | key                | kind                 | condition          | label                           |
       | dashboard          | Dashboard            | Dashboard          | dashboard                       |
+
+    @module:workbenches
+    Examples:
+      | key                | kind                 | condition          | label                           |
       | workbenches        | Workbenches          | Workbenches        | workbenches                     |
+
+    @module:kserve
+    Examples:
+      | key                | kind                 | condition          | label                           |
       | kserve             | Kserve               | Kserve             | kserve                          |
+
+    @module:feastoperator
+    Examples:
+      | key                | kind                 | condition          | label                           |
       | feastoperator      | FeastOperator        | FeastOperator      | feastoperator                   |
+
+    @module:mlflowoperator
+    Examples:
+      | key                | kind                 | condition          | label                           |
       | mlflowoperator     | MLflowOperator       | MLflowOperator     | mlflowoperator                  |
 
     @needs:llama-stack
@@ -47,10 +63,14 @@ Feature: Each component can be switched on and off
       | key                | kind                 | condition          | label                           |
       | ogx                | OGX                  | OGX                | ogx                             |
 
-    @needs:modules @module
+    @needs:modules @module:aigateway
     Examples:
       | key                | kind                 | condition          | label                           |
       | aigateway          | AIGateway            | AIGateway          | aigateway                       |
+
+    @needs:modules @module:mcplifecycleoperator
+    Examples:
+      | key                | kind                 | condition          | label                           |
       | mcplifecycleoperator | MCPLifecycleOperator | MCPLifecycleOperator | mcplifecycleoperator            |
 
   @DSC-9 @COMP-3 @id:components-2

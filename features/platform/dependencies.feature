@@ -9,7 +9,7 @@ Feature: Another operator's trouble shows on the component that needs it
     Then the Trainer has condition "DependenciesAvailable" False with reason "DependencyDegraded" saying "Dependencies degraded: JobSetOperator cluster: Degraded=True (Broken): no webhook"
     And the DataScienceCluster has condition "TrainerReady" False with reason "DependencyDegraded"
 
-  @COMP-8 @module @id:dependencies-2
+  @COMP-8 @module:kserve @id:dependencies-2
   Scenario: A degraded LeaderWorkerSet operator is only a note on KServe
     Given the "leader-worker-set" operator is installed
     And I create the LeaderWorkerSetOperator "cluster" with spec {}

@@ -1,7 +1,7 @@
 @platform @components @needs:reconciliation
 Feature: KServe and what comes with it
 
-  @KSV-1 @module @id:kserve-1
+  @KSV-1 @module:kserve @id:kserve-1
   Scenario: The service type reaches KServe's configuration, and rolls its controller
     Given a ready platform with "kserve" Managed
     Then field "data.service" of the ConfigMap "inferenceservice-config" in "$(applications)" matches '"serviceClusterIPNone": ?true'
@@ -36,7 +36,7 @@ Feature: KServe and what comes with it
     Then the DataScienceCluster has condition "KserveLLMInferenceServiceDependencies" True
     And the DataScienceCluster has condition "KserveLLMInferenceServiceWideEPDependencies" False saying "LeaderWorkerSet"
 
-  @KSV-4 @needs:llm-cert-manager @module @id:kserve-5
+  @KSV-4 @needs:llm-cert-manager @module:kserve @id:kserve-5
   Scenario: Large models ask for cert-manager too
     Given the "openshift-cert-manager" operator is not installed
     And the "rhcl" operator is installed

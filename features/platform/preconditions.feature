@@ -55,7 +55,7 @@ Feature: A component says what it is waiting for
     When I set "ogx" to Managed
     Then the OGX has condition "DependenciesAvailable" False saying "please set it to Removed before enabling OGX"
 
-  @COMP-7 @needs:gateway-domain @module @id:preconditions-5
+  @COMP-7 @needs:gateway-domain @id:preconditions-5
   Scenario: The dashboard and the model registry are told the gateway's domain
     Given a platform with "dashboard" and "modelregistry" Managed
     Then the Dashboard has spec {gateway: {domain: rh-ai.$(domain)}}

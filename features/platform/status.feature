@@ -79,7 +79,7 @@ Feature: The DataScienceCluster sums up its components
     And I delete the Ray
     Then the DataScienceCluster has condition "ComponentsReady" False
 
-  @DSC-9 @needs:modules @module @id:status-11
+  @DSC-9 @needs:modules @id:status-11
   Scenario: The AI gateway's parts each have a condition
     Given a ready platform with components {aigateway: {managementState: Managed, modelsAsAService: {managementState: Managed}}}
     Then the DataScienceCluster has condition "ModulesReady" True

@@ -1,4 +1,4 @@
-@preflight @hardware
+@preflight @hardware @starts-modules
 Feature: Preflight foretells what a kernel upgrade costs
 
   @GPU-23 @PFV-8 @PFV-22 @id:kernel-upgrade-1

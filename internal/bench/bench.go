@@ -55,6 +55,7 @@ func Run(ctx context.Context, cluster *simulated.Cluster, o Options) (*reports.B
 			o.Progress("measuring " + load.Name)
 		}
 		comparison := other.comparisonFor(load, o.Scale)
+		standIns := cluster.StandIns.Follow()
 		failure, err := o.measure(ctx, cluster, load, &comparison)
 		if ctx.Err() != nil {
 			return report, cases, context.Cause(ctx)
@@ -62,7 +63,7 @@ func Run(ctx context.Context, cluster *simulated.Cluster, o Options) (*reports.B
 		if err != nil {
 			return report, cases, err
 		}
-		c := reports.Case{ID: load.ID(), Suite: Suite, Name: load.Name}
+		c := reports.Case{ID: load.ID(), Suite: Suite, Name: load.Name, StandIns: standIns()}
 		if failure != nil {
 			c.Outcome = reports.Failed
 			c.Message = failure.Error()

@@ -1,6 +1,7 @@
 package certify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,10 +33,14 @@ func (c check) evidenceIn(result *reports.Result) reports.Check {
 	}
 	runs := c.timesRun(result)
 	evidence.Runs[c.Parts[0]] = runs
-	if ran.Outcome != reports.Passed {
+	switch {
+	case ran.Outcome != reports.Passed:
 		evidence.Outcome = reports.Failed
 		evidence.Defects = ran.Defects
-	} else if runs > 0 {
+	case len(ran.StandIns) > 0:
+		evidence.Outcome = reports.Skipped
+		evidence.Note = ran.StandInNote()
+	case runs > 0:
 		evidence.Outcome = reports.Passed
 	}
 	return evidence
@@ -59,6 +64,7 @@ func (c check) timesRun(result *reports.Result) int {
 // addCampaign passes a check only if each of its invariants has run, and no finding stands against one, confirmed or not.
 func (c check) addCampaign(evidence *reports.Check, result *reports.Result) {
 	var doubts, provisional []string
+	standIns := ""
 	failed := false
 	for _, invariant := range c.Parts {
 		entry := result.Campaign.RunsOf(invariant, c.kind)
@@ -66,6 +72,7 @@ func (c check) addCampaign(evidence *reports.Check, result *reports.Result) {
 			entry = &reports.InvariantRuns{Invariant: invariant, Kind: c.kind}
 		}
 		evidence.Runs[invariant] = entry.Runs
+		standIns = cmp.Or(standIns, entry.StandInNote())
 		if entry.Runs == 0 {
 			doubt := fmt.Sprintf("%s came to no verdict: %s", invariant, entry.Obstacle)
 			doubts = append(doubts, strings.TrimSuffix(doubt, ": "))
@@ -91,6 +98,9 @@ func (c check) addCampaign(evidence *reports.Check, result *reports.Result) {
 		evidence.Outcome = reports.Failed
 	case len(doubts) > 0:
 		evidence.Note = strings.Join(doubts, "; ")
+	case standIns != "":
+		evidence.Outcome = reports.Skipped
+		evidence.Note = standIns
 	default:
 		evidence.Outcome = reports.Passed
 		if len(provisional) > 0 {

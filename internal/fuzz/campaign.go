@@ -212,6 +212,7 @@ func (j job) kind() *schemas.Kind {
 // check runs one job, keeps what it saw, and reports whether it came to a verdict.
 func (c *campaign) check(ctx context.Context, j job) (judged bool, err error) {
 	started := time.Now()
+	standIns := c.cluster.About().StandIns.Follow()
 	outcome, err := j.invariant.Check(ctx, c.cluster, j.kind(), j.sequence)
 	if ctx.Err() != nil {
 		return false, context.Cause(ctx)
@@ -219,6 +220,7 @@ func (c *campaign) check(ctx context.Context, j job) (judged bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ledger.addCheck(j, outcome, time.Since(started))
+	c.ledger.addStandIns(j, outcome, standIns())
 	c.coverage.addConversions(j.kind(), outcome.Conversions)
 	for _, violation := range outcome.Violations {
 		c.suspects = append(c.suspects, suspect{job: j, Violation: violation})

@@ -48,6 +48,14 @@ func (l *ledger) addRuns(subject string, invariant invariants.Invariant, runs in
 	}
 }
 
+// addStandIns notes those that answered in a check that has counted as a run.
+func (l *ledger) addStandIns(j job, outcome invariants.Outcome, names []string) {
+	entry := l.RunsOf(j.invariant.Name, j.subject.name)
+	if entry != nil && outcome.Verdicts > 0 && len(names) > 0 {
+		entry.AddStandIns(names)
+	}
+}
+
 // addObstacle says why an invariant could not be tried.
 func (l *ledger) addObstacle(subject string, invariant invariants.Invariant, obstacle string) {
 	if entry := l.RunsOf(invariant.Name, subject); entry != nil {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/odhsim/odhsim/internal/launch"
+	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/suite"
 	"github.com/odhsim/odhsim/internal/testbed"
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
@@ -86,6 +87,18 @@ func (j *Job) startSeveral(ctx context.Context, count int) ([]testbed.Cluster, e
 	}
 	err := starting.Wait()
 	return slices.Clone(j.clusters), err
+}
+
+// noteStandIns adds those of every cluster to the result, and those of the cases that a rerun has kept.
+func (j *Job) noteStandIns() {
+	for _, cluster := range j.clusters {
+		j.result.StandIns = reports.Union(j.result.StandIns, cluster.About().StandIns.Names())
+	}
+	for _, c := range j.result.Cases {
+		if c.Kept {
+			j.result.StandIns = reports.Union(j.result.StandIns, c.StandIns)
+		}
+	}
 }
 
 func (j *Job) stopClusters() error {

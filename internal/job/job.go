@@ -94,6 +94,7 @@ func (j *Job) perform(work func() error, print func() error) error {
 	j.result = j.newResult()
 	j.log = &boundedLog{path: filepath.Join(j.Out, reports.LogFile)}
 	failure := work()
+	j.noteStandIns()
 	failure = errors.Join(failure, j.stopClusters())
 	j.log.close()
 	if failure != nil && j.result.Subject.Name == "" {

@@ -36,6 +36,8 @@ type Component struct {
 	Parts  []Part   `json:"parts"`
 	// Module is true if an operator of its own, in a pod, reconciles the component's object.
 	Module bool `json:"module"`
+	// Admits lists the kinds of workload whose webhooks come and go with the module.
+	Admits []string `json:"admits"`
 	// RunLevel orders the components, lowest first.
 	RunLevel int `json:"runLevel"`
 	// Webhooks names those of the release's webhooks that a module's own programs serve.

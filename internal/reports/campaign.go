@@ -41,6 +41,9 @@ type InvariantRuns struct {
 	Runs      int    `json:"runs"`
 	// Obstacle says why a try gave no verdict, if that is known.
 	Obstacle string `json:"obstacle,omitempty"`
+	// RunsWithStandIns is the number of runs in which any of StandIns answered.
+	RunsWithStandIns int      `json:"runsWithStandIns,omitempty"`
+	StandIns         []string `json:"standIns,omitempty"`
 }
 
 // RuleCoverage holds the witnesses of one CEL rule in one version: a value that it accepts, one that it rejects, and one on which

@@ -76,6 +76,9 @@ func (r *Result) WriteJUnit(w io.Writer) error {
 			for _, warning := range c.warnings() {
 				entry.Warnings = append(entry.Warnings, warning.String())
 			}
+			if len(c.StandIns) > 0 {
+				entry.Warnings = append(entry.Warnings, Printable(c.StandInNote()))
+			}
 			problem := &junitProblem{FirstLine(c.Message), c.Details()}
 			switch c.Outcome {
 			case Failed:

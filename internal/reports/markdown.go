@@ -45,6 +45,7 @@ func (r *Result) WriteMarkdown(w io.Writer) error {
 		}
 	}
 	text.cases(r.Notable())
+	text.standIns(r.StandIns)
 	if r.Inputs != nil {
 		text.warnings(r.Cases)
 		text.releases(r.Inputs)
@@ -80,6 +81,14 @@ func (m *markdown) longTable(rows [][]any, headings ...string) {
 	if len(rows) > markdownRows {
 		fmt.Fprintf(m, "\nreport.html has %d more.\n", len(rows)-markdownRows)
 	}
+}
+
+func (m *markdown) standIns(names []string) {
+	var rows [][]any
+	for _, name := range names {
+		rows = append(rows, []any{name})
+	}
+	m.longTable(rows, "Stand-ins that answered, which certifies nothing")
 }
 
 func (m *markdown) cases(cases []Case) {

@@ -42,6 +42,7 @@ func (r *Result) addShard(shard *Result) {
 		r.Started = shard.Started
 	}
 	r.Seconds += shard.Seconds
+	r.StandIns = Union(r.StandIns, shard.StandIns)
 	r.Bench = cmp.Or(r.Bench, shard.Bench)
 	r.Campaign = r.Campaign.joined(shard.Campaign)
 	if shard.Incomplete != "" {
@@ -127,6 +128,8 @@ func (c *Campaign) joined(other *Campaign) *Campaign {
 		entry := both.RunsOf(added.Invariant, added.Kind)
 		if entry != nil {
 			entry.Runs += added.Runs
+			entry.RunsWithStandIns += added.RunsWithStandIns
+			entry.StandIns = Union(entry.StandIns, added.StandIns)
 			entry.Obstacle = cmp.Or(entry.Obstacle, added.Obstacle)
 		}
 	}

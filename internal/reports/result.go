@@ -24,6 +24,8 @@ type Result struct {
 	// Incomplete says why the command ended early; it is empty if it did not.
 	Incomplete string `json:"incomplete,omitempty"`
 	Cases      []Case `json:"cases"`
+	// StandIns name all that answered in place of programs that the target deploys and does not give.
+	StandIns []string `json:"standIns,omitempty"`
 	// Campaign is set if mutations were run.
 	Campaign *Campaign `json:"campaign,omitempty"`
 	// Bench is set if loads were measured.
@@ -94,6 +96,8 @@ type Case struct {
 	Steps    []Step    `json:"steps,omitempty"`
 	Evidence *Evidence `json:"evidence,omitempty"`
 	Rerun    string    `json:"rerun,omitempty"`
+	// StandIns name those that answered while it ran.
+	StandIns []string `json:"standIns,omitempty"`
 	// Intermittent is set if a defect that explains it shows only some of the time.
 	Intermittent bool `json:"intermittent,omitempty"`
 	// Unfinished is set if the run ended before it came to this case.

@@ -31,6 +31,7 @@ func (c Case) Details() string {
 		section("Recent events", c.Evidence.Events...)
 		section("End of the target's log", c.Evidence.Log)
 	}
+	section("Stand-ins that answered", c.StandIns...)
 	section("Rerun", c.Rerun)
 	return Printable(text.String())
 }
@@ -77,6 +78,9 @@ func (r *Result) WriteText(w io.Writer) error {
 	fmt.Fprintln(&text)
 	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
 		fmt.Fprintf(&text, "Skipped %d: %s\n", skipped[reason], reason)
+	}
+	if len(r.StandIns) > 0 {
+		fmt.Fprintln(&text, r.StandInNote())
 	}
 	if len(known) > 0 {
 		fmt.Fprintf(&text, "Known defects shown: %s (odhsim defects describes them)\n", strings.Join(SortDefects(known), ", "))

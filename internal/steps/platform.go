@@ -89,16 +89,21 @@ func (w *World) initialize(ctx context.Context, spec fields) error {
 	return w.AwaitInitialization(ctx)
 }
 
+func (w *World) initializeIfNeeded(ctx context.Context) error {
+	uninitialized := await.Now(ctx, w.Client, await.Query{Kind: api.DSCInitialization}, await.Gone) == nil
+	if !uninitialized {
+		return nil
+	}
+	return w.initialize(ctx, fields{})
+}
+
 func createPlatform(ctx context.Context, w *World, a args) error {
 	specs, err := a.mapping("specs")
 	if err != nil {
 		return err
 	}
-	uninitialized := await.Now(ctx, w.Client, await.Query{Kind: api.DSCInitialization}, await.Gone) == nil
-	if uninitialized {
-		if err := w.initialize(ctx, fields{}); err != nil {
-			return err
-		}
+	if err := w.initializeIfNeeded(ctx); err != nil {
+		return err
 	}
 	dsc := object(singleton(api.DataScienceCluster), specWithState(specs, a.list("components"), a.choice("state")))
 	if err := w.send(ctx, mustSucceed, testbed.Request{Verb: testbed.Create, Object: dsc}); err != nil {

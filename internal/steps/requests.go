@@ -70,6 +70,9 @@ func (w *World) send(ctx context.Context, m mode, request testbed.Request) error
 	}
 	request.DryRun = m == dryRun
 	kind := request.Object.GroupVersionKind()
+	if err := w.startModuleFor(ctx, kind.Kind); err != nil {
+		return err
+	}
 	createsSingleton := request.Verb == testbed.Create && api.UsualName(kind.GroupKind()) != ""
 	if createsSingleton && w.HasPlatform {
 		return testbed.Unavailable("it needs a cluster that has no platform yet")

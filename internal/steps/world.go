@@ -29,6 +29,9 @@ type World struct {
 	simulator *simulator
 	// Excuses are the defects whose symptoms may make a step fail.
 	Excuses []defects.ID
+	// StartsModules has the module that admits a workload brought up before the first write of one.
+	StartsModules  bool
+	startedModules []string
 
 	started   time.Time
 	timeout   time.Duration

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ type execution struct {
 	onFailure func(reports.Case)
 
 	world *steps.World
+	// standIns names those that have answered since the scenario began.
+	standIns func() []string
 	// next is the index of the step that runs next.
 	next int
 	// result stays Passed until something decides otherwise.
@@ -50,10 +53,18 @@ func (e *execution) begin(ctx context.Context) {
 		e.decide(ctx, steps.ErrNeedsSimulator)
 		return
 	}
+	if err := steps.NeedsModules(info, e.scenario.Traits.Modules...); err != nil {
+		e.decide(ctx, err)
+		return
+	}
+	e.standIns = info.StandIns.Follow()
 	info.Log.Reset()
 	e.cluster.TakeDefectHits()
 	var err error
 	e.world, err = steps.NewWorld(ctx, e.cluster)
+	if err == nil {
+		e.world.StartsModules = e.scenario.Traits.StartsModules
+	}
 	e.decide(ctx, err)
 }
 
@@ -72,6 +83,8 @@ func (e *execution) runNextStep(ctx context.Context) {
 	if err == nil && e.next == len(e.scenario.Steps) {
 		err = e.world.Finish()
 	}
+	// Only when a module is switched on does it show whether a stand-in plays it.
+	err = cmp.Or(steps.NeedsModules(e.cluster.About(), e.scenario.Traits.Modules...), err)
 	record := &e.result.Steps[index]
 	record.Seconds = time.Since(started).Seconds()
 	switch {
@@ -151,6 +164,7 @@ func (e *execution) end(ctx context.Context) error {
 	for _, hit := range e.cluster.TakeDefectHits() {
 		e.result.Hits = append(e.result.Hits, reports.Hit{Defect: string(hit.ID), Detail: hit.Detail})
 	}
+	e.result.StandIns = e.standIns()
 	err := world.Close(ctx)
 	if errors.Is(err, testbed.ErrNeverIdle) && !e.result.Wrong() {
 		e.result.Outcome = reports.Failed

@@ -27,6 +27,10 @@ const (
 	// SinceTag and BeforeTag limit it by the version of the Open Data Hub operator.
 	SinceTag  = "@since:"
 	BeforeTag = "@before:"
+	// ModuleTag names a module whose own work a scenario is about, so that a stand-in will not do.
+	ModuleTag = "@module:"
+	// StartsModulesTag has the module that admits a workload brought up before the scenario writes one.
+	StartsModulesTag = "@starts-modules"
 	// ProvisionalTag marks a scenario that rests on our opinion alone.
 	ProvisionalTag = "@provisional"
 	// SimulatorTag marks a scenario about the simulator itself, which no operator can influence.
@@ -40,13 +44,19 @@ type Traits struct {
 	Flavours       []string
 	Needs, Lacks   []release.Capability
 	Since, Before  []semver.Version
+	Modules        []string
+	StartsModules  bool
 	Provisional    bool
 	AboutSimulator bool
 }
 
 // ParseTraits reads tags, and refuses one whose value means nothing.
 func ParseTraits(tags []string) (Traits, error) {
-	traits := Traits{Provisional: slices.Contains(tags, ProvisionalTag), AboutSimulator: slices.Contains(tags, SimulatorTag)}
+	traits := Traits{
+		StartsModules:  slices.Contains(tags, StartsModulesTag),
+		Provisional:    slices.Contains(tags, ProvisionalTag),
+		AboutSimulator: slices.Contains(tags, SimulatorTag),
+	}
 	for _, tag := range tags {
 		name, value, hasValue := strings.Cut(tag, ":")
 		if !hasValue {
@@ -79,6 +89,8 @@ func (t *Traits) add(prefix, value string) (err error) {
 	case LacksTag:
 		t.Lacks = append(t.Lacks, release.Capability(value))
 		return release.Capability(value).Validate()
+	case ModuleTag:
+		t.Modules = append(t.Modules, value)
 	case SinceTag:
 		t.Since, err = appendRelease(t.Since, value)
 	case BeforeTag:
