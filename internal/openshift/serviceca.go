@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -57,9 +58,9 @@ func (ca ServiceCA) AddTo(mgr manager.Manager) error {
 
 // A clientConfig says how the API server calls a webhook or an aggregated API.
 type clientConfig struct {
-	Service               *client.ObjectKey
-	CABundle              []byte
-	InsecureSkipTLSVerify bool
+	Service               *admissionregistrationv1.ServiceReference `json:"service"`
+	CABundle              []byte                                    `json:"caBundle"`
+	InsecureSkipTLSVerify bool                                      `json:"insecureSkipTLSVerify"`
 }
 
 // bundleFor returns the bundle that a configuration should have, or nil to leave it. Unlike OpenShift it does not wait for
@@ -71,7 +72,7 @@ func (ca ServiceCA) bundleFor(ctx context.Context, config clientConfig, asked bo
 	if asked || len(config.CABundle) == 0 {
 		return ca.Bundle, nil
 	}
-	hasProgram, err := ca.HasProgram(ctx, *config.Service)
+	hasProgram, err := ca.HasProgram(ctx, client.ObjectKey{Namespace: config.Service.Namespace, Name: config.Service.Name})
 	if hasProgram || err != nil {
 		return nil, err
 	}

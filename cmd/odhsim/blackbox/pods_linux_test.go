@@ -28,6 +28,7 @@ import (
 
 const podsTarget = `version: 1
 name: guard
+implements: []
 install: [pods.yaml]
 images:
 - {name: example.test/archive, archive: image.tar}
