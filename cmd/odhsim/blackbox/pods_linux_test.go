@@ -179,7 +179,6 @@ func (g guard) expectItsOwnWorld(pod string) {
 func (g guard) expectProbesToDecideReadiness(pod string) {
 	g.setMood("tired")
 	g.Eventually(g.readyPod).Should(BeEmpty())
-	g.Eventually(g.ask).WithArguments("hello").Should(MatchError(ContainSubstring("failed calling webhook")))
 	g.setMood("ready")
 	g.Eventually(g.readyPod).Should(Equal(pod))
 	g.Expect(g.container().RestartCount).To(BeZero())
@@ -208,6 +207,7 @@ func (g guard) expectCrashesToRestartIt() {
 
 	g.Expect(g.ask("crash")).To(HaveOccurred())
 	g.Eventually(g.container).Should(HaveField("State.Waiting", And(Not(BeNil()), HaveField("Reason", "CrashLoopBackOff"))))
+	g.Expect(g.ask("hello")).To(HaveOccurred(), "no stand-in may answer for a program that is down")
 }
 
 func (g guard) expectDeletionToReplaceIt(old string) (successor string) {
