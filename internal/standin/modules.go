@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,7 +24,6 @@ import (
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/controllers"
-	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/release"
 )
 
@@ -40,7 +38,7 @@ type Modules struct {
 	Ledger *Ledger
 	// Components say which conditions a module reports besides Ready.
 	Components release.Components
-	// Runs reports whether a pod has an image that the target gives. It is nil if the target gives none.
+	// Runs reports whether a pod has an image that the target gives.
 	Runs func(*corev1.PodSpec) bool
 	// Programs are the user names of the target's processes, other than the platform's operator.
 	Programs []string
@@ -130,7 +128,7 @@ func (m *Modules) answer(ctx context.Context, obj *unstructured.Unstructured, re
 	if obj.GetDeletionTimestamp() != nil || status.isShownBy(obj) {
 		return nil
 	}
-	ours, err := m.isOurs(ctx, obj, resource)
+	ours, err := m.isOurs(ctx, obj, resource.GroupResource())
 	if !ours {
 		return err
 	}
@@ -158,62 +156,4 @@ func (m *Modules) conditionsOf(kind string) []string {
 		}
 	}
 	return conditions
-}
-
-// isOurs reports whether the module's operator is up, and only played. That operator is whoever may write the object's status.
-func (m *Modules) isOurs(ctx context.Context, obj *unstructured.Unstructured, resource schema.GroupVersionResource) (bool, error) {
-	for _, user := range m.Programs {
-		if isOperator, err := m.mayReport(ctx, user, resource); isOperator || err != nil {
-			return false, err
-		}
-	}
-	operators, err := m.deployedOperators(ctx, obj, resource)
-	if err != nil {
-		return false, err
-	}
-	if len(operators) == 0 {
-		// Its Deployment may be yet to come, and have an image that is given.
-		return m.Runs == nil, nil
-	}
-	isGiven := func(d appsv1.Deployment) bool { return m.Runs != nil && m.Runs(&d.Spec.Template.Spec) }
-	isUp := func(d appsv1.Deployment) bool { return d.Status.ReadyReplicas > 0 }
-	return !slices.ContainsFunc(operators, isGiven) && slices.ContainsFunc(operators, isUp), nil
-}
-
-// deployedOperators looks among the Deployments that have the same owner as the module's object.
-func (m *Modules) deployedOperators(
-	ctx context.Context, obj *unstructured.Unstructured, resource schema.GroupVersionResource,
-) ([]appsv1.Deployment, error) {
-	var deployments appsv1.DeploymentList
-	if err := m.mgr.GetCache().List(ctx, &deployments); err != nil {
-		return nil, err
-	}
-	owner := metav1.GetControllerOf(obj)
-	var operators []appsv1.Deployment
-	for _, deployment := range deployments.Items {
-		itsOwner := metav1.GetControllerOf(&deployment)
-		if owner == nil || itsOwner == nil || itsOwner.UID != owner.UID {
-			continue
-		}
-		user := controlplane.ServiceAccountUser(deployment.Namespace, deployment.Spec.Template.Spec.ServiceAccountName)
-		isOperator, err := m.mayReport(ctx, user, resource)
-		if err != nil {
-			return nil, err
-		}
-		if isOperator {
-			operators = append(operators, deployment)
-		}
-	}
-	return operators, nil
-}
-
-func (m *Modules) mayReport(ctx context.Context, user string, resource schema.GroupVersionResource) (bool, error) {
-	for _, verb := range []string{"update", "patch"} {
-		write := &authorizationv1.ResourceAttributes{Verb: verb, Group: resource.Group, Resource: resource.Resource, Subresource: "status"}
-		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: write}}
-		if err := m.mgr.GetClient().Create(ctx, review); err != nil || review.Status.Allowed {
-			return review.Status.Allowed, err
-		}
-	}
-	return false, nil
 }

@@ -72,10 +72,7 @@ func (c *Cluster) addModuleStandIns(mgr manager.Manager, members []member) error
 	if !c.HasOwnModules() {
 		return nil
 	}
-	modules := &standin.Modules{Ledger: &c.StandIns, Components: c.Release.Components}
-	if len(c.Pods.Images) > 0 {
-		modules.Runs = c.Pods.Runs
-	}
+	modules := &standin.Modules{Ledger: &c.StandIns, Components: c.Release.Components, Runs: c.Pods.Runs}
 	for _, m := range members {
 		if m.program != nil && !m.servesKindOf(api.ProjectODH) {
 			modules.Programs = append(modules.Programs, controlplane.ServiceAccountUser(m.Namespace, m.Name))
