@@ -174,30 +174,7 @@ var olmCRDs = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinition 
 	for i, crd := range crds {
 		crds[i] = crd.DeepCopy()
 		// Descriptions are most of a megabyte, which the API server would parse many times over.
-		WalkSchemas(crds[i], func(_ string, schema *apiextensionsv1.JSONSchemaProps) { schema.Description = "" })
+		release.WalkSchemas(crds[i], func(_ string, schema *apiextensionsv1.JSONSchemaProps) { schema.Description = "" })
 	}
 	return crds
 })
-
-// WalkSchemas lets change edit each schema of each version of a CRD. It is given the name of the schema's field.
-func WalkSchemas(crd *apiextensionsv1.CustomResourceDefinition, change func(field string, schema *apiextensionsv1.JSONSchemaProps)) {
-	for _, version := range crd.Spec.Versions {
-		if version.Schema != nil {
-			walkSchema("", version.Schema.OpenAPIV3Schema, change)
-		}
-	}
-}
-
-func walkSchema(field string, schema *jsonSchema, change func(field string, schema *jsonSchema)) {
-	change(field, schema)
-	for name, property := range schema.Properties {
-		walkSchema(name, &property, change)
-		schema.Properties[name] = property
-	}
-	if schema.Items != nil && schema.Items.Schema != nil {
-		walkSchema("", schema.Items.Schema, change)
-	}
-	if schema.AdditionalProperties != nil && schema.AdditionalProperties.Schema != nil {
-		walkSchema("", schema.AdditionalProperties.Schema, change)
-	}
-}

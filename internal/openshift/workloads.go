@@ -37,7 +37,7 @@ func (v workloadVersion) closedSchema() (*jsonSchema, error) {
 	}
 	pieces := cutPieces(podWith(r.APIs[workload.Plural+"."+v.kind.Group].PodFields))
 	root := readGenerated(v.kind.Group, workload.Plural)
-	walkSchema("", root, func(_ string, field *jsonSchema) { fillMark(field, pieces) })
+	release.WalkSchema(root, func(_ string, field *jsonSchema) { fillMark(field, pieces) })
 	return root, r.EditWorkloadSchema(v.kind, root)
 }
 
@@ -92,7 +92,7 @@ var newestPod = sync.OnceValue(func() jsonSchema { return readGenerated("pieces.
 func podWith(kept []string) *jsonSchema {
 	newest := newestPod()
 	pod := newest.DeepCopy()
-	walkSchema("", pod, func(field string, schema *jsonSchema) {
+	release.WalkSchema(pod, func(field string, schema *jsonSchema) {
 		for _, later := range laterFields[field] {
 			if !slices.Contains(kept, later) {
 				delete(schema.Properties, later)

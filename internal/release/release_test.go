@@ -49,6 +49,33 @@ func TestSchemasAreThePublishedOnes(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect([]string{digest(g, crds[0]), digest(g, crds[1]), digest(g, crds[2])}).To(Equal(published.digests), published.release)
 	}
+	for project, published := range map[api.Project]map[string]string{
+		api.ProjectKMM: {"PreflightValidation": "bf80376ddb1afbd8"},
+		api.ProjectOLM: {"Operator": "4ee0d905d80a13a0"},
+	} {
+		g := NewWithT(t)
+		crds, err := Baseline().CRDs(project, api.ODH)
+		g.Expect(err).NotTo(HaveOccurred())
+		digests := map[string]string{}
+		for _, crd := range crds {
+			digests[crd.Spec.Names.Kind] = digest(g, crd)
+		}
+		for kind, wanted := range published {
+			g.Expect(digests).To(HaveKeyWithValue(kind, wanted))
+		}
+	}
+}
+
+func TestCRDsAreTheCallersToChange(t *testing.T) {
+	g := NewWithT(t)
+	for _, project := range api.Projects {
+		first, err := Baseline().CRDs(project, api.ODH)
+		g.Expect(err).NotTo(HaveOccurred())
+		first[0].Spec.Versions = nil
+		second, err := Baseline().CRDs(project, api.ODH)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(second[0].Spec.Versions).NotTo(BeEmpty(), "%s", project)
+	}
 }
 
 func TestEachDescriptionAgreesWithItself(t *testing.T) {

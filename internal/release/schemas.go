@@ -3,9 +3,7 @@ package release
 import (
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,9 +11,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 
-	"github.com/odhsim/odhsim/fixtures"
 	"github.com/odhsim/odhsim/internal/api"
 )
 
@@ -45,9 +41,7 @@ func (r *Release) CRDs(project api.Project, flavour api.Flavour) ([]*definition,
 	var crds []*definition
 	for _, shared := range slices.Concat(r.platformCRDs(), r.OtherCRDs) {
 		crd := shared.DeepCopy()
-		for _, served := range crd.Spec.Versions {
-			setNamespaceDefaults(served.Schema.OpenAPIV3Schema, flavour)
-		}
+		setNamespaceDefaults(crd, flavour)
 		crds = append(crds, crd)
 	}
 	return crds, nil
@@ -124,31 +118,6 @@ func (r *Release) buildPlatformCRDs() ([]*definition, error) {
 	return crds, nil
 }
 
-// generatedCRDs returns those of a project that are generated from Go types.
-func generatedCRDs(project api.Project) ([]*definition, error) {
-	files, err := fs.Glob(fixtures.Files, "crds/*.yaml")
-	if err != nil {
-		return nil, err
-	}
-	var crds []*definition
-	for _, file := range files {
-		group, _, _ := strings.Cut(path.Base(file), "_")
-		if api.ProjectOf(group) != project {
-			continue
-		}
-		data, err := fixtures.Files.ReadFile(file)
-		if err != nil {
-			return nil, err
-		}
-		crd := &definition{}
-		if err := yaml.Unmarshal(data, crd); err != nil {
-			return nil, fmt.Errorf("reading %s: %w", file, err)
-		}
-		crds = append(crds, crd)
-	}
-	return crds, nil
-}
-
 func (e schemaEdit) apply(crd *definition) error {
 	var kept []version
 	for _, served := range crd.Spec.Versions {
@@ -220,14 +189,15 @@ func mergeInto[T any](value *T, patch json.RawMessage) error {
 }
 
 // setNamespaceDefaults makes the fields that default to one of ODH's namespaces default to the flavour's.
-func setNamespaceDefaults(parent *property, flavour api.Flavour) {
-	for name, field := range parent.Properties {
-		setNamespaceDefaults(&field, flavour)
-		usual, isNamespace := namespaceFields(api.ODH)[name]
-		if isNamespace && field.Default != nil && string(field.Default.Raw) == strconv.Quote(usual) {
-			field.Default.Raw = []byte(strconv.Quote(namespaceFields(flavour)[name]))
+func setNamespaceDefaults(crd *definition, flavour api.Flavour) {
+	usual := namespaceFields(api.ODH)
+	wanted := namespaceFields(flavour)
+	WalkSchemas(crd, func(name string, field *property) {
+		namespace, isNamespace := usual[name]
+		if isNamespace && field.Default != nil && string(field.Default.Raw) == strconv.Quote(namespace) {
+			field.Default.Raw = []byte(strconv.Quote(wanted[name]))
 		}
-	}
+	})
 }
 
 func namespaceFields(flavour api.Flavour) map[string]string {

@@ -26,7 +26,6 @@ import (
 	"github.com/odhsim/odhsim/internal/certify"
 	"github.com/odhsim/odhsim/internal/crdcheck"
 	"github.com/odhsim/odhsim/internal/launch"
-	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/reference"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/suite"
@@ -145,7 +144,7 @@ func TestATargetThatDoesNothingPassesOnlyWhatItsCRDsDecide(t *testing.T) {
 
 // loosen takes away all that a CRD decides. It also adds one limit, which is a breaking change even to a kind that has no rule.
 func loosen(crd *apiextensionsv1.CustomResourceDefinition) {
-	openshift.WalkSchemas(crd, func(_ string, schema *apiextensionsv1.JSONSchemaProps) {
+	release.WalkSchemas(crd, func(_ string, schema *apiextensionsv1.JSONSchemaProps) {
 		schema.XValidations = nil
 		schema.Default = nil
 		schema.Enum = nil

@@ -14,7 +14,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/odhsim/odhsim/internal/await"
-	"github.com/odhsim/odhsim/internal/openshift"
+	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
@@ -140,7 +140,7 @@ func inSchema(kind, version, field string, change func(*apiextensionsv1.JSONSche
 				chosen.Spec.Versions = append(chosen.Spec.Versions, served)
 			}
 		}
-		openshift.WalkSchemas(&chosen, func(name string, schema *apiextensionsv1.JSONSchemaProps) {
+		release.WalkSchemas(&chosen, func(name string, schema *apiextensionsv1.JSONSchemaProps) {
 			if name == field {
 				change(schema)
 			}

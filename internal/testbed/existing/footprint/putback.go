@@ -42,8 +42,13 @@ func (r *Record) PutBack(ctx context.Context) error {
 	for _, line := range remains {
 		r.cluster.Warn("not put back: " + line)
 	}
+	return r.remove(ctx)
+}
+
+// remove deletes the record itself.
+func (r *Record) remove(ctx context.Context) error {
 	r.stopHeartbeat()
-	err = r.cluster.Client.Delete(ctx, r.stored, client.Preconditions{UID: &r.stored.UID})
+	err := r.cluster.Client.Delete(ctx, r.stored, client.Preconditions{UID: &r.stored.UID})
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting ConfigMap %s: %w", recordKey, err)
 	}

@@ -109,7 +109,12 @@ func Begin(ctx context.Context, cluster Cluster) (*Record, error) {
 	}
 	r.startHeartbeat(ctx)
 	// Timestamps have whole seconds, and all that the run makes must be dated later than the record.
-	time.Sleep(time.Second)
+	if err := await.Pause(ctx, time.Second); err != nil {
+		// Nothing has been written yet, so there is nothing to put back.
+		removing, cancel := context.WithTimeout(context.WithoutCancel(ctx), cluster.Timeout)
+		defer cancel()
+		return nil, errors.Join(err, r.remove(removing))
+	}
 	return r, nil
 }
 
