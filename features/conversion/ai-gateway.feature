@@ -33,3 +33,34 @@ Feature: Models as a service have moved from KServe to the AI gateway
     Given I create the DataScienceCluster with spec {components: {kserve: {managementState: Removed}}}
     When I try to patch the DataScienceCluster with spec {components: {kserve: {modelsAsService: {managementState: Managed}}}}
     Then it is refused with code 422 saying "modelsAsService is deprecated; cannot re-enable once Removed"
+
+  @ADM-23 @defect:BUG-26 @provisional @id:ai-gateway-versions-6
+  Scenario: The old place stays off when KServe is left out for a while
+    Given I create the DataScienceCluster with spec {components: {kserve: {managementState: Removed}}}
+    And the target settles
+    When I try to patch the DataScienceCluster with spec {components: {kserve: null}}
+    And I try to patch the DataScienceCluster with spec {components: {kserve: {modelsAsService: {managementState: Managed}}}}
+    Then it is refused with code 422 saying "modelsAsService is deprecated; cannot re-enable once Removed"
+
+  @CONV-10 @CONV-11 @defect:BUG-27 @id:ai-gateway-versions-7
+  Scenario Outline: A v1 client that adds a label leaves models as a service <old> under KServe and <new> under the AI gateway
+    Given I create the v2 DataScienceCluster with:
+      """
+      spec:
+        components:
+          kserve: {modelsAsService: {managementState: <old>}}
+          aigateway: {managementState: Removed, modelsAsAService: {managementState: <new>}}
+      """
+    When I try to patch the v1 DataScienceCluster with {metadata: {labels: {team: a}}}
+    Then the v2 DataScienceCluster already has:
+      """
+      spec:
+        components:
+          kserve: {modelsAsService: {managementState: <old>}}
+          aigateway: {managementState: Removed, modelsAsAService: {managementState: <new>}}
+      """
+
+    Examples:
+      | old     | new     |
+      | Removed | Managed |
+      | Managed | Removed |

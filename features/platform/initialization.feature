@@ -68,7 +68,7 @@ Feature: A DSCInitialization prepares the cluster
     And a DSCInitialization with {monitoring: {managementState: Managed, namespace: team-a}}
     Then the Namespace "team-a" has {metadata: {labels: {opendatahub.io/generated-namespace: "true"}}}
 
-  @DSCI-4 @flavour:odh @id:initialization-8
+  @DSCI-4 @flavour:odh @needs:observability-ingress @id:initialization-8
   Scenario: A network policy admits six groups of namespaces, and comes back if it is deleted
     Given a DSCInitialization
     When I delete the NetworkPolicy "$(applications)" in "$(applications)"
@@ -85,6 +85,30 @@ Feature: A DSCInitialization prepares the cluster
         - from: [namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: openshift-monitoring}}]
         - from: [namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: openshift-cluster-observability-operator}}]
       """
+
+  @DSCI-4 @flavour:odh @lacks:observability-ingress @id:initialization-12
+  Scenario: A network policy ends with the cluster's monitoring, and comes back if it is deleted
+    Given a DSCInitialization
+    When I delete the NetworkPolicy "$(applications)" in "$(applications)"
+    Then the NetworkPolicy "$(applications)" in "$(applications)" has:
+      """
+      spec:
+        ingress: [{}, {}, {}, {}, from: [namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: openshift-monitoring}}]]
+      """
+
+  @DSCI-4 @flavour:rhoai @needs:product-network-policies @id:initialization-13
+  Scenario: The product opens eight ports of its applications, and has a policy for its operator
+    Given a DSCInitialization
+    When I delete the NetworkPolicy "$(applications)" in "$(applications)"
+    Then the NetworkPolicy "$(applications)" in "$(applications)" has:
+      """
+      metadata: {ownerReferences: [{kind: DSCInitialization, controller: true}]}
+      spec:
+        ingress:
+        - from: null
+          ports: [port: 8443, port: 8080, port: 8081, port: 5432, port: 8082, port: 8099, port: 8181, port: 9443]
+      """
+    And the NetworkPolicy "redhat-ods-operator" in "$(operator)" has spec {podSelector: {matchLabels: {control-plane: controller-manager}}}
 
   @DSCI-8 @id:initialization-9
   Scenario: Drift in a namespace's labels is repaired at the next change of the DSCInitialization

@@ -1,7 +1,7 @@
 @platform @kueue @needs:reconciliation
 Feature: An Unmanaged Kueue gets default queues
 
-  @KUE-1 @lacks:preconditions @id:kueue-1
+  @KUE-1 @needs:kueue-managed-in-schema @lacks:preconditions @id:kueue-1
   Scenario: Managed always fails
     Given a DSCInitialization
     When I create the Kueue with spec {managementState: Managed}

@@ -95,12 +95,22 @@ Feature: Monitoring follows the DSCInitialization
     Then the Monitoring has condition "AlertingAvailable" True
     And the PrometheusRule.monitoring.rhobs "ray-prometheusrules" in "$(monitoring)" exists
 
-  @MON-8 @BUG-13 @provisional @before:3.4.0 @id:monitoring-10
+  @MON-8 @BUG-13 @provisional @lacks:lenient-alert-rules @id:monitoring-10
   Scenario: Alerting fails once MLflow is ready
     Given the "opentelemetry" and "cluster-observability" operators are installed
     And a DSCInitialization with {monitoring: {managementState: Managed, metrics: {storage: {}}, alerting: {}}}
     And a ready platform with "mlflowoperator" Managed
     Then the Monitoring has condition "Ready" False saying "errors occurred while adding or cleaning up prometheus rules for components"
+
+  @MON-8 @needs:lenient-alert-rules @lacks:modules @id:monitoring-13
+  Scenario: Alerting carries on though MLflow has no rules
+    Given the "opentelemetry" and "cluster-observability" operators are installed
+    And a DSCInitialization with {monitoring: {managementState: Managed, metrics: {storage: {}}, alerting: {}}}
+    And a ready platform with "mlflowoperator" and "ray" Managed
+    And the PrometheusRule.monitoring.rhobs "ray-prometheusrules" in "$(monitoring)" exists
+    When the target settles
+    Then the Monitoring has condition "Ready" True
+    And the PrometheusRule.monitoring.rhobs "mlflowoperator-prometheusrules" in "$(monitoring)" is absent
 
   @MON-2 @lacks:monitoring-readiness @id:monitoring-11
   Scenario: Traces are sampled at a tenth by default

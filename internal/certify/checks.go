@@ -159,12 +159,13 @@ func bearsOnCertificate(tag string) bool {
 // reference would answer.
 func required(all []check, claim reports.Claim) []check {
 	version := claim.Setting.PlatformRelease
+	compared := release.ForOperator(version).In(claim.Setting.Flavour)
 	var checks []check
 	for _, c := range all {
 		implemented := slices.Contains(claim.Implements, string(c.Project))
 		supported := c.Feature == "" || slices.Contains(claim.Supports, c.Feature)
 		traits, _ := suite.ParseTraits(c.Tags)
-		if implemented && supported && traits.RuledOut(claim.Setting.Flavour, release.ForOperator(version), version) == "" {
+		if implemented && supported && traits.RuledOut(claim.Setting.Flavour, compared, version) == "" {
 			checks = append(checks, c)
 		}
 	}

@@ -64,6 +64,7 @@ func Unjudged(input Input, flavour string) Report {
 func Run(
 	ctx context.Context, cluster testbed.Cluster, session *testbed.Session, input Input, choice Choice, options Options,
 ) (Report, error) {
+	choice.Release = choice.Release.In(session.Target.Flavour.Name)
 	c := &checker{
 		Session:     session,
 		cluster:     cluster,

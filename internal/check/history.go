@@ -87,7 +87,7 @@ func (c Choice) mayHave(has release.Trait) bool {
 	if c.own == nil || !slices.ContainsFunc(all, has) {
 		return true
 	}
-	position := slices.Index(all, c.Release)
+	position := slices.IndexFunc(all, func(r *release.Release) bool { return r.Name == c.Release.Name })
 	neighbour := position + 1
 	if c.own.LT(c.Release.Version) {
 		neighbour = position - 1

@@ -15,6 +15,9 @@ const (
 	statesNotInV1  = `(spec|status)\.components\.(trainer|mlflowoperator|sparkoperator)\.managementState`
 	kindsNotInV1   = "Trainer|MLflowOperator|SparkOperator"
 	immutableInDSC = `spec\.components\.workbenches\.workbenchNamespace`
+	// oldMaaS is the deprecated place of models as a service, and maasStates are the states that v1 folds into it.
+	oldMaaS    = `spec\.components\.kserve\.modelsAsService`
+	maasStates = `spec\.components\.(kserve\.modelsAsService|aigateway|aigateway\.modelsAsAService)\.managementState`
 	// immutableInDSCI are the two namespaces that a transition rule guards.
 	immutableInDSCI = `spec\.applicationsNamespace|spec\.monitoring\.namespace`
 	// parsedInDSCI are the fields that the schema takes as text, and the operator as a duration or a quantity.
@@ -125,6 +128,18 @@ var symptoms = map[ID][]symptom{
 		answering: componentDeletion,
 		shows:     pattern{Kind: component, Field: wholeObject, Value: Absent},
 	}},
+	DeprecatedMaaSReenabled: {
+		{
+			after:     pattern{Kind: dsc, Value: "null|update"},
+			answering: pattern{Field: oldMaaS + `\.managementState`, Value: "Managed"},
+			shows:     pattern{Kind: dsc, Field: wholeObject, Value: Admitted},
+		},
+		{shows: pattern{Invariant: "immutable-fields", Kind: dsc, Field: oldMaaS}},
+	},
+	V1WriteMovesMaaS: {
+		{after: v1Write, shows: pattern{Kind: dsc, Field: maasStates, Value: "Managed|Removed"}},
+		{shows: pattern{Invariant: "older-clients", Kind: dsc, Field: maasStates, Value: `.* through v1 .* to "(Managed|Removed)"`}},
+	},
 	V1beta1LosesEntries: {
 		{after: v1beta1Write, shows: pattern{Kind: preflight, Field: `status\.(crStatuses|modules)\b.*`, Value: "null"}},
 		{shows: pattern{

@@ -31,6 +31,8 @@ const (
 	UnreadableAdmitted        ID = "BUG-23"
 	ImmutabilityBypassed      ID = "BUG-24"
 	DeletedComponentStaysGone ID = "BUG-25"
+	DeprecatedMaaSReenabled   ID = "BUG-26"
+	V1WriteMovesMaaS          ID = "BUG-27"
 	TaggedImageWithPort       ID = "D2"
 	V1beta1LosesEntries       ID = "D3"
 	StaleVerification         ID = "D4"
@@ -168,6 +170,14 @@ var Table = []Defect{
 	{
 		ID: DeletedComponentStaysGone, Project: odh, Kind: Intermittent,
 		Effect: "A component's object that is deleted is sometimes not created again",
+	},
+	{
+		ID: DeprecatedMaaSReenabled, Project: odh, Kind: Schema,
+		Effect: "kserve.modelsAsService can be switched on again by removing kserve and adding it back",
+	},
+	{
+		ID: V1WriteMovesMaaS, Project: odh, Kind: Switched,
+		Effect: "Any write through v1 gives models as a service one state in both its places, and can switch the AI gateway on",
 	},
 	{
 		ID: TaggedImageWithPort, Project: kmm, Kind: Modelled,

@@ -87,6 +87,7 @@ func (o Options) resolve() (simulated.Options, error) {
 	if err != nil {
 		return resolved, err
 	}
+	resolved.Release = resolved.Release.In(cmp.Or(o.Flavour, resolved.File.Flavour))
 	resolved.Switched, err = resolved.Release.ChooseDefects(o.Defects)
 	if err != nil {
 		return resolved, err

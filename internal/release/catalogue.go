@@ -79,12 +79,14 @@ func (r *Release) Precedes(version string) bool {
 }
 
 // Capabilities returns the meaning of each capability that some release has.
-func Capabilities() map[Capability]string {
-	all := map[Capability]string{}
-	for _, r := range All() {
-		maps.Copy(all, r.Capabilities)
+func Capabilities() map[Capability]string { return meaningsIn(All()) }
+
+func meaningsIn(releases []*Release) map[Capability]string {
+	meanings := map[Capability]string{}
+	for _, r := range releases {
+		maps.Copy(meanings, r.Capabilities)
 	}
-	return all
+	return meanings
 }
 
 // Validate refuses a capability that no release has.

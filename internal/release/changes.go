@@ -24,6 +24,11 @@ func WriteChanges(w io.Writer) {
 		if r.Has(Reconciliation) {
 			writeBehaviourChanges(w, r.previousComplete(), r)
 		}
+		if product := r.In(api.RHOAI.Name); product != r {
+			fmt.Fprintf(w, "\nIts flavour %s is a later build, and differs from the above:\n\n", api.RHOAI.Name)
+			writeSchemaChanges(w, r, product)
+			writeBehaviourChanges(w, r, product)
+		}
 		previous = r
 	}
 }

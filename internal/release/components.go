@@ -21,6 +21,8 @@ type Component struct {
 	NoPartOf    bool      `json:"noPartOf"`
 	Deployments []string  `json:"deployments"`
 	Ships       []Shipped `json:"ships"`
+	// NoAlertRules is true if the operator has no alerting rules for it.
+	NoAlertRules bool `json:"noAlertRules"`
 	// Steps name the reference's steps for it, in order.
 	Steps []string `json:"steps"`
 	// Preconditions name steps that all run ahead of the others, and are reported together in DependenciesAvailable.
@@ -130,6 +132,7 @@ func (r *Release) WithComponentsOf(crds []*apiextensionsv1.CustomResourceDefinit
 		}
 	}
 	newer := *r
+	newer.builds = nil
 	newer.Components = slices.DeleteFunc(slices.Clone(r.Components), func(known Component) bool {
 		_, kept := stanzas[known.Key]
 		return known.Key != "" && !kept

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/odhsim/odhsim/fixtures"
+	"github.com/odhsim/odhsim/internal/api"
 )
 
 // A release's description is a folder. Apart from these fields, each file in it is a JSON merge patch of the base's description.
@@ -49,7 +50,49 @@ func loadAll() ([]*Release, error) {
 		all = append(all, r)
 	}
 	slices.SortFunc(all, func(a, b *Release) int { return a.Version.Compare(b.Version) })
+	meanings := meaningsIn(all)
+	for _, r := range all {
+		if err := r.loadBuilds(meanings); err != nil {
+			return nil, err
+		}
+	}
 	return all, nil
+}
+
+// loadBuilds reads each folder in the release's own that is named after a flavour. It is a description whose base is the release.
+func (r *Release) loadBuilds(meanings map[Capability]string) error {
+	r.builds = map[string]*Release{}
+	for _, flavour := range []api.Flavour{api.ODH, api.RHOAI} {
+		r.builds[flavour.Name] = r
+		folder := path.Join(r.Name, flavour.Name)
+		if _, err := fs.Stat(fixtures.Files, "releases/"+folder); err != nil {
+			continue
+		}
+		build, err := load(folder)
+		if err != nil {
+			return fmt.Errorf("reading releases/%s: %w", folder, err)
+		}
+		build.Name = r.Name
+		build.builds = r.builds
+		r.builds[flavour.Name] = build
+	}
+	for _, build := range r.builds {
+		if err := build.addBackports(meanings); err != nil {
+			return fmt.Errorf("reading releases/%s: %w", r.Name, err)
+		}
+	}
+	return nil
+}
+
+func (r *Release) addBackports(meanings map[Capability]string) error {
+	for _, capability := range r.Backports {
+		meaning, known := meanings[capability]
+		if !known {
+			return fmt.Errorf("no release has the capability %q, which is among its backports", capability)
+		}
+		r.Capabilities[capability] = meaning
+	}
+	return nil
 }
 
 func load(name string) (*Release, error) {

@@ -33,6 +33,8 @@ type Release struct {
 	Defects []defects.ID `json:"defects"`
 	// Capabilities gives the meaning of each one that the release has.
 	Capabilities map[Capability]string `json:"capabilities"`
+	// Backports are capabilities that another release describes, and that this one has too.
+	Backports []Capability `json:"backports"`
 	// Components are in order of name.
 	Components Components `json:"components"`
 	// Webhooks are by the name that the API server's messages give.
@@ -41,10 +43,22 @@ type Release struct {
 	// APIs are by the name of the CRD.
 	APIs map[string]API `json:"apis"`
 
+	// builds has the release as each flavour builds it. Most are the same Release.
+	builds map[string]*Release
 	// edits turn the base CRDs into this release's.
 	edits []schemaEdit
 	// platformCRDs are those of Open Data Hub, in the ODH flavour. They are built on first use.
 	platformCRDs func() []*apiextensionsv1.CustomResourceDefinition
+}
+
+// In returns the release as a flavour builds it. The product may branch off later than the community's tag, and then
+// behaves otherwise under the same number. An unknown flavour changes nothing.
+func (r *Release) In(flavour string) *Release {
+	build, known := r.builds[flavour]
+	if !known {
+		return r
+	}
+	return build
 }
 
 // A Capability is a behaviour that only some releases have. The reference acts on it, and a scenario can ask for it.

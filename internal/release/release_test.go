@@ -40,12 +40,13 @@ func TestSchemasAreThePublishedOnes(t *testing.T) {
 	}{
 		{"2.25", api.RHOAI, []string{"f91c9f50d21bdee2", "5eba22c1c5521a16", "d8752c12cf20bb4f"}},
 		{"3.3", api.ODH, []string{"dda6d7e5b93bceba", "7a6d01105e8bdb9a", "6c03e200d6171816"}},
+		{"3.3", api.RHOAI, []string{"817b817e5ed13934", "2e28a31d2828cd5e", "6c03e200d6171816"}},
 		{"3.4.0-ea.1", api.ODH, []string{"f90cbe50e9eb4857", "5573819a3b22d127", "6c03e200d6171816"}},
 		{"3.4", api.ODH, []string{"f5dfe0527d49a6c6", "5573819a3b22d127", "6c03e200d6171816"}},
 		{"3.5", api.ODH, []string{"d8b2b5df2a708404", "9eaf760af06b1076", "6c03e200d6171816"}},
 	} {
 		g := NewWithT(t)
-		crds, err := named(t, published.release).CRDs(api.ProjectODH, published.flavour)
+		crds, err := named(t, published.release).In(published.flavour.Name).CRDs(api.ProjectODH, published.flavour)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect([]string{digest(g, crds[0]), digest(g, crds[1]), digest(g, crds[2])}).To(Equal(published.digests), published.release)
 	}
@@ -80,7 +81,11 @@ func TestCRDsAreTheCallersToChange(t *testing.T) {
 
 func TestEachDescriptionAgreesWithItself(t *testing.T) {
 	g := NewWithT(t)
+	builds := All()
 	for _, r := range All() {
+		builds = append(builds, r.In(api.RHOAI.Name))
+	}
+	for _, r := range builds {
 		for _, id := range r.Defects {
 			defect, _ := defects.Find(id)
 			g.Expect(defect.Project).To(BeEquivalentTo(api.ProjectODH), "%s: %s", r.Name, id)
@@ -98,6 +103,22 @@ func TestEachDescriptionAgreesWithItself(t *testing.T) {
 			g.Expect(stanzas).To(HaveKey(key), r.Name)
 		}
 	}
+}
+
+func TestAFlavourMayBuildAReleaseOtherwise(t *testing.T) {
+	g := NewWithT(t)
+	community := named(t, "3.3")
+	product := community.In(api.RHOAI.Name)
+	g.Expect(product.Name).To(Equal("3.3"))
+	g.Expect(product.Has("profile-merging")).To(BeTrue())
+	g.Expect(product.Has("spark")).To(BeFalse())
+	g.Expect(community.Has("profile-merging")).To(BeFalse())
+	g.Expect(product.In(api.ODH.Name)).To(BeIdenticalTo(community))
+	g.Expect(product.In("")).To(BeIdenticalTo(product))
+	g.Expect(Baseline().In(api.RHOAI.Name)).To(BeIdenticalTo(Baseline()))
+
+	misspelt := Release{Backports: []Capability{"profile-merger"}}
+	g.Expect(misspelt.addBackports(Capabilities())).To(MatchError(ContainSubstring(`"profile-merger"`)))
 }
 
 func TestAnEditOfAFieldThatIsNotThereIsRefused(t *testing.T) {

@@ -3,7 +3,6 @@ package monitoring
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -38,9 +37,6 @@ const (
 	noTracesText  = "Traces not configured in DSCI CR"
 	neither       = noMetrics + "And" + noTraces
 )
-
-// withoutRules are the components whose alert rules the real operator lacks.
-var withoutRules = []string{"MLflowOperator", "SparkOperator", "ModelsAsService"}
 
 func (p *pass) features() []feature {
 	metrics := p.Metrics != nil
@@ -142,10 +138,11 @@ func (p *pass) addRules(ctx context.Context, kind schema.GroupVersionKind) error
 		if component.Module || obj == nil || !engine.HasTrueCondition(obj, engine.Ready) {
 			continue
 		}
-		if slices.Contains(withoutRules, component.Kind) && p.Defects.Hit(defects.AlertRulesMissing, "%s has no rules", component.Kind) {
+		if !component.NoAlertRules {
+			p.want(kind, component.Name()+"-prometheusrules", engine.Fields{})
+		} else if p.Defects.Hit(defects.AlertRulesMissing, "%s has no rules", component.Kind) {
 			return engine.TerminalError("errors occurred while adding or cleaning up prometheus rules for components")
 		}
-		p.want(kind, component.Name()+"-prometheusrules", engine.Fields{})
 	}
 	return nil
 }

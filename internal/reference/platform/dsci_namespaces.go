@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -14,30 +13,6 @@ import (
 )
 
 const podSecurityLabel = "pod-security.kubernetes.io/enforce"
-
-var networkPolicy = api.Kind("networking.k8s.io/v1", "NetworkPolicy")
-
-// allowedSources are the labels of the namespaces that may reach the applications.
-var allowedSources = []map[string]string{
-	{api.GeneratedNamespaceLabel: "true"},
-	{api.ApplicationNamespaceLabel: "true"},
-	{"network.openshift.io/policy-group": "ingress"},
-	{corev1.LabelMetadataName: "openshift-host-network"},
-	{corev1.LabelMetadataName: "openshift-monitoring"},
-	{corev1.LabelMetadataName: "openshift-cluster-observability-operator"},
-}
-
-// applyNetworkPolicy lets only the allowed sources reach a namespace.
-func (p dsciPass) applyNetworkPolicy(ctx context.Context, namespace string) error {
-	var rules []engine.Fields
-	for _, labels := range allowedSources {
-		source := engine.Fields{"namespaceSelector": engine.Fields{"matchLabels": labels}}
-		rules = append(rules, engine.Fields{"from": []engine.Fields{source}})
-	}
-	spec := engine.Fields{"podSelector": engine.Fields{}, "policyTypes": []string{"Ingress"}, "ingress": rules}
-	policy := engine.Object(networkPolicy, namespace, namespace, engine.Fields{"spec": spec})
-	return p.apply(ctx, p.withOwner(policy))
-}
 
 func (p dsciPass) applyNamespaces(ctx context.Context) error {
 	applications := string(p.dsci.Spec.ApplicationsNamespace)
@@ -65,7 +40,7 @@ func (p dsciPass) applyNamespaces(ctx context.Context) error {
 			return err
 		}
 	}
-	return p.applyNetworkPolicy(ctx, applications)
+	return p.applyNetworkPolicies(ctx, applications)
 }
 
 // ensureNamespace adds labels and never takes one away.

@@ -56,6 +56,7 @@ func (o Options) parse() (p played, err error) {
 	if err != nil {
 		return p, err
 	}
+	p.release = p.release.In(p.flavour.Name)
 	p.switched, err = p.release.ChooseDefects(o.Defects)
 	return p, err
 }

@@ -25,7 +25,7 @@ func (g guard) kueueNotManaged(_ context.Context, request admission.Request, dsc
 
 // v1WriteLosesNothing looks for components that the write would switch off. A release with no guard only records the
 // loss, which the conversion itself cannot know of.
-func (g guard) v1WriteLosesNothing(ctx context.Context, request admission.Request, _ *unstructured.Unstructured) (string, error) {
+func (g guard) v1WriteLosesNothing(ctx context.Context, request admission.Request, dsc *unstructured.Unstructured) (string, error) {
 	if request.Kind.Version != "v1" || request.Operation != admissionv1.Update {
 		return "", nil
 	}
@@ -39,6 +39,9 @@ func (g guard) v1WriteLosesNothing(ctx context.Context, request admission.Reques
 			managed = append(managed, key)
 			g.Defects.Hit(defects.V1WriteDropsComponents, "%s goes from Managed to Removed", key)
 		}
+	}
+	if len(managed) == 0 && g.Release.Has(maasUnderAIGateway) {
+		g.noteMaaSMoving(&stored[0], dsc)
 	}
 	if len(managed) == 0 || !g.Release.Has(v1WriteGuard) {
 		return "", nil

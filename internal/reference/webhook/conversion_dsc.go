@@ -60,7 +60,7 @@ func (c converter) dscToV1(dsc *unstructured.Unstructured) {
 		c.keepV2Only(dsc)
 	}
 	if c.release.Has(maasUnderAIGateway) {
-		aiGatewayToV1(dsc)
+		c.aiGatewayToV1(dsc)
 	}
 	for older, newer := range c.release.Conversion.Renames {
 		renameComponent(dsc, newer, older)

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/reference/engine/enginetest"
 	"github.com/odhsim/odhsim/internal/release"
 )
@@ -74,6 +76,32 @@ func TestTheAIGatewayOutlastsAnyRoundTripThroughV1(t *testing.T) {
 		}
 		expectFields(t, dsc, "spec: {components: {aigateway: "+given+"}}")
 		g.Expect(dsc.GetAnnotations()).To(BeEmpty())
+	}
+}
+
+func TestOnlyTheDefectMovesModelsAsAServiceInARoundTrip(t *testing.T) {
+	const stanzas = "spec: {components: {kserve: {modelsAsService: {managementState: %s}}, " +
+		"aigateway: {managementState: %s, modelsAsAService: {managementState: %s}}}}"
+	for _, row := range []struct{ stored, withDefect string }{
+		{fmt.Sprintf(stanzas, "Removed", "Removed", "Managed"), fmt.Sprintf(stanzas, "Managed", "Managed", "Managed")},
+		{fmt.Sprintf(stanzas, "Managed", "Removed", "Removed"), fmt.Sprintf(stanzas, "Removed", "Removed", "Removed")},
+	} {
+		for _, on := range [][]defects.ID{nil, {defects.V1WriteMovesMaaS}} {
+			cluster := enginetest.New(t, enginetest.Singleton(api.DataScienceCluster, row.stored)).Playing("3.5")
+			cluster.Defects.Set(on)
+			c := converter{release: cluster.Release, defects: cluster.Defects}
+			dsc := enginetest.Singleton(api.DataScienceCluster, row.stored)
+			enginetest.Must(t, c.convertDSC(dsc, dscV1))
+			admit(t, cluster, "/validate-datasciencecluster", dsc, dsc)
+			enginetest.Must(t, c.convertDSC(dsc, api.DataScienceCluster))
+			wanted := row.stored
+			if on != nil {
+				wanted = row.withDefect
+			}
+			expectFields(t, dsc, wanted)
+			NewWithT(t).Expect(dsc.GetAnnotations()).To(BeEmpty())
+			NewWithT(t).Expect(cluster.Defects.Showed(defects.V1WriteMovesMaaS)).To(Equal(on != nil))
+		}
 	}
 }
 
