@@ -41,6 +41,7 @@ func TestSchemasAreThePublishedOnes(t *testing.T) {
 		{"2.25", api.RHOAI, []string{"f91c9f50d21bdee2", "5eba22c1c5521a16", "d8752c12cf20bb4f"}},
 		{"3.3", api.ODH, []string{"dda6d7e5b93bceba", "7a6d01105e8bdb9a", "6c03e200d6171816"}},
 		{"3.3", api.RHOAI, []string{"817b817e5ed13934", "2e28a31d2828cd5e", "6c03e200d6171816"}},
+		// This row also shows that the one above has left the shared schemas as they were.
 		{"3.4.0-ea.1", api.ODH, []string{"f90cbe50e9eb4857", "5573819a3b22d127", "6c03e200d6171816"}},
 		{"3.4", api.ODH, []string{"f5dfe0527d49a6c6", "5573819a3b22d127", "6c03e200d6171816"}},
 		{"3.5", api.ODH, []string{"d8b2b5df2a708404", "9eaf760af06b1076", "6c03e200d6171816"}},

@@ -195,7 +195,8 @@ func setNamespaceDefaults(crd *definition, flavour api.Flavour) {
 	WalkSchemas(crd, func(name string, field *property) {
 		namespace, isNamespace := usual[name]
 		if isNamespace && field.Default != nil && string(field.Default.Raw) == strconv.Quote(namespace) {
-			field.Default.Raw = []byte(strconv.Quote(wanted[name]))
+			// A deep copy of a schema shares its default with the original, so the default is replaced and not changed.
+			field.Default = &apiextensionsv1.JSON{Raw: []byte(strconv.Quote(wanted[name]))}
 		}
 	})
 }
