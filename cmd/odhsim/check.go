@@ -28,6 +28,7 @@ func checkCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.ToVersion, "to-version", "",
 		"print the manifests in this API `version`; the verdict then goes to standard error")
 	cmd.Flags().BoolVar(&options.Strict, "strict", false, "fail on warnings too")
+	cmd.Flags().StringVar(&options.CRDs, "crds", "", "a file or `folder` of CRDs, whose kinds are then judged too")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		options.Paths = paths
 		return j.Check(cmd.Context(), options)

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/fieldpath"
+	"github.com/odhsim/odhsim/internal/kinds"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/schemas"
@@ -29,7 +31,7 @@ func (c *checker) isRenamed(key string) bool { return otherName(c.choice.Release
 
 // withAdvice adds to a message what to write in place of a field, if there is anything to say.
 func (c *checker) withAdvice(ctx context.Context, e *entry, path fieldpath.Path, message string) string {
-	advice := advise(c.schemaOf(ctx, e), e.source.GroupVersionKind(), path, c.choice.Release)
+	advice := advise(c.schemaOf(ctx, e), e.sent.GroupVersionKind(), path, c.choice.Release)
 	if advice == "" {
 		return message
 	}
@@ -64,6 +66,13 @@ func advise(kind *schemas.Kind, written schema.GroupVersionKind, path fieldpath.
 	if nearest != "" {
 		return "did you mean " + nearest + "?"
 	}
+	if !judgedKind(written.GroupKind()) {
+		return "its CRD has no such field"
+	}
+	description := kinds.Describe(written.GroupKind())
+	if description != nil && description.OwnReleases {
+		return "no version that odhsim knows has it"
+	}
 	return "release " + r.Name + " has no such field"
 }
 
@@ -72,31 +81,68 @@ func nearestField(parent *schemas.Node, key string) string {
 	if parent == nil || len(parent.Children) == 0 {
 		return ""
 	}
-	nearest := slices.MinFunc(parent.Children, func(a, b *schemas.Node) int { return slips(key, a.Name()) - slips(key, b.Name()) })
+	distance := func(field *schemas.Node) int {
+		if isSwapped(key, field.Name()) {
+			return 1
+		}
+		return slips(key, field.Name())
+	}
+	nearest := slices.MinFunc(parent.Children, func(a, b *schemas.Node) int { return distance(a) - distance(b) })
 	// One letter in four may be wrong, up to a point.
 	allowed := min(max(1, len(key)/4), 10)
-	if slips(key, nearest.Name()) > allowed {
+	if distance(nearest) > allowed {
 		return ""
 	}
 	return nearest.Name()
 }
 
+// isSwapped reports whether two names differ only by the order of two neighbouring letters.
+func isSwapped(a, b string) bool {
+	for i := 0; len(a) == len(b) && i+1 < len(a); i++ {
+		if a[i] != b[i] {
+			return a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
+		}
+	}
+	return false
+}
+
 // schemaOf returns nil if the CRD cannot be read, which only costs advice.
 func (c *checker) schemaOf(ctx context.Context, e *entry) *schemas.Kind {
-	kind, fetched := c.kinds[kindOf(e.source)]
+	if e.local != nil {
+		return e.local.Kind
+	}
+	return c.servedSchema(ctx, kindOf(e.source))
+}
+
+func (c *checker) servedSchema(ctx context.Context, groupKind schema.GroupKind) *schemas.Kind {
+	kind, fetched := c.kinds[groupKind]
 	if fetched {
 		return kind
 	}
-	mapping, err := c.Client.RESTMapper().RESTMapping(kindOf(e.source))
+	mapping, err := c.Client.RESTMapper().RESTMapping(groupKind)
 	if err != nil {
 		return nil
 	}
 	crd := &apiextensionsv1.CustomResourceDefinition{}
 	err = c.Client.Get(ctx, client.ObjectKey{Name: mapping.Resource.GroupResource().String()}, crd)
 	if err == nil {
-		kind, _ = schemas.New(openshift.EnforcedCRD(crd))
+		kind = compileOnce(crd)
 	}
-	c.kinds[kindOf(e.source)] = kind
+	c.kinds[groupKind] = kind
+	return kind
+}
+
+// compiledCRDs spares each input on one control plane from compiling the same CRDs, of which a workload's has thousands of fields.
+var compiledCRDs sync.Map
+
+func compileOnce(crd *apiextensionsv1.CustomResourceDefinition) *schemas.Kind {
+	key := fmt.Sprint(crd.UID, " ", crd.Generation)
+	cached, found := compiledCRDs.Load(key)
+	if found {
+		return cached.(*schemas.Kind)
+	}
+	kind, _ := schemas.New(openshift.EnforcedCRD(crd))
+	compiledCRDs.Store(key, kind)
 	return kind
 }
 
@@ -106,5 +152,5 @@ func (c *checker) versionOf(ctx context.Context, e *entry) *schemas.Version {
 	if kind == nil {
 		return nil
 	}
-	return kind.Version(e.source.GroupVersionKind().Version)
+	return kind.Version(e.sent.GroupVersionKind().Version)
 }

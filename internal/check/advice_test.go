@@ -35,6 +35,7 @@ func TestAdviceNamesTheRightField(t *testing.T) {
 		{platform, "v1", "spec.components.aipipelines", "in v1 it is named datasciencepipelines"},
 		{platform, "v2", "spec.components.telescope", "release 3.4.0-ea.1 has no such field"},
 		{platform, "v2", "spec.components.ray", ""},
+		{model, "v1beta1", "spec.predictor.model.imgae", "did you mean image?"},
 		{model, "v1beta1", "spec.predicter", "did you mean predictor?"},
 		{model, "v1beta1", "spec.predictor.sklearn.storageURI", "did you mean storageUri?"},
 		{model, "v1beta1", "spec.transformer.containers[0].resorces", "did you mean resources?"},

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 
 	"github.com/odhsim/odhsim/internal/api"
-	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
 
@@ -27,14 +25,8 @@ func keyOf(obj *unstructured.Unstructured) objectKey {
 }
 
 // apply does what kubectl apply and Argo CD do by default: it creates, or sends a three-way merge patch.
-// A workload is only tried, since its pods would take up the fleet. It is never converted, so it is always read strictly.
-func (c *checker) apply(ctx context.Context, obj *unstructured.Unstructured, workload bool) testbed.Response {
-	request := testbed.Request{
-		Verb:    testbed.Create,
-		Object:  obj,
-		DryRun:  workload || c.dryRunsOnly,
-		Lenient: !workload && c.ToVersion != "",
-	}
+func (c *checker) apply(ctx context.Context, obj *unstructured.Unstructured, dryRun bool) testbed.Response {
+	request := testbed.Request{Verb: testbed.Create, Object: obj, DryRun: dryRun || c.dryRunsOnly}
 	live := c.Read(ctx, obj)
 	if live.Err == nil {
 		patch, err := threeWayPatch(c.applied[keyOf(obj)], obj, live.Object)
@@ -48,7 +40,7 @@ func (c *checker) apply(ctx context.Context, obj *unstructured.Unstructured, wor
 		request.Object = patch
 	}
 	response := c.Do(ctx, request)
-	if response.Err == nil {
+	if response.Err == nil && !request.DryRun {
 		c.applied[keyOf(obj)] = obj
 	}
 	return response
@@ -91,10 +83,7 @@ func (c *checker) awaitsProfile(ctx context.Context, obj *unstructured.Unstructu
 	if !c.dryRunsOnly || name == "" {
 		return false
 	}
-	inInput := slices.ContainsFunc(c.input.Objects, func(other manifest.Object) bool {
-		return kindOf(other) == api.HardwareProfile.GroupKind() && other.GetName() == name
-	})
-	if !inInput {
+	if !c.tree.mayHold(profileKind, anyNamespace, name) {
 		return false
 	}
 	namespace := cmp.Or(obj.GetAnnotations()[api.ProfileNamespaceAnnotation], obj.GetNamespace())

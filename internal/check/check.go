@@ -24,13 +24,16 @@ import (
 type Options struct {
 	// ToVersion asks for each object whose kind has this version in that version. Unknown fields then count as losses.
 	ToVersion string
+	// FleetNamed is set if the user has said which nodes the cluster has. Pods are placed on no others.
+	FleetNamed bool
 }
 
 // A Report is the outcome for one input.
 type Report struct {
 	reports.Input
-	Cases     []reports.Case
-	Converted []*unstructured.Unstructured
+	Cases []reports.Case
+	// Converted has the YAML of each manifest in the version that was asked for.
+	Converted []string
 }
 
 type checker struct {
@@ -41,12 +44,18 @@ type checker struct {
 	Options
 	choice Choice
 	input  Input
+	tree   tree
 	report Report
 
 	// namespaces are known to exist.
 	namespaces map[string]bool
 	kinds      map[schema.GroupKind]*schemas.Kind
+	local      map[schema.GroupKind]*localSchema
 	misspelt   map[spelling]schema.GroupVersionKind
+	// supplied are the objects that have been applied for others to read.
+	supplied map[objectKey]bool
+	// platformScripts are nil until they are needed.
+	platformScripts []string
 	// applied holds the last manifest of each object, as kubectl's annotation would.
 	applied  map[objectKey]*unstructured.Unstructured
 	entries  []*entry
@@ -72,6 +81,9 @@ func Run(
 		Options:     options,
 		choice:      choice,
 		input:       input,
+		tree:        treeOf(input),
+		local:       map[schema.GroupKind]*localSchema{},
+		supplied:    map[objectKey]bool{},
 		namespaces:  map[string]bool{},
 		kinds:       map[schema.GroupKind]*schemas.Kind{},
 		applied:     map[objectKey]*unstructured.Unstructured{},
@@ -87,7 +99,7 @@ func Run(
 		PassedOver: input.PassedOver,
 	}
 	c.report.Cases = problemCases(input)
-	if !slices.ContainsFunc(input.Objects, c.getsVerdict) {
+	if !slices.ContainsFunc(slices.Concat(input.Objects, input.Old), c.getsVerdict) {
 		return c.report, nil
 	}
 	if c.dryRunsOnly && (options.ToVersion != "" || len(input.Old) > 0) {
@@ -109,9 +121,8 @@ func Run(
 func (c *checker) findMisspelt() {
 	c.misspelt = misspeltKinds(c.input.Objects)
 	for written := range c.misspelt {
-		kind := api.Kind(written.apiVersion, written.kind)
-		mapping, err := c.Client.RESTMapper().RESTMapping(kind.GroupKind())
-		if err == nil && mapping.GroupVersionKind.GroupKind() == kind.GroupKind() {
+		kind := api.Kind(written.apiVersion, written.kind).GroupKind()
+		if c.serves(kind) || c.input.CRDs[kind] != nil {
 			delete(c.misspelt, written)
 		}
 	}
@@ -119,7 +130,7 @@ func (c *checker) findMisspelt() {
 
 func (c *checker) getsVerdict(obj manifest.Object) bool {
 	_, misspelt := c.misspelt[spellingOf(obj)]
-	return misspelt || judged(obj)
+	return misspelt || judged(obj) || c.input.CRDs[kindOf(obj)] != nil
 }
 
 func (c *checker) run(ctx context.Context) error {
@@ -141,85 +152,12 @@ func (c *checker) run(ctx context.Context) error {
 		e.Seconds = time.Since(started).Seconds()
 		c.entries = append(c.entries, e)
 	}
+	c.judgeDeletions()
 	err = c.place(ctx)
 	if err != nil {
 		return fmt.Errorf("placing the pods of %s: %w", c.input.Name, err)
 	}
 	return nil
-}
-
-func (c *checker) judge(ctx context.Context, e *entry) error {
-	meant, misspelt := c.misspelt[spellingOf(e.source)]
-	if misspelt {
-		e.failMisspelt(meant)
-		return nil
-	}
-	err := c.supplyNamespace(ctx, e.sent)
-	if err != nil {
-		return err
-	}
-	if c.awaitsProfile(ctx, e.sent) {
-		e.skip("its profile is not on the cluster yet, and a dry run stores nothing")
-		return nil
-	}
-	if c.needsOperatorsProfile(e) {
-		e.skip("its profile would come from a controller, and those of release %s are not modelled", c.Release.Name)
-		return nil
-	}
-	c.noteRepeat(e)
-	if !c.lacksConnections(e) {
-		c.noteConnections(e)
-	}
-	if !c.dryRunsOnly {
-		selectImage(e.sent)
-	}
-	before := c.readStored(ctx, e.sent)
-	response := c.apply(ctx, e.sent, isWorkload(e.source))
-	if c.dropDoubtfulFields(ctx, e, response.Err) {
-		response = c.apply(ctx, e.sent, isWorkload(e.source))
-	}
-	switch classify(response.Err) {
-	case admitted:
-		e.Verdict = "admitted"
-	case refused:
-		c.explainRefusal(ctx, e, response.Err)
-		return nil
-	case undecided:
-		e.skip("%v", response.Err)
-		return nil
-	case unanswered:
-		return response.Err
-	}
-	for _, warning := range response.Warnings {
-		e.note("warning", nil, "%s", warning)
-	}
-	if isWorkload(e.source) {
-		return c.followWorkload(ctx, e, response.Object)
-	}
-	c.compare(ctx, e, response.Object)
-	c.compareStored(ctx, e, before)
-	err = c.convert(ctx, e)
-	if err != nil || c.dryRunsOnly {
-		return err
-	}
-	switch kindOf(e.source) {
-	case api.HardwareProfile.GroupKind():
-		return c.tryProfile(ctx, e)
-	case api.DSCInitialization.GroupKind(), api.DataScienceCluster.GroupKind():
-		return c.followPlatform(ctx, e)
-	}
-	return nil
-}
-
-// noteRepeat tells an object apart from an earlier one of the same name.
-func (c *checker) noteRepeat(e *entry) {
-	earlier := c.byKey[keyOf(e.sent)]
-	c.byKey[keyOf(e.sent)] = e
-	if earlier == nil || e.sent.GetName() == "" {
-		return
-	}
-	e.note("repeated", nil, "it is also defined at %s:%d, so this one is checked as an update of that", earlier.File, earlier.Line)
-	e.Name += fmt.Sprintf(" (%s:%d)", e.File, e.Line)
 }
 
 // note says something about the input as a whole.
@@ -229,5 +167,6 @@ func (c *checker) note(format string, args ...any) {
 
 var (
 	specPath       = fieldpath.Path{"spec"}
+	kindPath       = fieldpath.Path{"kind"}
 	apiVersionPath = fieldpath.Path{"apiVersion"}
 )

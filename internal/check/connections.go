@@ -1,48 +1,107 @@
 package check
 
 import (
-	"slices"
+	"cmp"
+	"context"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/internal/api"
-	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/manifest"
+	"github.com/odhsim/odhsim/internal/reports"
 )
 
-var connectionsPath = fieldpath.Path(nil).Child("metadata").Child("annotations").Child(api.ConnectionsAnnotation)
+var connectionsPath = annotationPath(api.ConnectionsAnnotation)
 
-// noteConnections says which of a workload's Secrets are taken on trust.
-func (c *checker) noteConnections(e *entry) {
-	for _, name := range c.setConnectionsAside(e.source, e.sent) {
-		if c.inputHasSecret(name) {
-			e.note("connection", connectionsPath, "the contents of the Secret %q are not checked", name)
-			continue
+// supplyConnections applies the Secrets that a workload names, and takes out the connections whose Secrets it cannot apply.
+func (c *checker) supplyConnections(ctx context.Context, e *entry) error {
+	var applicable []manifest.Object
+	absent := setConnectionsAside(e.source, e.sent, func(name string) bool {
+		secret, found := c.tree.present.find(secretKind, e.source.GetNamespace(), name)
+		if c.dryRunsOnly {
+			// An existing cluster answers for the Secrets that the input does not bring.
+			return !found
 		}
-		e.note("connection", connectionsPath, "the Secret %q is not in the input: the workload is refused unless the cluster has it", name)
+		// A Secret with no keys is filled in on the cluster.
+		if !found || len(secretKeys(secret)) == 0 {
+			return false
+		}
+		applicable = append(applicable, secret)
+		return true
+	})
+	for _, name := range absent {
+		c.explainAbsentSecret(e, name)
+	}
+	for _, secret := range applicable {
+		err := c.applySupport(ctx, secret, e.sent.GetNamespace())
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *checker) explainAbsentSecret(e *entry, name string) {
+	namespace := e.source.GetNamespace()
+	switch {
+	case c.tree.mayHold(secretKind, namespace, name) || c.generatesSecret(namespace, name):
+		e.note(reports.TopicNotChecked, connectionsPath, "the type and the keys of the connection %q are not checked", name)
+	case c.tree.deletes(secretKind, namespace, name):
+		// Secrets often move out of a repository, and stay on the cluster.
+		e.warn(topicDeleted, connectionsPath, "it still names the Secret %q, which this change deletes", name)
+		e.suggest("Keep the Secret, or see that something else creates it.")
+	default:
+		e.warn(topicMissing, connectionsPath, "the Secret %q is not in the input: the workload is refused unless the cluster has it", name)
 	}
 }
 
-// setConnectionsAside takes out of obj the connections that would be refused only because no Secret is applied, and returns
-// their names. Those that are wrong on any cluster stay, and so do those that an existing cluster can answer for.
-func (c *checker) setConnectionsAside(source manifest.Object, obj *unstructured.Unstructured) []string {
+// secretMakers gives, for each kind that an operator turns into a Secret, the field that names the Secret if its own name does not.
+var secretMakers = map[schema.GroupKind][]string{
+	{Group: "external-secrets.io", Kind: "ExternalSecret"}:      {"spec", "target", "name"},
+	{Group: "bitnami.com", Kind: "SealedSecret"}:                {"spec", "template", "metadata", "name"},
+	{Group: "secrets.hashicorp.com", Kind: "VaultStaticSecret"}: {"spec", "destination", "name"},
+}
+
+func (c *checker) generatesSecret(namespace, name string) bool {
+	for kind, namePath := range secretMakers {
+		for _, maker := range c.tree.anywhere(kind) {
+			sameNamespace := namespace == anyNamespace || cmp.Or(maker.GetNamespace(), namespace) == namespace
+			if sameNamespace && cmp.Or(api.Text(maker.Unstructured, namePath...), maker.GetName()) == name {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// setConnectionsAside takes out of obj the connections whose Secrets will not be on the cluster, and returns their names.
+// Those that are wrong on any cluster stay.
+func setConnectionsAside(source manifest.Object, obj *unstructured.Unstructured, onCluster func(secret string) bool) []string {
 	annotations := obj.GetAnnotations()
 	written := annotations[api.ConnectionsAnnotation]
 	if written == "" || !isWorkload(source) {
 		return nil
 	}
+	isNotebook := kindOf(source) == api.Notebook.Kind.GroupKind()
 	references := []string{written}
-	if kindOf(source) == api.Notebook.Kind.GroupKind() {
+	if isNotebook {
 		references = strings.Split(written, ",")
 	}
 	var kept, setAside []string
 	for _, reference := range references {
 		name := secretNamedBy(source, reference)
-		if name == "" || c.dryRunsOnly && !c.inputHasSecret(name) {
+		switch {
+		case name == "":
 			kept = append(kept, reference)
-		} else {
+		case !onCluster(name):
 			setAside = append(setAside, name)
+		case isNotebook:
+			// A manifest with no namespace is meant for the one that its connections name, and is tried in another.
+			kept = append(kept, obj.GetNamespace()+"/"+name)
+		default:
+			kept = append(kept, name)
 		}
 	}
 	annotations[api.ConnectionsAnnotation] = strings.Join(kept, ",")
@@ -72,10 +131,4 @@ func secretNamedBy(workload manifest.Object, reference string) string {
 		return ""
 	}
 	return name
-}
-
-func (c *checker) inputHasSecret(name string) bool {
-	return slices.ContainsFunc(c.input.Objects, func(obj manifest.Object) bool {
-		return obj.GetKind() == "Secret" && obj.GetName() == name
-	})
 }

@@ -24,8 +24,7 @@ func TestOnlyConnectionsThatCouldWorkAreSetAside(t *testing.T) {
 	for _, test := range cases {
 		obj := api.Object(test.workload.Kind, test.namespace, "work")
 		obj.SetAnnotations(map[string]string{api.ConnectionsAnnotation: test.written})
-		c := &checker{dryRunsOnly: test.existing}
-		setAside := c.setConnectionsAside(manifest.Object{Unstructured: obj.DeepCopy()}, obj)
+		setAside := setConnectionsAside(manifest.Object{Unstructured: obj.DeepCopy()}, obj, func(string) bool { return test.existing })
 		kept := obj.GetAnnotations()[api.ConnectionsAnnotation]
 		if kept != test.kept || !slices.Equal(setAside, test.setAside) {
 			t.Errorf("%+v: kept %q and set aside %q", test, kept, setAside)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/fieldpath"
@@ -96,8 +97,14 @@ func (ch change) String() string {
 	return fmt.Sprintf("%s is written %s and reads back %s", ch.path, show(ch.written), show(ch.read))
 }
 
-// assignment gives only the value that is read.
-func (ch change) assignment() string { return ch.path.String() + " = " + show(ch.read) }
+// assignments gives only the values that are read.
+func assignments(all []change) string {
+	var texts []string
+	for _, ch := range all {
+		texts = append(texts, ch.path.String()+" = "+show(ch.read))
+	}
+	return strings.Join(texts, "; ")
+}
 
 func show(value any) string {
 	if value == nil {

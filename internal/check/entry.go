@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,6 +23,8 @@ type entry struct {
 	input  *Input
 	// sent is the manifest as it goes to the server.
 	sent *unstructured.Unstructured
+	// local is nil if the cluster judges it.
+	local *localSchema
 }
 
 func newEntry(input *Input, source manifest.Object) *entry {
@@ -37,51 +38,75 @@ func newEntry(input *Input, source manifest.Object) *entry {
 	return e
 }
 
-func (e *entry) remark(topic string, path fieldpath.Path, text string) reports.Remark {
-	remark := reports.Remark{Level: reports.Note, Topic: topic, Field: path.String(), Text: text}
-	remark.File, remark.Line = e.input.Locate(e.source, path...)
-	return remark
+// add makes a remark on the field at a path, or on the whole object if that is nil.
+func (e *entry) add(level reports.Level, topic string, path fieldpath.Path, format string, args ...any) {
+	remark := reports.Remark{Level: level, Topic: topic, Field: path.String(), Text: fmt.Sprintf(format, args...)}
+	remark.File, remark.Line = e.input.Locate(e.source, e.asWritten(path)...)
+	if level != reports.Note {
+		remark.Fix = usualFixes[topic]
+	}
+	e.Remarks = append(e.Remarks, remark)
+	e.Settle(false)
+}
+
+// asWritten gives a component the key that the manifest has for it, which in v1 may be another.
+func (e *entry) asWritten(path fieldpath.Path) fieldpath.Path {
+	depth := len(componentsPath)
+	if len(path) <= depth || path[:depth+1].In(e.source.Object) != nil {
+		return path
+	}
+	renamed := slices.Clone(path)
+	renamed[depth] = cmp.Or(otherName(release.Newest(), path[depth]), path[depth])
+	return renamed
 }
 
 func (e *entry) note(topic string, path fieldpath.Path, format string, args ...any) {
-	e.Remarks = append(e.Remarks, e.remark(topic, path, fmt.Sprintf(format, args...)))
+	e.add(reports.Note, topic, path, format, args...)
+}
+
+func (e *entry) warn(topic string, path fieldpath.Path, format string, args ...any) {
+	e.add(reports.Warning, topic, path, format, args...)
 }
 
 func (e *entry) fail(topic string, path fieldpath.Path, format string, args ...any) {
-	finding := e.remark(topic, path, fmt.Sprintf(format, args...))
-	finding.Level = reports.Error
-	e.Remarks = append(e.Remarks, finding)
-	e.Outcome = reports.Failed
-	e.Field = cmp.Or(e.Field, finding.Field)
-	e.Message = strings.TrimSpace(e.Message + "\n" + finding.String())
+	e.add(reports.Error, topic, path, format, args...)
 }
 
-// failUnless gives only a warning for a finding that is in doubt, since another release stands in for the input's own.
+// failUnless gives only a warning for a finding that is in doubt, since the schema at hand stands in for the cluster's own.
 func (e *entry) failUnless(inDoubt bool, topic string, path fieldpath.Path, format string, args ...any) {
-	if !inDoubt {
+	switch {
+	case !inDoubt:
 		e.fail(topic, path, format, args...)
-		return
+	case e.local.mayDiffer():
+		e.warn(topic, path, format+" (the cluster's version of this kind may differ)", args...)
+	default:
+		e.warn(topic, path, format+" (the input's own release may differ)", args...)
 	}
-	warning := e.remark(topic, path, fmt.Sprintf(format, args...)+" (the input's own release may differ)")
-	warning.Level = reports.Warning
-	e.Remarks = append(e.Remarks, warning)
+}
+
+func (e *entry) lastRemark() *reports.Remark { return &e.Remarks[len(e.Remarks)-1] }
+
+// suggest sets the fix of the last remark.
+func (e *entry) suggest(format string, args ...any) {
+	e.lastRemark().Fix = fmt.Sprintf(format, args...)
 }
 
 // skip says why the entry could not be checked to the end. What has already failed stays failed.
 func (e *entry) skip(format string, args ...any) {
 	reason := fmt.Sprintf(format, args...)
 	e.note(reports.TopicNotChecked, nil, "%s", reason)
-	if e.Outcome == reports.Failed {
-		return
+	if e.Verdict != topicRefused {
+		e.Verdict = reports.TopicNotChecked
 	}
-	e.Outcome = reports.Skipped
-	e.Verdict = reports.TopicNotChecked
-	e.Message = reason
+	if e.Outcome != reports.Failed {
+		e.Outcome = reports.Skipped
+		e.Message = reason
+	}
 }
 
 func (e *entry) failMisspelt(meant schema.GroupVersionKind) {
 	written := spellingOf(e.source)
-	path := fieldpath.Path{"kind"}
+	path := kindPath
 	if written.kind == meant.Kind {
 		path = apiVersionPath
 	}
@@ -90,7 +115,7 @@ func (e *entry) failMisspelt(meant schema.GroupVersionKind) {
 	if kindOf(e.source).Group == meant.Group {
 		apiVersion = written.apiVersion
 	}
-	e.Verdict = "refused"
+	e.Verdict = topicRefused
 	e.fail("unknown kind", path, "there is no %s in %s: did you mean %s in %s?", written.kind, written.apiVersion, meant.Kind, apiVersion)
 }
 
@@ -113,7 +138,8 @@ func (e *entry) noteDefect(id defects.ID, detail string) {
 	}
 	defect, _ := defects.Find(id)
 	fix := "No release is known to fix it"
-	if fixedIn := release.FixOf(id); fixedIn != "" {
+	fixedIn := release.FixOf(id)
+	if fixedIn != "" {
 		fix = "Fixed in " + fixedIn
 	}
 	e.Hits = append(e.Hits, reports.Hit{Defect: string(id), Detail: detail})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/fieldpath"
+	"github.com/odhsim/odhsim/internal/kinds"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/release"
 )
@@ -20,6 +21,13 @@ import (
 // This file works out how a finding depends on the release. Each trait here is that of accepting what was refused.
 
 func keepsField(kind schema.GroupKind, path fieldpath.Path) release.Trait {
+	description := kinds.Describe(kind)
+	if description != nil {
+		return func(r *release.Release) bool {
+			described := description.SchemaIn(r)
+			return described != nil && described.HasField(path.String())
+		}
+	}
 	_, workload := api.WorkloadOf(kind)
 	if !workload {
 		return func(r *release.Release) bool { return r.Keeps(kind, path) }
@@ -33,6 +41,10 @@ func keepsField(kind schema.GroupKind, path fieldpath.Path) release.Trait {
 
 func servesVersion(kind schema.GroupVersionKind) release.Trait {
 	return func(r *release.Release) bool {
+		description := kinds.Describe(kind.GroupKind())
+		if description != nil {
+			return slices.Contains(description.VersionsIn(r), kind.Version)
+		}
 		standIn, found := openshift.APINamed(kind.GroupKind().String())
 		if !found {
 			return r.Schema(kind) != nil

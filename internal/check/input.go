@@ -33,11 +33,10 @@ func countUnchecked(input Input, getsVerdict func(manifest.Object) bool) map[str
 	return counts
 }
 
-// WorthJudging reports whether any of the objects would get a verdict.
-func WorthJudging(objects []manifest.Object) bool { return worthJudging(objects) }
-
 // NeedsCluster reports whether anything in the input gets a verdict.
-func NeedsCluster(input Input) bool { return len(input.Problems) > 0 || worthJudging(input.Objects) }
+func NeedsCluster(input Input) bool {
+	return len(input.Problems) > 0 || CRDs(input.CRDs).WorthJudging(slices.Concat(input.Objects, input.Old))
+}
 
 // RequireWork returns an error that lists what the inputs hold, if none of it can be judged.
 func RequireWork(inputs []Input) error {

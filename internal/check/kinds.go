@@ -9,23 +9,48 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/kinds"
 	"github.com/odhsim/odhsim/internal/manifest"
+	"github.com/odhsim/odhsim/internal/release"
 )
 
-// judgedKinds are those that get a verdict, in their stored versions.
-var judgedKinds = slices.Concat(api.InScope, []schema.GroupVersionKind{
-	api.Notebook.Kind,
-	api.InferenceService.Kind,
-	api.LLMInferenceService.Kind,
-	// The operator refuses the dashboard's old profiles, which is worth knowing.
-	api.Kind("dashboard.opendatahub.io/v1alpha1", "HardwareProfile"),
-	api.Kind("dashboard.opendatahub.io/v1", "AcceleratorProfile"),
-})
+var (
+	dashboardProfile = api.Kind("dashboard.opendatahub.io/v1alpha1", "HardwareProfile")
+	// dashboardProfiles are the old kinds of profile. That the operator refuses them is worth knowing.
+	dashboardProfiles = []schema.GroupVersionKind{dashboardProfile, api.Kind("dashboard.opendatahub.io/v1", "AcceleratorProfile")}
+	serviceKinds      = []schema.GroupVersionKind{api.Auth, api.GatewayConfig, api.Monitoring}
+
+	// mainKinds are those whose misspellings are looked for in any group, in their stored versions.
+	mainKinds = slices.Concat(
+		api.InScope,
+		[]schema.GroupVersionKind{api.Notebook.Kind, api.InferenceService.Kind, api.LLMInferenceService.Kind},
+		dashboardProfiles,
+	)
+)
 
 func kindOf(obj manifest.Object) schema.GroupKind { return obj.GroupVersionKind().GroupKind() }
 
-func judged(obj manifest.Object) bool {
-	return slices.ContainsFunc(judgedKinds, func(kind schema.GroupVersionKind) bool { return kind.GroupKind() == kindOf(obj) })
+func isAmong(kind schema.GroupKind, all []schema.GroupVersionKind) bool {
+	return slices.ContainsFunc(all, func(other schema.GroupVersionKind) bool { return other.GroupKind() == kind })
+}
+
+func judged(obj manifest.Object) bool { return judgedKind(kindOf(obj)) }
+
+func judgedKind(kind schema.GroupKind) bool {
+	if kind.Group == api.ComponentGroup.Group {
+		return slices.ContainsFunc(release.EveryComponent(), func(component api.Component) bool { return component.Kind == kind.Kind })
+	}
+	return isAmong(kind, mainKinds) || isAmong(kind, serviceKinds) || kinds.Has(kind)
+}
+
+// isPlatform reports whether an object is one of the two that configure the platform.
+func isPlatform(obj manifest.Object) bool {
+	return kindOf(obj) == api.DSCInitialization.GroupKind() || kindOf(obj) == api.DataScienceCluster.GroupKind()
+}
+
+// definedKind returns the kind that a CRD defines.
+func definedKind(crd manifest.Object) schema.GroupKind {
+	return schema.GroupKind{Group: api.Text(crd.Unstructured, "spec", "group"), Kind: api.Text(crd.Unstructured, "spec", "names", "kind")}
 }
 
 func isWorkload(obj manifest.Object) bool {
@@ -60,9 +85,7 @@ func misspeltKinds(objects []manifest.Object) map[spelling]schema.GroupVersionKi
 	suspects := map[spelling]bool{}
 	for _, obj := range objects {
 		if kindOf(obj) == api.CRD.GroupKind() {
-			group := api.Text(obj.Unstructured, "spec", "group")
-			kind := api.Text(obj.Unstructured, "spec", "names", "kind")
-			defined[schema.GroupKind{Group: group, Kind: kind}] = true
+			defined[definedKind(obj)] = true
 		}
 		if !judged(obj) {
 			suspects[spellingOf(obj)] = true
@@ -88,9 +111,15 @@ func nearestKind(written spelling) (schema.GroupVersionKind, bool) {
 	written.kind = norm.NFKC.String(written.kind)
 	group := strings.ToLower(written.group())
 	var candidates []schema.GroupVersionKind
-	for _, kind := range judgedKinds {
+	for _, kind := range mainKinds {
 		if mistakenFor(kind, group, written.kind) {
 			candidates = append(candidates, kind)
+		}
+	}
+	// The other kinds have too many real neighbours for a guess at their group.
+	for _, kind := range kinds.All() {
+		if kind.Group == written.group() && slips(kind.Kind, written.kind) <= maxSlips {
+			candidates = append(candidates, kind.WithVersion(kinds.Describe(kind).Versions[0].Name))
 		}
 	}
 	if len(candidates) == 0 {

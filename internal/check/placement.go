@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +22,33 @@ var placingLabels = labels.Set{"odhsim.io/placing": "true"}
 // A placing is a valid pod that waits for the scheduler's verdict.
 type placing struct {
 	entry *entry
-	pod   *corev1.Pod
+	spec  corev1.PodSpec
+	// queued is set if Kueue would have its say first.
+	queued bool
+}
+
+// awaitPlace lines a valid pod up for the scheduler, unless the nodes are not the user's.
+func (c *checker) awaitPlace(e *entry, workload *unstructured.Unstructured, pod *corev1.Pod) {
+	const unplaced = "pods are validated, and placed only if --fleet names the nodes"
+	if c.dryRunsOnly || e.Verdict == topicRefused {
+		return
+	}
+	if !c.FleetNamed && c.input.Fleet == "" {
+		if !slices.Contains(c.report.Notes, unplaced) {
+			c.note(unplaced)
+		}
+		return
+	}
+	p := placing{entry: e, spec: pod.Spec, queued: workload.GetLabels()[api.QueueLabel] != ""}
+	name, _ := runtimePath.In(workload.Object).(string)
+	runtime, found := c.tree.present.find(servingRuntime, e.source.GetNamespace(), name)
+	if found {
+		p.spec = withRuntime(p.spec, runtime)
+	}
+	if p.queued {
+		e.note("placement", nil, "it goes through a queue, and admission by Kueue is not simulated")
+	}
+	c.placings = append(c.placings, p)
 }
 
 // place gives the scheduler one pod of each workload, in the input's order, so that they compete for the fleet.
@@ -38,22 +65,29 @@ func (c *checker) place(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	waiting := map[string]*entry{}
+	nodes := &corev1.NodeList{}
+	err = c.Client.List(ctx, nodes)
+	if err != nil {
+		return err
+	}
+	waiting := map[string]placing{}
 	for i, p := range c.placings {
 		name := fmt.Sprintf("placing-%05d", i)
-		waiting[name] = p.entry
-		err = c.createPlacingPod(ctx, name, p.pod.Spec)
-		if err != nil {
+		err = c.createPlacingPod(ctx, name, p.spec)
+		switch classifyPod(err) {
+		case admitted:
+			waiting[name] = p
+		case refused:
+			p.entry.fail("invalid pod", runtimePath, "with what its ServingRuntime adds: %v", err)
+		case undecided, unanswered:
 			return fmt.Errorf("%s: %w", p.entry.Name, err)
 		}
 	}
 	query := await.Query{Kind: api.Pod, Namespace: c.Namespace, Labels: placingLabels.AsSelector()}
 	return c.Await(ctx, query, func(pods []unstructured.Unstructured) error {
 		for _, pod := range pods {
-			e := waiting[pod.GetName()]
-			fate := describePlacement(&pod, c.FleetName)
-			if e != nil && fate != "" {
-				e.note("placement", nil, "its pod is valid, and %s", fate)
+			p, isWaiting := waiting[pod.GetName()]
+			if isWaiting && c.reportPlacement(p, &pod, nodes.Items) {
 				delete(waiting, pod.GetName())
 			}
 		}
@@ -76,18 +110,31 @@ func (c *checker) createPlacingPod(ctx context.Context, name string, original co
 	return c.Do(ctx, testbed.Request{Verb: testbed.Create, Object: pod}).Err
 }
 
-// describePlacement is empty until the scheduler has looked at the pod.
-func describePlacement(pod *unstructured.Unstructured, fleet string) string {
+// reportPlacement is false until the scheduler has looked at the pod.
+func (c *checker) reportPlacement(p placing, pod *unstructured.Unstructured, nodes []corev1.Node) bool {
 	node := api.Text(pod, "spec", "nodeName")
 	if node != "" {
-		return fmt.Sprintf("lands on %s of fleet %s", node, fleet)
+		p.entry.note("placement", nil, "its pod is valid, and lands on %s of fleet %s", node, c.FleetName)
+		return true
 	}
 	scheduled := api.StatusOf(pod).Condition(string(corev1.PodScheduled))
 	if scheduled == nil {
-		return ""
+		return false
 	}
 	reason, _, _ := strings.Cut(scheduled.Message, " preemption:")
-	return fmt.Sprintf("stays Pending on fleet %s: %s", fleet, reason)
+	// The stored pod has the requests that its limits imply, and the tolerations that admission adds.
+	stored := &corev1.Pod{}
+	unreadable := api.Reshape(pod.Object, stored)
+	couldFit := slices.ContainsFunc(nodes, func(node corev1.Node) bool { return fitsWhenEmpty(stored, &node) })
+	// A queue's flavor may add the toleration that the pod lacks.
+	if couldFit || p.queued || unreadable != nil {
+		p.entry.warn("placement", nil, "its pod is valid, and stays Pending on fleet %s: %s", c.FleetName, reason)
+		p.entry.suggest("Add nodes, or have it or the workloads before it ask for less.")
+	} else {
+		p.entry.fail("placement", nil, "its pod stays Pending, since no node of fleet %s could ever take it: %s", c.FleetName, reason)
+		p.entry.suggest("Give it, or its profile, the toleration, node selector and resources that fit one of the nodes.")
+	}
+	return true
 }
 
 // clearOldWorkloads frees what the workloads of the old manifests hold.

@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -37,7 +38,7 @@ func (c *checker) followPlatform(ctx context.Context, e *entry) error {
 	}
 	err = c.WaitUntilSteady(ctx)
 	if err != nil {
-		e.note("not ready", nil, "the platform does not come to rest: %v", err)
+		e.warn(topicNotReady, nil, "the platform does not come to rest: %v", err)
 	}
 	response := c.Read(ctx, stored)
 	if response.Err != nil {
@@ -47,7 +48,7 @@ func (c *checker) followPlatform(ctx context.Context, e *entry) error {
 	if kindOf(e.source) == api.DSCInitialization.GroupKind() {
 		e.noteInitialization(status)
 	} else {
-		c.noteComponents(ctx, e, status)
+		c.noteComponents(ctx, e, response.Object)
 		e.noteReplaced(c.Release.Components, response.Object)
 	}
 	return nil
@@ -55,19 +56,20 @@ func (c *checker) followPlatform(ctx context.Context, e *entry) error {
 
 func (e *entry) noteInitialization(status common.Status) {
 	if status.Phase != "Ready" {
-		e.note("not ready", nil, "its phase is %s", status.Phase)
+		e.warn(topicNotReady, nil, "its phase is %s", status.Phase)
 	}
 	for _, condition := range status.Conditions {
 		// These are false when all is well, or when the manifest does not ask for the feature.
 		expected := condition.Reason == "ReconcileCompleted" || condition.Reason == "Removed" ||
 			strings.HasSuffix(condition.Reason, "NotConfigured")
 		if condition.Status == metav1.ConditionFalse && !expected {
-			e.note("not ready", nil, "%s: %s: %s", condition.Type, condition.Reason, condition.Message)
+			e.warn(topicNotReady, nil, "%s: %s: %s", condition.Type, condition.Reason, condition.Message)
 		}
 	}
 }
 
-func (c *checker) noteComponents(ctx context.Context, e *entry, status common.Status) {
+func (c *checker) noteComponents(ctx context.Context, e *entry, dsc *unstructured.Unstructured) {
+	status := api.StatusOf(dsc)
 	var ready []string
 	explained := false
 	for _, component := range release.EveryComponent() {
@@ -77,19 +79,45 @@ func (c *checker) noteComponents(ctx context.Context, e *entry, status common.St
 		case condition == nil || condition.Reason == "Removed":
 		case condition.Status == metav1.ConditionTrue:
 			ready = append(ready, name)
+		case c.isOff(component, dsc):
 		default:
 			explained = true
-			stanza := fieldpath.Path{"spec", "components", component.Key}
-			e.note("not ready", stanza, "%s: %s", name, c.whyNotReady(ctx, component, *condition))
+			e.warn(topicNotReady, c.stanzaOf(component), "%s: %s", name, c.whyNotReady(ctx, component, *condition))
 		}
 	}
 	overall := status.Condition("Ready")
 	if !explained && overall != nil && overall.Status != metav1.ConditionTrue {
-		e.note("not ready", nil, "%s", overall.Message)
+		e.warn(topicNotReady, nil, "%s", overall.Message)
 	}
 	if len(ready) > 0 {
 		e.note("ready", nil, "%s", strings.Join(ready, ", "))
 	}
+}
+
+// described returns a component as the release has it. One that only a newer target has is known by its key alone.
+func (c *checker) described(component api.Component) release.Component {
+	for _, described := range c.Release.Components {
+		if described.Kind == component.Kind {
+			return described
+		}
+	}
+	return release.Component{Component: component}
+}
+
+// isOff is true of a component that nobody has asked for, whatever its condition says.
+func (c *checker) isOff(component api.Component, dsc *unstructured.Unstructured) bool {
+	described := c.described(component)
+	hasSwitch := described.Key != "" || len(described.Follows) > 0
+	return hasSwitch && described.StateIn(dsc) == common.Removed
+}
+
+// stanzaOf returns the place that switches a component on.
+func (c *checker) stanzaOf(component api.Component) fieldpath.Path {
+	follows := c.described(component).Follows
+	if component.Key == "" && len(follows) > 0 {
+		return slices.Concat(componentsPath, strings.Split(follows[len(follows)-1], "."))
+	}
+	return componentsPath.Child(component.Key)
 }
 
 // whyNotReady asks the component's own object where the DataScienceCluster only says that its pass ended early.
@@ -114,7 +142,8 @@ func (e *entry) noteReplaced(components release.Components, dsc *unstructured.Un
 	for _, component := range components {
 		stanza := fieldpath.Path{"spec", "components", component.Replaces}
 		if component.Replaces != "" && stanza.Child("managementState").In(dsc.Object) == string(common.Managed) {
-			e.note("not ready", stanza, "%s is Managed, but nothing acts on it: use %s", component.Replaces, component.Key)
+			e.warn(topicNotReady, stanza, "%s is Managed, but nothing acts on it: use %s", component.Replaces, component.Key)
+			e.suggest("Set %s to Removed, and %s to Managed.", component.Replaces, component.Key)
 		}
 	}
 }

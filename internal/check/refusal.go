@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,93 +20,113 @@ const schemaDenial = `admission webhook "` + openshift.SchemaWebhook + `" denied
 
 var (
 	unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)
-	placeholder  = regexp.MustCompile(`\{\{|\$\{\w+`)
+	// boilerplate is what the server adds to a message about the whole object, or to one that has ended validation early.
+	boilerplate = regexp.MustCompile(`, <nil>: Invalid value: [^:]*: some validation rules were not checked[^\]]*|<nil>: `)
+	placeholder = regexp.MustCompile(`\{\{|\$\{\w+`)
 )
 
 func (c *checker) explainRefusal(ctx context.Context, e *entry, refusal error) {
-	e.Verdict = "refused"
-	if meta.IsNoMatchError(refusal) {
-		c.explainUnserved(e)
+	// A required field that is missing now may be the one that was misspelt.
+	if e.Verdict == topicRefused && strings.Contains(refusal.Error(), "Required value") {
 		return
 	}
-	at := fieldAtFault(refusal)
-	unknown := unknownFields(refusal)
-	message := strings.TrimPrefix(refusal.Error(), schemaDenial)
-	if len(unknown) > 0 {
-		e.fail("refused", at, "%s", message)
-	} else {
-		c.explainRule(e, at, message)
+	e.Verdict = topicRefused
+	if meta.IsNoMatchError(refusal) {
+		c.explainUnserved(ctx, e)
+		return
 	}
-	for _, path := range unknown {
-		e.failUnless(c.fieldInDoubt(ctx, e, path), "unknown field", path, "%s", c.withAdvice(ctx, e, path, path.String()))
+	message := boilerplate.ReplaceAllString(strings.TrimPrefix(refusal.Error(), schemaDenial), "")
+	known := recognise(message)
+	at := known.at
+	if at == nil {
+		at = fieldAtFault(refusal)
 	}
-	// A refused patch is quoted whole, and an argument such as --name={{.Name}} in it is no fault.
-	if len(unknown) == 0 && placeholder.MatchString(refusal.Error()) {
-		e.note("template", at, "this looks like an unrendered template: render it first")
+	c.explainRule(ctx, e, at, message)
+	e.suggest("%s", known.fix)
+	if placeholder.MatchString(message) {
+		e.suggest("This looks like an unrendered template: render it first.")
 	}
-	if kindOf(e.source) == api.DSCInitialization.GroupKind() && strings.Contains(refusal.Error(), "no such key") {
+	if kindOf(e.source) == api.DSCInitialization.GroupKind() && strings.Contains(message, "no such key") {
 		e.noteDefect(defects.UnguardedRules, "a rule could not be evaluated")
 	}
 }
 
 // explainRule reports a refusal, with the releases that have another rule.
-func (c *checker) explainRule(e *entry, at fieldpath.Path, message string) {
-	accepts := accepting(c.choice.Release, e.source.GroupVersionKind(), at, message)
-	inDoubt := c.choice.refusalInDoubt(accepts, kindOf(e.source), message)
+func (c *checker) explainRule(ctx context.Context, e *entry, at fieldpath.Path, message string) {
+	accepts := accepting(c.choice.Release, e.sent.GroupVersionKind(), at, message)
+	if accepts == nil && e.local != nil && e.local.description != nil && !denial.MatchString(message) {
+		accepts = acceptingReleases(ctx, e, c.oldManifest(e))
+	}
+	inDoubt := c.choice.refusalInDoubt(accepts, kindOf(e.source), message) || e.local != nil && e.local.borrowed
 	past := ruleHistory(c.choice.Release, accepts)
 	if past != "" {
 		message += "; " + past
 	}
-	e.failUnless(inDoubt, "refused", at, "%s", message)
+	if c.input.Guessed && kueueLabelDenial.MatchString(message) {
+		e.warn(topicRefused, at, "%s (if this is its cluster's platform)", message)
+		return
+	}
+	e.failUnless(inDoubt, topicRefused, at, "%s", message)
 }
 
 // fieldInDoubt reports whether the input's own release may have a field that is unknown here. A misspelling is certain.
 func (c *checker) fieldInDoubt(ctx context.Context, e *entry, path fieldpath.Path) bool {
+	if e.local.mayDiffer() {
+		return e.local.borrowed || !c.isMisspelt(ctx, e, path)
+	}
 	has := keepsField(kindOf(e.source), path)
-	if has(c.choice.Release) || !c.choice.mayHave(has) {
+	usersOwnCRD := e.local != nil && e.local.description == nil
+	if usersOwnCRD || !c.choice.standsIn || has(c.choice.Release) || !c.choice.mayHave(has) {
 		return false
 	}
-	version := c.versionOf(ctx, e)
-	if version == nil || history(c.choice.Release, has) != "" {
-		return true
-	}
-	return nearestField(version.Root.At(path[:len(path)-1]), path[len(path)-1]) == ""
+	return history(c.choice.Release, has) != "" || !c.isMisspelt(ctx, e, path)
 }
 
-// dropDoubtfulFields takes the unknown fields out of a manifest, with a warning for each, if all of them are in doubt.
-// The rest can then be checked. It reports whether it has done so.
-func (c *checker) dropDoubtfulFields(ctx context.Context, e *entry, refusal error) bool {
-	if refusal == nil || !c.choice.standsIn {
+func (c *checker) isMisspelt(ctx context.Context, e *entry, path fieldpath.Path) bool {
+	version := c.versionOf(ctx, e)
+	return version != nil && nearestField(version.Root.At(path[:len(path)-1]), path[len(path)-1]) != ""
+}
+
+// dropUnknownFields reports each unknown field, and takes it out as Argo CD would, so that the rest can be checked.
+// It reports whether there were any.
+func (c *checker) dropUnknownFields(ctx context.Context, e *entry, refusal error) bool {
+	if refusal == nil {
 		return false
 	}
 	unknown := unknownFields(refusal)
-	certain := func(path fieldpath.Path) bool { return !c.fieldInDoubt(ctx, e, path) }
-	if len(unknown) == 0 || slices.ContainsFunc(unknown, certain) {
-		return false
-	}
 	for _, path := range unknown {
-		e.failUnless(true, "unknown field", path, "%s", c.withAdvice(ctx, e, path, path.String()))
-		parent, _ := path[:len(path)-1].In(e.sent.Object).(map[string]any)
-		delete(parent, path[len(path)-1])
+		inDoubt := c.fieldInDoubt(ctx, e, path)
+		e.failUnless(inDoubt, topicUnknownField, path, "%s", c.withAdvice(ctx, e, path, path.String()))
+		if successors[path.String()] != "" {
+			e.suggest("%s", successors[path.String()])
+		}
+		if !inDoubt {
+			e.Verdict = topicRefused
+		}
+		removeField(e.sent, path)
 	}
-	return true
+	return len(unknown) > 0
 }
 
-func (c *checker) explainUnserved(e *entry) {
-	serves := servesVersion(e.source.GroupVersionKind())
+func (c *checker) explainUnserved(ctx context.Context, e *entry) {
+	written := e.sent.GroupVersionKind()
+	serves := servesVersion(written)
 	past := history(c.choice.Release, serves)
-	if past != "" {
-		e.failUnless(c.choice.mayHave(serves), "unknown version", apiVersionPath, "%s in %s: %s",
-			e.source.GetKind(), e.source.GetAPIVersion(), past)
+	served := c.schemaOf(ctx, e)
+	switch {
+	case past != "":
+		inDoubt := c.choice.mayHave(serves) || e.local.mayDiffer()
+		e.failUnless(inDoubt, "unknown version", apiVersionPath, "%s in %s: %s", written.Kind, e.sent.GetAPIVersion(), past)
+	case e.local == nil && !c.serves(written.GroupKind()):
+		e.failUnless(c.choice.standsIn, topicRefused, apiVersionPath, "the cluster serves no version of %s", written.GroupKind())
+		e.suggest("Remove it, or use a release that has this kind.")
 		return
+	default:
+		e.failUnless(e.local.mayDiffer(), "unknown version", apiVersionPath, "there is no %s in %s", written.Kind, e.sent.GetAPIVersion())
 	}
-	served, err := api.Mapping(c.Client.RESTMapper(), kindOf(e.source))
-	if err != nil {
-		e.fail("refused", apiVersionPath, "the cluster serves no version of %s", kindOf(e.source))
-		return
+	if served != nil {
+		e.suggest("Use apiVersion %s.", served.Stored.GVK.GroupVersion())
 	}
-	e.fail("unknown version", apiVersionPath, "there is no %s in %s: did you mean %s?",
-		e.source.GetKind(), e.source.GetAPIVersion(), served.GroupVersionKind.GroupVersion())
 }
 
 func unknownFields(refusal error) []fieldpath.Path {
@@ -123,16 +142,13 @@ func unknownFields(refusal error) []fieldpath.Path {
 
 // fieldAtFault returns the first field that a refusal names, or nil.
 func fieldAtFault(refusal error) fieldpath.Path {
-	unknown := unknownFields(refusal)
-	if len(unknown) > 0 {
-		return unknown[0]
-	}
 	var status apierrors.APIStatus
 	if !errors.As(refusal, &status) {
 		return nil
 	}
 	details := status.Status().Details
-	if details == nil || len(details.Causes) == 0 {
+	// A rule on the whole object has no field.
+	if details == nil || len(details.Causes) == 0 || details.Causes[0].Field == "<nil>" {
 		return nil
 	}
 	path, _ := fieldpath.Parse(details.Causes[0].Field)

@@ -1,10 +1,7 @@
 package check
 
 import (
-	"slices"
-
 	"github.com/odhsim/odhsim/internal/api"
-	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/testbed"
@@ -17,19 +14,11 @@ func (c *checker) reconciles() bool { return c.Release.Has(release.Reconciliatio
 // or the copy of one of the dashboard's.
 func (c *checker) needsOperatorsProfile(e *entry) bool {
 	name := e.sent.GetAnnotations()[api.ProfileAnnotation]
-	if c.reconciles() || c.dryRunsOnly || name == "" || !isWorkload(e.source) {
+	if c.reconciles() || c.dryRunsOnly || name == "" || c.tree.mayHold(profileKind, anyNamespace, name) {
 		return false
 	}
-	objects := slices.Concat(c.input.Old, c.input.Objects)
-	holds := func(group string) bool {
-		return slices.ContainsFunc(objects, func(obj manifest.Object) bool {
-			return obj.GetKind() == api.HardwareProfile.Kind && kindOf(obj).Group == group && obj.GetName() == name
-		})
-	}
-	if holds(api.HardwareProfile.Group) {
-		return false
-	}
-	return name == api.DefaultProfile || c.Release.Has("dashboard-profiles") && holds("dashboard.opendatahub.io")
+	isCopied := c.Release.Has("dashboard-profiles") && c.tree.mayHold(dashboardProfile.GroupKind(), anyNamespace, name)
+	return name == api.DefaultProfile || isCopied
 }
 
 // lacksConnections reports whether the reference has no webhook for a workload's connections, and says so if it names any.

@@ -47,9 +47,7 @@ func (c *checker) followWorkload(ctx context.Context, e *entry, workload *unstru
 	trial := c.tryPod(ctx, workload)
 	switch trial.answer {
 	case admitted:
-		if !c.dryRunsOnly {
-			c.placings = append(c.placings, placing{entry: e, pod: trial.pod})
-		}
+		c.awaitPlace(e, workload, trial.pod)
 	case refused:
 		// What a profile injects differs from release to release.
 		injected := e.sent.GetAnnotations()[api.ProfileAnnotation] != ""
@@ -64,11 +62,10 @@ func (c *checker) followWorkload(ctx context.Context, e *entry, workload *unstru
 			e.note(reports.TopicNotChecked, path, "%s fits the schema, but its pods are not tried or placed", path)
 		}
 	}
-	if workload.GetLabels()[api.QueueLabel] != "" {
-		e.note("placement", nil, "it goes through a queue, and admission by Kueue is not simulated")
-	}
 	return nil
 }
+
+var modelAddresses = []fieldpath.Path{{"spec", "predictor", "model", "storageUri"}, {"spec", "model", "uri"}}
 
 // noteInjected says what a workload's profile has set.
 func (c *checker) noteInjected(ctx context.Context, e *entry, workload *unstructured.Unstructured) {
@@ -82,16 +79,22 @@ func (c *checker) noteInjected(ctx context.Context, e *entry, workload *unstruct
 	if version != nil {
 		defaulting.Default(before.Object, version.Root.Structural)
 	}
-	var injected []string
+	// A connection copies the model's address from a Secret, whose values are never shown.
+	after := workload.DeepCopy()
+	for _, address := range modelAddresses {
+		removeField(before, address)
+		removeField(after, address)
+	}
+	var injected []change
 	for _, path := range []fieldpath.Path{specPath, {"metadata", "labels"}} {
-		for _, ch := range changes(path, path.In(before.Object), path.In(workload.Object)) {
+		for _, ch := range changes(path, path.In(before.Object), path.In(after.Object)) {
 			if ch.topic() != respelled {
-				injected = append(injected, ch.assignment())
+				injected = append(injected, ch)
 			}
 		}
 	}
-	annotation := fieldpath.Path{"metadata", "annotations", api.ProfileAnnotation}
-	e.note("injected", annotation, "profile %q sets %s", profile, cmp.Or(strings.Join(injected, "; "), "nothing"))
+	e.note("injected", profilePath, "profile %q sets %s", profile, cmp.Or(assignments(injected), "nothing"))
+	e.lastRemark().Diff = yamlDiff(injected)
 }
 
 // tryProfile never fails a profile: a workload that the profile does break has its own finding.
@@ -100,8 +103,13 @@ func (c *checker) tryProfile(ctx context.Context, e *entry) error {
 	bare := workloads.Minimal(api.Notebook, e.sent.GetNamespace(), "odhsim-trial", e.sent.GetName())
 	response := c.Do(ctx, testbed.Request{Verb: testbed.Create, Object: bare, DryRun: true})
 	trial := podTrial{answer: classify(response.Err), err: response.Err}
+	// The trial's own lack of a queue is no fault of the profile.
+	if trial.answer == refused && kueueLabelDenial.MatchString(trial.err.Error()) {
+		e.note(reports.TopicNotChecked, nil, "%s is not tried, since it would need a queue", subject)
+		return nil
+	}
 	if trial.answer == refused {
-		e.note("profile", nil, "%s would be refused: %v", subject, trial.err)
+		e.warn("profile", nil, "%s would be refused: %v", subject, trial.err)
 		return nil
 	}
 	if trial.answer == admitted {
@@ -109,9 +117,9 @@ func (c *checker) tryProfile(ctx context.Context, e *entry) error {
 	}
 	switch trial.answer {
 	case admitted:
-		e.note("profile", nil, "%s would be valid", subject)
 	case refused:
-		e.note("profile", fieldpath.Path{"spec", "identifiers"}, "%s would be invalid: %v", subject, trial.err)
+		e.warn("profile", fieldpath.Path{"spec", "identifiers"}, "%s would be invalid: %v", subject, trial.err)
+		e.suggest("Change the counts, or have each workload set its own requests and limits.")
 	case undecided:
 		e.skip("it is admitted, but %s could not be tried: %v", subject, trial.err)
 	case unanswered:

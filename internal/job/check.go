@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/odhsim/odhsim/internal/check"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/repository"
@@ -27,6 +25,8 @@ type CheckOptions struct {
 	Format    reports.Format
 	// Strict has warnings fail the check.
 	Strict bool
+	// CRDs is a file or a folder of CRDs, whose kinds are then judged too.
+	CRDs string
 }
 
 // A checking is a Job's work on manifests.
@@ -58,6 +58,7 @@ func (j *Job) Check(ctx context.Context, given CheckOptions) error {
 		return err
 	}
 	c := &checking{Job: j, options: check.Options{ToVersion: given.ToVersion}, strict: given.Strict}
+	c.options.FleetNamed = j.Settings.Flags.Changed("fleet")
 	inputs, err := c.load(given)
 	if err != nil {
 		return err
@@ -69,10 +70,17 @@ func (j *Job) Check(ctx context.Context, given CheckOptions) error {
 }
 
 func (c *checking) load(given CheckOptions) ([]check.Input, error) {
-	reading := repository.Options{Stdin: c.Stdin, Output: c.Out, WorthJudging: check.WorthJudging}
+	crds, err := check.ReadCRDs(given.CRDs)
+	if err != nil {
+		return nil, fmt.Errorf("--crds: %w", err)
+	}
+	reading := repository.Options{Stdin: c.Stdin, Output: c.Out, WorthJudging: crds.WorthJudging}
 	inputs, err := repository.Load(given.Paths, reading)
 	if err != nil {
 		return nil, err
+	}
+	for i := range inputs {
+		inputs[i].CRDs = crds
 	}
 	err = check.RequireWork(inputs)
 	if err != nil || given.From == "" {
@@ -118,8 +126,9 @@ func (c *checking) plan(inputs []check.Input) error {
 func (c *checking) checkAll(ctx context.Context) error {
 	failure := c.runTasks(ctx)
 	// What was found is kept, also if the check has ended early.
-	if err := errors.Join(failure, c.collect()); err != nil {
-		return err
+	c.collect()
+	if failure != nil {
+		return failure
 	}
 	if c.options.ToVersion != "" && len(c.converted) == 0 && c.result.Count(reports.Failed) == 0 {
 		return fmt.Errorf("nothing in the input has a version %q", c.options.ToVersion)
@@ -200,24 +209,18 @@ func listOnce(list, item string) string {
 }
 
 // collect adds the reports to the result, in the order of the inputs.
-func (c *checking) collect() error {
+func (c *checking) collect() {
 	for _, task := range c.tasks {
 		if task.report == nil {
 			continue
 		}
 		c.result.Inputs = append(c.result.Inputs, task.report.Input)
 		c.result.Cases = append(c.result.Cases, task.report.Cases...)
-		for _, obj := range task.report.Converted {
-			text, err := yaml.Marshal(obj)
-			if err != nil {
-				return fmt.Errorf("writing %s %q as YAML: %w", obj.GetKind(), obj.GetName(), err)
-			}
-			c.converted = append(c.converted, string(text))
-		}
+		c.converted = append(c.converted, task.report.Converted...)
 	}
+	check.AddSources(c.result)
 	c.result.Strict = c.strict
 	c.result.Settle()
-	return nil
 }
 
 func (c *checking) print(format reports.Format) error {

@@ -2,7 +2,6 @@ package reports
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -53,8 +52,23 @@ func (r *Result) JudgedBy() string {
 	return strings.Join(named, ". ")
 }
 
-func (c Case) warnings() []Remark {
-	return slices.DeleteFunc(slices.Clone(c.Remarks), func(remark Remark) bool { return remark.Level != Warning })
+// accepted returns the errors and warnings of a case that do not fail it.
+func (c Case) accepted(strict bool) []Remark {
+	return slices.DeleteFunc(slices.Clone(c.Remarks), func(remark Remark) bool { return remark.Level == Note || remark.Fails(strict) })
+}
+
+// inputCases gives the errors and warnings that belong to no object the form of cases, for the formats that list cases.
+func (r *Result) inputCases() []Case {
+	var cases []Case
+	for _, finding := range r.Findings() {
+		if finding.Object != "" || finding.Level == Note {
+			continue
+		}
+		c := Case{Suite: finding.Input, Name: finding.Subject() + ": " + finding.Topic, Outcome: Passed, Remarks: []Remark{*finding.Remark}}
+		c.Settle(r.Strict)
+		cases = append(cases, c)
+	}
+	return cases
 }
 
 // UncheckedKinds lists what was not judged, with counts.
@@ -91,49 +105,4 @@ func (r *Result) uncheckedCases() []Case {
 		}
 	}
 	return cases
-}
-
-// WriteCheck writes the verdict on each manifest, as text.
-func (r *Result) WriteCheck(w io.Writer) error {
-	var text strings.Builder
-	// Indenting keeps a line of someone's manifest from passing for one of ours.
-	line := func(indent, format string, args ...any) {
-		content := fmt.Sprintf(format, args...)
-		fmt.Fprintln(&text, indent+strings.ReplaceAll(content, "\n", "\n"+indent+"  | "))
-	}
-	// Inputs with nothing to judge come last, so that the first line names a release.
-	judged := slices.DeleteFunc(slices.Clone(r.Inputs), func(input Input) bool { return input.JudgedBy == "" })
-	others := slices.DeleteFunc(slices.Clone(r.Inputs), func(input Input) bool { return input.JudgedBy != "" })
-	for _, input := range slices.Concat(judged, others) {
-		if input.JudgedBy == "" {
-			line("", "== %s, on %s, flavour %s", input.Name, r.Subject, input.Flavour)
-		} else {
-			line("", "== %s, on %s, flavour %s: %s", input.Name, r.Subject.Name, input.Flavour, input.JudgedBy)
-		}
-		for _, remark := range input.Remarks {
-			line("", "%s", remark)
-		}
-		for _, c := range r.Cases {
-			if c.Suite != input.Name {
-				continue
-			}
-			line("", "%s:%d: %s: %s", c.File, c.Line, c.Name, c.Verdict)
-			for _, remark := range c.Remarks {
-				line("  ", "%s", remark)
-			}
-		}
-		for _, note := range input.Notes {
-			line("", "note: %s", note)
-		}
-		if len(input.Unchecked) > 0 {
-			line("", "%s: %s", TopicNotChecked, input.UncheckedKinds())
-		}
-		for _, omission := range input.PassedOver {
-			line("", "%s: %s", TopicNotChecked, omission)
-		}
-		line("", "")
-	}
-	line("", "%s (%s): %s", r.Subject, r.Subject.Flavour, r.Summary())
-	_, err := io.WriteString(w, Printable(text.String()))
-	return err
 }

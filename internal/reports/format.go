@@ -19,6 +19,8 @@ var resultWriters = map[Format]func(*Result, io.Writer) error{
 	"json":     (*Result).WriteJSON,
 	"junit":    (*Result).WriteJUnit,
 	"github":   (*Result).WriteGitHub,
+	"sarif":    (*Result).WriteSARIF,
+	"gitlab":   (*Result).WriteGitLab,
 	"html":     (*Result).WriteHTML,
 	"markdown": (*Result).WriteMarkdown,
 	"cucumber": (*Result).WriteCucumber,

@@ -12,7 +12,7 @@ var (
 	githubProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// WriteGitHub writes each remark once, as a workflow command that annotates a pull request.
+// WriteGitHub writes each error and warning once, as a workflow command that annotates a pull request.
 func (r *Result) WriteGitHub(w io.Writer) error {
 	var text strings.Builder
 	if r.JudgedBy() != "" {
@@ -22,13 +22,15 @@ func (r *Result) WriteGitHub(w io.Writer) error {
 	for _, input := range r.Inputs {
 		annotateUnchecked(&text, input)
 	}
-	seen := map[Remark]bool{}
-	for _, c := range r.Cases {
-		for _, remark := range c.Remarks {
-			if !seen[remark] {
-				seen[remark] = true
-				annotate(&text, c, remark)
-			}
+	for _, a := range r.annotations() {
+		if a.NeedsAction() {
+			annotate(&text, string(a.Level), a.Finding)
+		}
+	}
+	for _, finding := range r.Findings() {
+		// A check's other notes would bury its findings.
+		if finding.Level == Note && (r.Inputs == nil || finding.Topic == TopicNotChecked) {
+			annotate(&text, "notice", finding)
 		}
 	}
 	for _, input := range r.Inputs {
@@ -41,17 +43,14 @@ func (r *Result) WriteGitHub(w io.Writer) error {
 	return err
 }
 
-func annotate(text *strings.Builder, c Case, remark Remark) {
-	level := "notice"
-	if remark.Level == Warning || remark.Topic == TopicNotChecked {
-		level = "warning"
+func annotate(text *strings.Builder, command string, f Finding) {
+	file := githubProperty.Replace(f.path())
+	title := githubProperty.Replace(f.Subject() + ": " + f.Topic)
+	message := f.Text
+	if f.Fix != "" {
+		message += "\nFix: " + f.Fix
 	}
-	if remark.Fails(false) {
-		level = "error"
-	}
-	file := githubProperty.Replace(remark.File)
-	title := githubProperty.Replace(c.Name + ": " + remark.Topic)
-	fmt.Fprintf(text, "::%s file=%s,line=%d,title=%s::%s\n", level, file, remark.Line, title, githubMessage.Replace(remark.Text))
+	fmt.Fprintf(text, "::%s file=%s,line=%d,title=%s::%s\n", command, file, max(f.Line, 1), title, githubMessage.Replace(message))
 }
 
 func annotateUnchecked(text *strings.Builder, input Input) {

@@ -19,6 +19,7 @@ var pageFunctions = template.FuncMap{
 	"lines":     func(text string) []string { return strings.Split(text, "\n") },
 	"outcomes":  func() []Outcome { return Outcomes },
 	"plot":      plot,
+	"sum":       func(a, b int) int { return a + b },
 }
 
 var page = template.Must(template.New("report.html").Funcs(pageFunctions).ParseFS(pageFiles, "page/*"))
@@ -26,7 +27,11 @@ var page = template.Must(template.New("report.html").Funcs(pageFunctions).ParseF
 // WriteHTML writes a page that needs no other file and no network.
 func (r *Result) WriteHTML(w io.Writer) error {
 	var text strings.Builder
-	err := page.Execute(&text, r)
+	name := "report.html"
+	if r.Inputs != nil {
+		name = "check.html"
+	}
+	err := page.ExecuteTemplate(&text, name, r)
 	if err != nil {
 		return fmt.Errorf("filling in the page: %w", err)
 	}

@@ -60,7 +60,7 @@ func totals(name string, cases []Case) junitTotals {
 // WriteJUnit writes the result in Jenkins' JUnit format. A known failure is a skip that names its defect, so is what a
 // check has passed over, and an early end is an error, so that none of them looks like a pass.
 func (r *Result) WriteJUnit(w io.Writer) error {
-	whole := Result{Cases: slices.Concat(r.Cases, r.uncheckedCases())}
+	whole := Result{Cases: slices.Concat(r.Cases, r.inputCases(), r.uncheckedCases())}
 	if r.Incomplete != "" {
 		ending := Case{Suite: "odhsim", Name: "The run is complete", Outcome: Errored, Message: "incomplete: " + r.Incomplete}
 		whole.Cases = append(whole.Cases, ending)
@@ -73,7 +73,7 @@ func (r *Result) WriteJUnit(w io.Writer) error {
 		suite := junitSuite{junitTotals: totals(cases[0].Suite, cases), Skipped: count(cases, Skipped) + count(cases, Known)}
 		for _, c := range cases {
 			entry := junitCase{Name: c.Name, ClassName: c.Suite, Time: fmt.Sprintf("%.3f", c.Seconds)}
-			for _, warning := range c.warnings() {
+			for _, warning := range c.accepted(r.Strict) {
 				entry.Warnings = append(entry.Warnings, warning.String())
 			}
 			if len(c.StandIns) > 0 {

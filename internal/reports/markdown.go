@@ -23,7 +23,8 @@ func escapeMarkdown(text string) string {
 func (r *Result) WriteMarkdown(w io.Writer) error {
 	var text markdown
 	subject := escapeMarkdown(r.Subject.String())
-	if r.JudgedBy() != "" {
+	// Several reasons do not fit in a title, and are in the table of clusters.
+	if slices.ContainsFunc(r.Inputs, func(input Input) bool { return input.JudgedBy != "" && input.JudgedBy == r.JudgedBy() }) {
 		subject = escapeMarkdown(r.Subject.Name + ": " + r.JudgedBy())
 	}
 	fmt.Fprintf(&text, "## %s: odhsim %s on %s\n\n%s\n", r.Verdict(), escapeMarkdown(r.Command), subject, r.Summary())
@@ -44,14 +45,12 @@ func (r *Result) WriteMarkdown(w io.Writer) error {
 			}
 		}
 	}
-	text.cases(r.Notable())
-	text.standIns(r.StandIns)
 	if r.Inputs != nil {
-		text.warnings(r.Cases)
-		text.releases(r.Inputs)
-		text.notChecked(r)
-		text.notes(r.Inputs)
+		text.check(r)
+	} else {
+		text.cases(r.Notable())
 	}
+	text.standIns(r.StandIns)
 	_, err := io.WriteString(w, text.String())
 	return err
 }
@@ -98,49 +97,6 @@ func (m *markdown) cases(cases []Case) {
 		rows = append(rows, []any{outcome, c.Title(), c.Message})
 	}
 	m.longTable(rows, "Outcome", "Case", "Why")
-}
-
-func (m *markdown) warnings(cases []Case) {
-	var rows [][]any
-	for _, c := range cases {
-		for _, warning := range c.warnings() {
-			rows = append(rows, []any{c.Title(), warning.Text})
-		}
-	}
-	m.longTable(rows, "Case", "Warning")
-}
-
-// releases is for several inputs, since the title may have no room for them all.
-func (m *markdown) releases(inputs []Input) {
-	var rows [][]any
-	for _, input := range inputs {
-		if input.JudgedBy != "" {
-			rows = append(rows, []any{input.Name, input.JudgedBy})
-		}
-	}
-	if len(rows) > 1 {
-		m.longTable(rows, "Input", "Judged by")
-	}
-}
-
-func (m *markdown) notChecked(r *Result) {
-	var rows [][]any
-	for _, c := range slices.Concat(r.Cases, r.uncheckedCases()) {
-		if c.Outcome == Skipped {
-			rows = append(rows, []any{c.Name, c.Suite, strings.TrimPrefix(c.Message, TopicNotChecked+": ")})
-		}
-	}
-	m.longTable(rows, "Not checked", "Input", "Why")
-}
-
-func (m *markdown) notes(inputs []Input) {
-	var rows [][]any
-	for _, input := range inputs {
-		for _, note := range input.Notes {
-			rows = append(rows, []any{input.Name, note})
-		}
-	}
-	m.longTable(rows, "Input", "Note")
 }
 
 // Notable returns the failures, and then the known ones.

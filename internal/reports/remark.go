@@ -30,6 +30,8 @@ type Remark struct {
 	File string `json:"file"`
 	Line int    `json:"line"`
 	Text string `json:"text"`
+	// PathInRepository is the file's path from the root of its Git checkout, if it is in one.
+	PathInRepository string `json:"pathInRepository,omitempty"`
 	// Fix says what to do about it.
 	Fix string `json:"fix,omitempty"`
 	// Source is the user's own text around the line.

@@ -204,6 +204,8 @@ func (r *Result) Verdict() string {
 		return "Only known defects"
 	case r.Count(Passed) == 0 && !r.Campaign.ranSomething():
 		return "Nothing tested"
+	case r.Totals().Warnings > 0:
+		return "Passed with warnings"
 	}
 	return "Passed"
 }
@@ -218,6 +220,10 @@ func (r *Result) Summary() string {
 		}
 	}
 	summary := fmt.Sprintf("%s in %v", strings.Join(parts, ", "), time.Duration(r.Seconds)*time.Second)
+	findings := r.Totals().String()
+	if r.Inputs != nil && findings != "" {
+		summary += "; " + findings
+	}
 	kept := r.keptCases()
 	if kept > 0 {
 		summary += fmt.Sprintf(" (%d kept from the earlier run)", kept)

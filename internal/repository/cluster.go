@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/schemas"
 )
 
 // A Cluster is the manifests that go to one cluster, and what the repository says about it.
@@ -35,6 +37,9 @@ type Cluster struct {
 	Release   string
 	Fleet     string
 	Operators []string
+
+	// CRDs are those of --crds, whose kinds then get a verdict too.
+	CRDs map[schema.GroupKind]*schemas.Kind
 
 	// Problems are faults of the input itself.
 	Problems []Problem

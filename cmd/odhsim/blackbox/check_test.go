@@ -73,11 +73,11 @@ func TestCheckJudgesEachOverlayOnItsOwnCluster(t *testing.T) {
 	u.write("repo/c-wrong/patch.yaml", dsc("v2", "datasciencepipelines: {}\n    dashbord: {}"))
 	u.write("repo/workloads.yaml", "\ufeff"+strings.ReplaceAll(workloads, "\n", "\r\n"))
 	u.write("repo/dsci.yaml", dsci("{monitoring: {traces: {storage: {backend: pv, retention: 90d}}}}"))
-	overlays := strings.Split(u.run(1, "check", "repo", "--release", baseline), "== ")
+	overlays := strings.Split(u.run(1, "check", "repo", "--release", baseline, "--fleet", "cpu"), "== ")
 	u.Expect(overlays).To(HaveExactElements("",
 		And(ContainSubstring("ready: Ray, Trainer"), ContainSubstring("a default one was supplied"), Not(ContainSubstring("error"))),
 		ContainSubstring("not ready: Trainer: JobSetOperator CR with name 'cluster' not found"),
-		And(ContainSubstring("ready: Ray\n"), ContainSubstring("note: not ready: Trainer: "), Not(ContainSubstring("error:"))),
+		And(ContainSubstring("ready: Ray\n"), ContainSubstring("warning: not ready: Trainer: "), Not(ContainSubstring("error:"))),
 		And(
 			ContainSubstring("c-wrong/patch.yaml:6: error: unknown field: spec.components.datasciencepipelines: "+
 				"in v2 it is named aipipelines"),
