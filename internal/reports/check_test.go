@@ -20,11 +20,11 @@ func TestEveryFormatNamesWhatWasNotChecked(t *testing.T) {
 		Cases: []reports.Case{
 			{
 				Suite: "repo", Name: "Notebook lab", Outcome: reports.Skipped, Message: forbidden,
-				Remarks: []reports.Remark{{Topic: reports.TopicNotChecked, Text: forbidden}},
+				Remarks: []reports.Remark{{Level: reports.Note, Topic: reports.TopicNotChecked, Text: forbidden}},
 			},
 			{
 				Suite: "repo", Name: "InferenceService model", Outcome: reports.Passed,
-				Remarks: []reports.Remark{{Topic: reports.TopicNotChecked, Text: "the transformer is not tried"}},
+				Remarks: []reports.Remark{{Level: reports.Note, Topic: reports.TopicNotChecked, Text: "the transformer is not tried"}},
 			},
 		},
 	}

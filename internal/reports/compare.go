@@ -223,7 +223,7 @@ func (c *Comparison) AsResult() *Result {
 	warning := c.warning()
 	if warning != "" {
 		same := Case{Suite: "Comparison", Name: "The results are of one target", Outcome: Skipped, Message: warning}
-		same.Remarks = []Remark{{Topic: "targets", Text: warning}}
+		same.Remarks = []Remark{{Level: Note, Topic: "targets", Text: warning}}
 		result.Cases = append(result.Cases, same)
 	}
 	for _, d := range c.Differences {

@@ -133,7 +133,7 @@ func TestAPercentileNeedsEnoughSamples(t *testing.T) {
 func TestAFormatIsChosenByName(t *testing.T) {
 	g := NewWithT(t)
 	var format reports.Format
-	g.Expect(format.Set("pdf")).To(MatchError("choose from cucumber, github, html, json, junit, markdown, text"))
+	g.Expect(format.Set("pdf")).To(MatchError("choose from cucumber, github, gitlab, html, json, junit, markdown, sarif, text"))
 	for name := range strings.SplitSeq(reports.FormatNames(), ", ") {
 		g.Expect(format.Set(name)).To(Succeed())
 		var result, comparison strings.Builder
