@@ -73,6 +73,14 @@ func TestGrades(t *testing.T) {
 		"all pass":        {func(*reports.Result) {}, reports.Success},
 		"a known failure": {func(r *reports.Result) { r.Cases[0].Outcome = reports.Known }, reports.Failure},
 		"a skip":          {func(r *reports.Result) { r.Cases[0].Outcome = reports.Skipped }, reports.Partial},
+		"a stand-in":      {func(r *reports.Result) { r.Cases[0].StandIns = []string{"module a"} }, reports.Partial},
+		"a stand-in in every run": {func(r *reports.Result) {
+			r.Campaign.Invariants[0].AddStandIns([]string{"module a"})
+		}, reports.Partial},
+		"a stand-in in one run of two": {func(r *reports.Result) {
+			r.Campaign.Invariants[0].Runs++
+			r.Campaign.Invariants[0].AddStandIns([]string{"module a"})
+		}, reports.Success},
 		"a waiver": {func(r *reports.Result) {
 			r.Cases[0].Outcome = reports.Failed
 			waive(r, &r.Cases[0])

@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,6 +25,7 @@ import (
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/controllers"
+	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/release"
 )
 
@@ -78,13 +80,16 @@ func (m *Modules) everyModule() handler.EventHandler {
 
 func (m *Modules) pass(ctx context.Context, key client.ObjectKey) error {
 	name := configName.FindStringSubmatch(key.Name)[1]
-	mapping, err := m.watchKindOf(ctx, name)
-	if mapping == nil {
-		return err
-	}
 	var config corev1.ConfigMap
 	if err := m.mgr.GetAPIReader().Get(ctx, key, &config); err != nil || config.Data[versionKey] == "" {
 		return err
+	}
+	mapping, err := m.watchKindOf(ctx, name)
+	if err != nil {
+		return err
+	}
+	if mapping == nil {
+		return m.supplyCRD(ctx, name)
 	}
 	objects := &unstructured.UnstructuredList{}
 	objects.SetGroupVersionKind(mapping.GroupVersionKind)
@@ -121,6 +126,22 @@ func (m *Modules) watchKindOf(ctx context.Context, module string) (*meta.RESTMap
 	m.watched[kind] = true
 	var like client.Object = api.Object(mapping.GroupVersionKind, "", "")
 	return mapping, m.controller.Watch(source.Kind(m.mgr.GetCache(), like, m.everyModule()))
+}
+
+// supplyCRD is for a module whose manifests are a placeholder. Any CRD of its own would have come before its ConfigMap.
+func (m *Modules) supplyCRD(ctx context.Context, module string) error {
+	i := slices.IndexFunc(m.Components, func(c release.Component) bool { return c.Module && c.Name() == module })
+	if i < 0 {
+		return nil
+	}
+	component := m.Components[i]
+	open := openshift.API{
+		APIVersion: api.ComponentGroup.String(),
+		Kind:       component.Kind,
+		Plural:     component.Plural,
+		Scope:      apiextensionsv1.ClusterScoped,
+	}
+	return client.IgnoreAlreadyExists(m.mgr.GetClient().Create(ctx, open.CRD()))
 }
 
 func (m *Modules) answer(ctx context.Context, obj *unstructured.Unstructured, resource schema.GroupVersionResource, version string) error {
