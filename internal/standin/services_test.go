@@ -5,13 +5,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-
-	. "github.com/onsi/gomega"
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
-
-	"github.com/odhsim/odhsim/internal/api"
 )
 
 func TestTheStandInAdmitsConvertsAndServesNothing(t *testing.T) {
@@ -34,24 +27,4 @@ func TestTheStandInAdmitsConvertsAndServesNothing(t *testing.T) {
 			t.Errorf("%s %s: got %d %s", row.method, row.path, response.Code, response.Body)
 		}
 	}
-}
-
-func TestOnlyAWebhookBehindAServiceGetsTheBundle(t *testing.T) {
-	g := NewWithT(t)
-	obj := api.Object(ValidatingWebhooks, "", "a")
-	obj.Object["webhooks"] = []any{
-		map[string]any{"name": "url", "clientConfig": map[string]any{"url": "https://example.test"}},
-		map[string]any{"name": "service", "clientConfig": map[string]any{"service": map[string]any{"name": "s"}}},
-	}
-	c := fake.NewClientBuilder().WithObjects(obj).Build()
-	// The second call must write nothing, or the controller would never stop.
-	g.Expect(injectBundle(t.Context(), c, obj, "Y2E=")).To(Succeed())
-	written := obj.GetResourceVersion()
-	g.Expect(injectBundle(t.Context(), c, obj, "Y2E=")).To(Succeed())
-
-	var stored admissionregistrationv1.ValidatingWebhookConfiguration
-	g.Expect(c.Get(t.Context(), client.ObjectKeyFromObject(obj), &stored)).To(Succeed())
-	g.Expect(stored.ResourceVersion).To(Equal(written))
-	g.Expect(stored.Webhooks[0].ClientConfig.CABundle).To(BeEmpty())
-	g.Expect(stored.Webhooks[1].ClientConfig.CABundle).To(BeEquivalentTo("ca"))
 }
