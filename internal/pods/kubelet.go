@@ -53,7 +53,7 @@ func (r *Runtime) findLog(namespace, podName, name string, previous bool) (*outp
 	}
 	i := slices.IndexFunc(containers, func(c *container) bool { return c.Name == name && c.image != nil })
 	if i < 0 {
-		return nil, fmt.Errorf("container %q in pod %q is only simulated: a program runs where the target file gives its image", name, podName)
+		return nil, fmt.Errorf("container %q in pod %q is only simulated: no target file gives its image", name, podName)
 	}
 	now := containers[i].state()
 	switch {

@@ -185,7 +185,8 @@ func (p prober) askHTTP(ctx context.Context, get *corev1.HTTPGetAction) error {
 
 func (p prober) askGRPC(ctx context.Context, action *corev1.GRPCAction) error {
 	dial := func(ctx context.Context, _ string) (net.Conn, error) { return p.pod.dial(ctx, int(action.Port)) }
-	conn, err := grpc.NewClient("passthrough:///pod", grpc.WithContextDialer(dial), grpc.WithTransportCredentials(insecure.NewCredentials()))
+	plain := grpc.WithTransportCredentials(insecure.NewCredentials())
+	conn, err := grpc.NewClient("passthrough:///pod", grpc.WithContextDialer(dial), plain)
 	if err != nil {
 		return err
 	}

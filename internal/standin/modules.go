@@ -45,15 +45,24 @@ type Modules struct {
 	// Programs are the user names of the target's processes, other than the platform's operator.
 	Programs []string
 
+	// client reads from the server, since a stale view could have the stand-in answer for a real module.
+	client     client.Client
 	mgr        manager.Manager
 	controller controller.Controller
 	watched    map[schema.GroupKind]bool
+	// given holds the modules whose operators have been seen with an image that the target gives.
+	given map[schema.GroupResource]bool
 }
 
 // AddTo adds the stand-in's controller to a manager.
 func (m *Modules) AddTo(mgr manager.Manager) (err error) {
 	m.mgr = mgr
+	m.client, err = client.New(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
+	if err != nil {
+		return err
+	}
 	m.watched = map[schema.GroupKind]bool{}
+	m.given = map[schema.GroupResource]bool{}
 	isConfig := predicate.NewPredicateFuncs(func(obj client.Object) bool { return configName.MatchString(obj.GetName()) })
 	m.controller, err = builder.ControllerManagedBy(mgr).
 		Named("module-stand-ins").
@@ -81,7 +90,7 @@ func (m *Modules) everyModule() handler.EventHandler {
 func (m *Modules) pass(ctx context.Context, key client.ObjectKey) error {
 	name := configName.FindStringSubmatch(key.Name)[1]
 	var config corev1.ConfigMap
-	if err := m.mgr.GetAPIReader().Get(ctx, key, &config); err != nil || config.Data[versionKey] == "" {
+	if err := m.client.Get(ctx, key, &config); err != nil || config.Data[versionKey] == "" {
 		return err
 	}
 	mapping, err := m.watchKindOf(ctx, name)
@@ -141,7 +150,7 @@ func (m *Modules) supplyCRD(ctx context.Context, module string) error {
 		Plural:     component.Plural,
 		Scope:      apiextensionsv1.ClusterScoped,
 	}
-	return client.IgnoreAlreadyExists(m.mgr.GetClient().Create(ctx, open.CRD()))
+	return client.IgnoreAlreadyExists(m.client.Create(ctx, open.CRD()))
 }
 
 func (m *Modules) answer(ctx context.Context, obj *unstructured.Unstructured, resource schema.GroupVersionResource, version string) error {
@@ -159,7 +168,7 @@ func (m *Modules) answer(ctx context.Context, obj *unstructured.Unstructured, re
 		return err
 	}
 	obj.Object["status"] = fields
-	return m.mgr.GetClient().Status().Update(ctx, obj, client.FieldOwner("odhsim-stand-in"))
+	return m.client.Status().Update(ctx, obj, client.FieldOwner("odhsim-stand-in"))
 }
 
 // conditionsOf includes those that the platform repeats, since it is not ready without them.

@@ -11,12 +11,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/controlplane"
 )
 
 // isOurs reports whether it falls to the stand-in to report on a module's object. A module's operator is known by its right
 // to write that status. It must not be given, and its pod must be up, if the platform deploys one at all.
 func (m *Modules) isOurs(ctx context.Context, obj client.Object, resource schema.GroupResource) (bool, error) {
+	if m.given[resource] {
+		return false, nil
+	}
 	for _, user := range m.Programs {
 		isOperator, err := m.mayReport(ctx, user, obj, resource)
 		if isOperator || err != nil {
@@ -28,8 +32,12 @@ func (m *Modules) isOurs(ctx context.Context, obj client.Object, resource schema
 	if err != nil {
 		return false, err
 	}
+	if len(accounts) == 0 {
+		// Either nobody could ever report, or the account has gone with its owner.
+		return m.ownerStays(ctx, obj)
+	}
 	var deployments appsv1.DeploymentList
-	if err := m.mgr.GetCache().List(ctx, &deployments); err != nil {
+	if err := m.client.List(ctx, &deployments); err != nil {
 		return false, err
 	}
 	isUp := false
@@ -39,17 +47,31 @@ func (m *Modules) isOurs(ctx context.Context, obj client.Object, resource schema
 			continue
 		}
 		if m.Runs(pod) {
+			m.given[resource] = true
 			return false, nil
 		}
 		isUp = isUp || deployment.Status.ReadyReplicas > 0
 	}
-	return isUp || len(accounts) == 0, nil
+	return isUp, nil
+}
+
+// ownerStays is true of an object that has no owner, too.
+func (m *Modules) ownerStays(ctx context.Context, obj client.Object) (bool, error) {
+	named := metav1.GetControllerOf(obj)
+	if named == nil {
+		return true, nil
+	}
+	owner := api.Object(api.Kind(named.APIVersion, named.Kind), "", "")
+	if err := m.client.Get(ctx, client.ObjectKey{Name: named.Name}, owner); err != nil {
+		return false, client.IgnoreNotFound(err)
+	}
+	return owner.GetUID() == named.UID && owner.GetDeletionTimestamp() == nil, nil
 }
 
 // operatorAccounts looks among the service accounts that have the same owner as the module's object.
 func (m *Modules) operatorAccounts(ctx context.Context, obj client.Object, resource schema.GroupResource) ([]string, error) {
 	var accounts corev1.ServiceAccountList
-	if err := m.mgr.GetAPIReader().List(ctx, &accounts); err != nil {
+	if err := m.client.List(ctx, &accounts); err != nil {
 		return nil, err
 	}
 	var users []string
@@ -85,7 +107,7 @@ func (m *Modules) mayReport(ctx context.Context, user string, obj client.Object,
 			Name:        obj.GetName(),
 		}
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: write}}
-		if err := m.mgr.GetClient().Create(ctx, review); err != nil || review.Status.Allowed {
+		if err := m.client.Create(ctx, review); err != nil || review.Status.Allowed {
 			return review.Status.Allowed, err
 		}
 	}

@@ -54,7 +54,11 @@ func (u *user) writeImage(archive string) {
 	u.t.Helper()
 	u.buildModule("static", "CGO_ENABLED=0")
 	config := v1.Config{Entrypoint: []string{"module"}, Env: []string{"PATH=/usr/bin", "FROM_IMAGE=yes"}}
-	lower := []imagetest.File{{Name: "usr/bin/module", Content: u.read("static")}, {Name: "opt/layer", Content: "lower"}, {Name: "opt/removed"}}
+	lower := []imagetest.File{
+		{Name: "usr/bin/module", Content: u.read("static")},
+		{Name: "opt/layer", Content: "lower"},
+		{Name: "opt/removed"},
+	}
 	upper := []imagetest.File{{Name: "opt/layer", Content: "upper"}, {Name: "opt/.wh.removed"}}
 	built := imagetest.New(u.t, config, lower, upper)
 	u.Expect(tarball.WriteToFile(u.path(archive), name.MustParseReference("example.test/archive:v1"), built)).To(Succeed())
