@@ -33,3 +33,21 @@ func TestEachDifferenceGetsItsTopic(t *testing.T) {
 		}
 	}
 }
+
+func TestChangesAreShownUnderTheirKeys(t *testing.T) {
+	written := must(manifest.Value("written", "{a: {kept: 1, size: 1024Mi}, list: [{name: a}]}"))
+	read := must(manifest.Value("read", "{a: {added: {b: 2}, kept: 1, size: 1Gi}, list: [{name: a, port: 1}]}"))
+	const want = `  spec:
+    a:
++     added:
++       b: 2
+-     size: 1024Mi
++     size: 1Gi
+    list:
+      - # item 0
++       port: 1`
+	got := yamlDiff(changes(specPath, written, read))
+	if got != want {
+		t.Error(got)
+	}
+}

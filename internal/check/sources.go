@@ -48,7 +48,7 @@ var (
 	// mayHoldSecret matches a Secret, a generator of one, and a patch of one's values.
 	mayHoldSecret = regexp.MustCompile(`(?i)kind\W+\w*Secret\b|secretGenerator|stringData|literals|path\W+/data\b|(?m:^\W?data\W?:)`)
 	// isManifest tells an object or a patch from other YAML, such as a chart's values, which may hold passwords.
-	isManifest = regexp.MustCompile(`\b(apiVersion|kind|op|resources)["']?\s*:`)
+	isManifest = regexp.MustCompile(`\b(apiVersion|op)["']?\s*:|(?m:^["{ ]{0,3}kind"?\s*:)`)
 )
 
 // excerpt stays within the line's own YAML document, and is empty if that could hold a Secret's values.

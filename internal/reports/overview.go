@@ -58,7 +58,7 @@ func (r *Result) Totals() Totals {
 type Cluster struct {
 	Input
 	Totals Totals
-	Cases []Case
+	Cases  []Case
 	// Actions are the errors, and then the warnings. Waived are those that the user has accepted.
 	Actions []Finding
 	Waived  []Finding
