@@ -30,6 +30,12 @@ func (c *checker) explainRefusal(ctx context.Context, e *entry, refusal error) {
 	if e.Verdict == topicRefused && strings.Contains(refusal.Error(), "Required value") {
 		return
 	}
+	_, operatorsOwn := ownerOf(kindOf(e.source))
+	if meta.IsNoMatchError(refusal) && operatorsOwn && !c.dryRunsOnly && !c.serves(kindOf(e.source)) {
+		c.checkOwner(ctx, e)
+		e.skip("this kind is not modelled on release %s", c.choice.Release.Name)
+		return
+	}
 	e.Verdict = topicRefused
 	if meta.IsNoMatchError(refusal) {
 		c.explainUnserved(ctx, e)

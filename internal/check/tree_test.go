@@ -52,6 +52,7 @@ func TestWhatTheTreeSaysOfAnObject(t *testing.T) {
 	const queued = "labels: {kueue.x-k8s.io/queue-name: default}"
 	model := modelWith("", "")
 	served := modelWith("", "vllm")
+	runtime := parsed(runtimeIn("a"))
 	managed := platformWith("kserve: {managementState: Managed}")
 	withKueue := platformWith("kserve: {managementState: Managed}, kueue: {managementState: Unmanaged}")
 	job := object("batch/v1", "Job", "name: j", `args: ['oc patch dsc dsc -p {"kserve": "Managed"}']`)
@@ -81,7 +82,7 @@ func TestWhatTheTreeSaysOfAnObject(t *testing.T) {
 		"a runtime next door":   {"3.4", Input{Objects: parsed(served), Elsewhere: parsed(runtimeIn(""))}, ""},
 		"another's runtime":     {"3.4", Input{Objects: parsed(served, runtimeIn("b"))}, "warning missing"},
 		"a deleted runtime":     {"3.4", Input{Objects: parsed(served), Old: parsed(runtimeIn("a"))}, "error deleted"},
-		"a moved runtime":       {"3.4", Input{Objects: parsed(served), Old: parsed(runtimeIn("a")), Elsewhere: parsed(runtimeIn("a"))}, ""},
+		"a moved runtime":       {"3.4", Input{Objects: parsed(served), Old: runtime, Elsewhere: runtime}, ""},
 		"the operator's queue":  {"3.4", Input{Objects: parsed(modelWith(queued, ""), withKueue)}, ""},
 		"a queue not asked for": {"3.5", Input{Objects: parsed(modelWith(queued, ""), withKueue)}, "warning missing"},
 	} {

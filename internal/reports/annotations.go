@@ -42,7 +42,8 @@ func (r *Result) annotations() []annotation {
 	seen := map[string]bool{}
 	occurrences := map[string]int{}
 	for _, finding := range r.Findings() {
-		identity := fmt.Sprintf("%q", []string{finding.path(), placeInName.ReplaceAllString(finding.Object, ""), finding.Topic, finding.Field})
+		object := placeInName.ReplaceAllString(finding.Object, "")
+		identity := fmt.Sprintf("%q", []string{finding.path(), object, finding.Topic, finding.Field})
 		wording := fmt.Sprintf("%s %d %q %s %q", identity, finding.Line, finding.Text, finding.Level, finding.Waiver)
 		if finding.Level == Note || seen[wording] {
 			continue

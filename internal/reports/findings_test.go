@@ -56,7 +56,8 @@ func TestARemarkOfTheFirstResultsGetsALevel(t *testing.T) {
 
 func TestCodeHostsGetAFindingOnceUnderALastingFingerprint(t *testing.T) {
 	g := NewWithT(t)
-	remark := reports.Remark{Level: reports.Error, Topic: "lost", Field: "spec.a", File: "a b.yaml", PathInRepository: "x/a b.yaml", Line: 3}
+	remark := reports.Remark{Level: reports.Error, Topic: "lost", Field: "spec.a", File: "a b.yaml", Line: 3}
+	remark.PathInRepository = "x/a b.yaml"
 	fingerprints := func(remark reports.Remark) []string {
 		result := checked(remark)
 		return regexp.MustCompile(`[0-9a-f]{32}`).FindAllString(render(t, result.WriteSARIF)+render(t, result.WriteGitLab), -1)

@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -13,7 +14,7 @@ func (u *user) script(name string, status int, env []string, args ...string) str
 	u.t.Helper()
 	cmd := exec.Command(filepath.Join(root, "action", name), args...)
 	cmd.Dir = u.dir
-	cmd.Env = append(env, u.env...)
+	cmd.Env = slices.Concat(env, u.env)
 	return u.finish(u.launch(cmd), status)
 }
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -37,8 +38,8 @@ func TestCheckJudgesWhatThePlatformReads(t *testing.T) {
 	u.Expect(os.Symlink(binary, u.path("bin/odhsim"))).To(Succeed())
 	cmd := exec.Command(filepath.Join(root, "action", "check"))
 	cmd.Dir = u.dir
-	cmd.Env = append(u.env, "PATH="+u.path("bin")+":"+os.Getenv("PATH"),
-		"PATHS=my repo\n", "FLAGS=--crds crd.yaml", "REPORTS=out", "GITHUB_STEP_SUMMARY=summary")
+	inputs := []string{"PATHS=my repo\n", "FLAGS=--crds crd.yaml", "REPORTS=out", "GITHUB_STEP_SUMMARY=summary"}
+	cmd.Env = slices.Concat(u.env, inputs, []string{"PATH=" + u.path("bin") + ":" + os.Getenv("PATH")})
 	annotations := u.finish(u.launch(cmd), 1)
 	u.Expect(annotations).To(ContainSubstring("::error file=my repo/all.yaml,line=69,"))
 
