@@ -37,11 +37,23 @@ func (r Remark) rule() string { return strings.ReplaceAll(r.Topic, " ", "-") }
 // placeInName is what tells an object from an earlier one of the same name. It holds a line number.
 var placeInName = regexp.MustCompile(` \(.*:\d+\)$`)
 
-func (r *Result) annotations() []annotation {
+// allAnnotations adds the failures of the other commands, which have no remarks, so that an empty list means that all is well.
+func (r *Result) allAnnotations() []annotation {
+	findings := r.Findings()
+	for _, c := range r.Cases {
+		if c.Wrong() && len(c.Remarks) == 0 {
+			remark := &Remark{Level: Error, Topic: string(c.Outcome), File: c.File, Line: c.Line, Text: c.Message}
+			findings = append(findings, Finding{Remark: remark, Input: c.Suite, Object: c.Title()})
+		}
+	}
+	return annotationsOf(findings)
+}
+
+func annotationsOf(findings []Finding) []annotation {
 	var all []annotation
 	seen := map[string]bool{}
 	occurrences := map[string]int{}
-	for _, finding := range r.Findings() {
+	for _, finding := range findings {
 		object := placeInName.ReplaceAllString(finding.Object, "")
 		identity := fmt.Sprintf("%q", []string{finding.path(), object, finding.Topic, finding.Field})
 		wording := fmt.Sprintf("%s %d %q %s %q", identity, finding.Line, finding.Text, finding.Level, finding.Waiver)

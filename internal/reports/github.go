@@ -22,7 +22,7 @@ func (r *Result) WriteGitHub(w io.Writer) error {
 	for _, input := range r.Inputs {
 		annotateUnchecked(&text, input)
 	}
-	for _, a := range r.annotations() {
+	for _, a := range annotationsOf(r.Findings()) {
 		if a.NeedsAction() {
 			annotate(&text, string(a.Level), a.Finding)
 		}

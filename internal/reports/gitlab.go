@@ -34,7 +34,7 @@ func (r *Result) WriteGitLab(w io.Writer) error {
 		description := "The check ended early: " + r.Incomplete
 		add(codeQualityIssue{Description: description, CheckName: "incomplete", Fingerprint: "incomplete", Severity: "blocker"}, "", 0)
 	}
-	for _, a := range r.annotations() {
+	for _, a := range r.allAnnotations() {
 		issue := codeQualityIssue{
 			Description: a.message(),
 			CheckName:   a.rule(),

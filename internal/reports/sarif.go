@@ -76,7 +76,7 @@ var sarifBrackets = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
 func (r *Result) WriteSARIF(w io.Writer) error {
 	driver := sarifDriver{Name: "odhsim", Version: r.Odhsim, InformationURI: "https://github.com/odhsim/odhsim", Rules: []sarifRule{}}
 	run := sarifRun{Invocations: []sarifInvocation{r.sarifInvocation()}, Results: []sarifResult{}}
-	for _, a := range r.annotations() {
+	for _, a := range r.allAnnotations() {
 		rule := sarifRule{ID: a.rule(), ShortDescription: sarifText{Text: a.Topic}}
 		if !slices.Contains(driver.Rules, rule) {
 			driver.Rules = append(driver.Rules, rule)
