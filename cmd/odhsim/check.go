@@ -11,11 +11,12 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check PATH...|-",
 		Short: "Say what the cluster would do with these manifests",
-		Long: "Apply files, folders, kustomize overlays or standard input to a simulated cluster, and report what is refused, " +
+		Long: "Apply files, folders, kustomize overlays, Helm charts or standard input to a simulated cluster, and report what is refused, " +
 			"lost or defaulted, what becomes ready, and where workloads land. " +
-			"Each overlay gets its own cluster, and plain files share one.",
-		Example: "  odhsim check overlays/prod --operators jobset\n" +
-			"  helm template platform ./chart | odhsim check -\n" +
+			"A repository's Applications, or its .odhsim.yaml, say what shares a cluster.",
+		Example: "  odhsim check .\n" +
+			"  odhsim check . --from origin/main --exclude docs\n" +
+			"  odhsim check overlays/prod --operators jobset\n" +
 			"  odhsim check old-dsc.yaml --to-version v2 > dsc.yaml",
 		Args: cobra.MinimumNArgs(1),
 	}
@@ -24,7 +25,9 @@ func checkCommand() *cobra.Command {
 		"; by default the target's, the Subscription's, or " + release.Newest().Name
 	var options job.CheckOptions
 	addFormatFlag(cmd, &options.Format)
-	cmd.Flags().StringVar(&options.From, "from", "", "`path` of the old manifests, which are applied first")
+	cmd.Flags().StringVar(&options.From, "from", "", "`path` or Git revision of the old manifests, which are applied first")
+	cmd.Flags().StringArrayVar(&options.Exclude, "exclude", nil, "leave out the paths that match this `pattern`; may be repeated")
+	cmd.Flags().StringVar(&options.Config, "config", "", "the repository's configuration `file`; by default the nearest .odhsim.yaml")
 	cmd.Flags().StringVar(&options.ToVersion, "to-version", "",
 		"print the manifests in this API `version`; the verdict then goes to standard error")
 	cmd.Flags().BoolVar(&options.Strict, "strict", false, "fail on warnings too")

@@ -98,7 +98,6 @@ func Run(
 		Unchecked:  countUnchecked(input, c.getsVerdict),
 		PassedOver: input.PassedOver,
 	}
-	c.report.Cases = problemCases(input)
 	if !slices.ContainsFunc(slices.Concat(input.Objects, input.Old), c.getsVerdict) {
 		return c.report, nil
 	}

@@ -29,6 +29,8 @@ type Choice struct {
 	standsIn bool
 	// own is the input's own version, if a release stands in for one that is known.
 	own *semver.Version
+	// followsEarlyAccess is set if a channel has led to a release that is not generally available.
+	followsEarlyAccess bool
 }
 
 // String says which release it is, and why.
@@ -43,36 +45,96 @@ func (c Choice) String() string {
 	return text
 }
 
-// Choose returns the release of each input. The flag is the value of --release, if it was given.
-func Choose(inputs []Input, flag string, options Options) ([]Choice, error) {
-	var choices []Choice
-	for _, input := range inputs {
-		objects := slices.Concat(input.Old, input.Objects)
-		subscriptions := subscriptionsFor(input, inputs)
-		choice := bySubscriptions(subscriptions).forConversion(input, options.ToVersion)
-		if flag != "" {
-			var err error
-			choice, err = byFlag(flag)
-			if err != nil {
-				return nil, err
-			}
-		}
-		choice.Flavour = cmp.Or(flavourNamedBy(subscriptions, objects), choice.Release.Flavour, api.ODH.Name)
-		choices = append(choices, choice)
+// Choose returns the release of an input. The flag is the value of --release, if it was given.
+func Choose(input Input, flag string, options Options) (Choice, error) {
+	subscriptions, choice := byManifests(input)
+	choice = choice.forConversion(input, options.ToVersion)
+	var err error
+	switch {
+	case flag != "":
+		choice, err = byName(flag, "--release")
+	case input.Release != "":
+		choice, err = byName(input.Release, "the configuration")
 	}
-	return choices, nil
+	if err != nil {
+		return Choice{}, err
+	}
+	objects := slices.Concat(input.Old, input.Present())
+	choice.Flavour = cmp.Or(flavourNamedBy(subscriptions, objects), choice.Release.Flavour, api.ODH.Name)
+	return choice, nil
 }
 
-func byFlag(flag string) (Choice, error) {
-	named, unknown := release.Named(flag)
-	if unknown == nil {
-		return Choice{Release: named, reason: "--release names it"}, nil
+func byName(name, source string) (Choice, error) {
+	version, err := release.Resolve(name)
+	if err != nil {
+		return Choice{}, err
 	}
-	version, err := semver.ParseTolerant(flag)
-	if err != nil || !strings.Contains(flag, ".") || release.Nearest(version) == nil {
-		return Choice{}, unknown
+	if release.Nearest(version).Describes(version) {
+		name = "it"
 	}
-	return byVersion(version, "--release names "+flag), nil
+	return byVersion(version, source+" names "+name), nil
+}
+
+// byManifests returns the release that the input's own Subscriptions lead to, or else those that the old manifests leave
+// in place. Failing that, many repositories install the operator from an overlay of its own.
+func byManifests(input Input) ([]subscription, Choice) {
+	subscriptions := subscriptionsIn(input.Present(), "the Subscription")
+	if len(subscriptions) == 0 {
+		subscriptions = subscriptionsIn(input.Old, "the old Subscription")
+	}
+	var apart []subscription
+	for _, installer := range input.Installers {
+		apart = append(apart, subscriptionsIn([]manifest.Object{installer.Subscription}, "the Subscription in "+installer.Path)...)
+	}
+	if len(subscriptions) == 0 && !agree(apart) {
+		likeliest := likeliestOf(apart, input)
+		choice := likeliest.choice().orBestFit(input)
+		choice.reason += ", and that is the likeliest of the tree's"
+		choice.standsIn = true
+		choice.own = nil
+		return []subscription{likeliest}, choice
+	}
+	// With several platforms to choose from, the one that an overlay was put on says little about its release.
+	onGuessedPlatform := input.Guessed && len(input.Given) > 0
+	if len(subscriptions) == 0 {
+		subscriptions = apart
+	}
+	choice := bySubscriptions(subscriptions)
+	// Early access moves on with every build, so manifests that follow it may well be ahead of us.
+	if input.Searched && len(subscriptions) == 0 || onGuessedPlatform || choice.followsEarlyAccess {
+		choice = choice.orBestFit(input)
+	}
+	return subscriptions, choice
+}
+
+// likeliestOf returns the Subscription whose release suits the manifests best. Of several it is the nearest, and then the newest.
+func likeliestOf(subscriptions []subscription, input Input) subscription {
+	needs := needsOf(input.Present())
+	best := 0
+	for i, candidate := range subscriptions {
+		theirs := candidate.choice().Release
+		ours := subscriptions[best].choice().Release
+		better := cmp.Or(
+			misfits(ours, needs)-misfits(theirs, needs),
+			input.Installers[i].Closeness-input.Installers[best].Closeness,
+			theirs.Version.Compare(ours.Version),
+		)
+		if better > 0 {
+			best = i
+		}
+	}
+	return subscriptions[best]
+}
+
+// orBestFit replaces a release that is only a guess, if the manifests are plainly written for another.
+func (c Choice) orBestFit(input Input) Choice {
+	needs := needsOf(input.Present())
+	best := bestFit(needs)
+	if misfits(best, needs) >= misfits(c.Release, needs) {
+		return c
+	}
+	reason := fmt.Sprintf("the manifests fit it better than %s, which was taken since %s", c.Release.Name, c.reason)
+	return Choice{Release: best, reason: reason, standsIn: true}
 }
 
 func byVersion(version semver.Version, reason string) Choice {
@@ -101,29 +163,6 @@ func subscriptionsIn(objects []manifest.Object, title string) []subscription {
 		}
 	}
 	return found
-}
-
-// subscriptionsFor returns an input's own, or else those that the old manifests leave in place. Failing that, many
-// repositories install the operator from an overlay of its own, which counts if all such overlays agree.
-func subscriptionsFor(input Input, all []Input) []subscription {
-	own := subscriptionsIn(input.Present(), "the Subscription")
-	if len(own) > 0 {
-		return own
-	}
-	earlier := subscriptionsIn(input.Old, "the old Subscription")
-	if len(earlier) > 0 {
-		return earlier
-	}
-	var apart []subscription
-	for _, other := range all {
-		if !NeedsCluster(other) {
-			apart = append(apart, subscriptionsIn(other.Objects, "the Subscription in "+other.Name)...)
-		}
-	}
-	if !agree(apart) {
-		return nil
-	}
-	return apart
 }
 
 func agree(subscriptions []subscription) bool {
@@ -172,7 +211,7 @@ func (s subscription) follow() Choice {
 	reason := fmt.Sprintf("%s follows channel %q", s.title, channel)
 	head := release.OnChannel(s.flavour.Name, channel)
 	if head != nil {
-		return Choice{Release: head, reason: reason}
+		return Choice{Release: head, reason: reason, followsEarlyAccess: !head.General()}
 	}
 	version, err = semver.ParseTolerant(numberedChannel.ReplaceAllString(channel, "$1"))
 	if err == nil {

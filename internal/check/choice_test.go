@@ -9,6 +9,7 @@ import (
 	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/release"
+	"github.com/odhsim/odhsim/internal/repository"
 )
 
 const oldCluster = "{apiVersion: datasciencecluster.opendatahub.io/v1, kind: DataScienceCluster, metadata: {name: a}}\n---\n"
@@ -68,27 +69,51 @@ func TestTheReleaseIsFound(t *testing.T) {
 	} {
 		input := inputOf(oldCluster + test.manifests)
 		input.Old = inputOf(test.old).Objects
-		choices := must(Choose([]Input{input}, test.flag, Options{ToVersion: test.toVersion}))
-		NewWithT(t).Expect(brief(choices[0])).To(Equal(test.want), "%+v", test)
+		choice := must(Choose(input, test.flag, Options{ToVersion: test.toVersion}))
+		NewWithT(t).Expect(brief(choice)).To(Equal(test.want), "%+v", test)
 	}
 	for _, flag := range []string{"9.9", "3", "latest"} {
-		NewWithT(t).Expect(Choose([]Input{{}}, flag, Options{})).Error().To(MatchError(ContainSubstring("choose from 2.25")))
+		NewWithT(t).Expect(Choose(Input{}, flag, Options{})).Error().To(MatchError(ContainSubstring("choose from 2.25")))
 	}
 }
 
-func TestAnOverlayOfTheOperatorAloneSpeaksForTheOthers(t *testing.T) {
-	g := NewWithT(t)
-	briefWith := func(others ...string) string {
-		inputs := []Input{inputOf(oldCluster)}
-		for _, other := range others {
-			inputs = append(inputs, inputOf(other))
-		}
-		return brief(must(Choose(inputs, "", Options{}))[0])
+func TestTheRestOfTheTreeSaysTheRelease(t *testing.T) {
+	withComponent := func(version, key string) string {
+		return "{apiVersion: datasciencecluster.opendatahub.io/" + version + ", kind: DataScienceCluster, metadata: {name: a}, " +
+			"spec: {components: {" + key + ": {}}}}\n---\n"
 	}
-	newest := release.Newest().Name + " odh"
-	g.Expect(briefWith(product("channel: stable"))).To(Equal("2.25 rhoai"))
-	g.Expect(briefWith(product("channel: stable"), product("channel: stable-3.4"))).To(Equal(newest))
-	g.Expect(briefWith(oldCluster + product("channel: stable"))).To(Equal(newest))
+	newest := release.Newest().Name
+	for _, test := range []struct {
+		manifests string
+		// channels are those of the other overlays, the nearest first.
+		channels []string
+		want     string
+	}{
+		{oldCluster, []string{"stable"}, "2.25 rhoai"},
+		{oldCluster, []string{"stable-3.3", "stable-3.4"}, "~3.3 rhoai"},
+		{withComponent("v1", "modelmeshserving"), []string{"stable-3.4", "stable"}, "~2.25 rhoai"},
+		{withComponent("v2", "dashboard"), []string{"stable", "stable-3.4"}, "~3.4 rhoai"},
+		{withComponent("v2", "dashboard"), []string{"stable"}, "2.25 rhoai"},
+		{withComponent("v1", "modelmeshserving"), nil, "~2.25 rhoai"},
+		{withComponent("v2", "dashbord"), nil, newest + " odh"},
+		{withComponent("v2", "ogx") + product("channel: beta"), nil, "~3.5 rhoai"},
+		{withComponent("v2", "ogx") + product("channel: stable-3.4"), []string{"stable-3.x"}, "3.4 rhoai"},
+	} {
+		input := inputOf(test.manifests)
+		input.Searched = true
+		for i, channel := range test.channels {
+			installer := repository.Installer{Subscription: inputOf(product("channel: " + channel)).Objects[0], Closeness: -i}
+			input.Installers = append(input.Installers, installer)
+		}
+		NewWithT(t).Expect(brief(must(Choose(input, "", Options{})))).To(Equal(test.want), "%+v", test)
+	}
+}
+
+func TestTheFlagOutranksTheConfiguration(t *testing.T) {
+	input := inputOf(product("channel: stable"))
+	input.Release = "3.3"
+	NewWithT(t).Expect(brief(must(Choose(input, "", Options{})))).To(Equal("3.3 rhoai"))
+	NewWithT(t).Expect(brief(must(Choose(input, "3.4", Options{})))).To(Equal("3.4 rhoai"))
 }
 
 func TestOnlyWhatMayDifferIsInDoubt(t *testing.T) {
@@ -105,7 +130,7 @@ func TestOnlyWhatMayDifferIsInDoubt(t *testing.T) {
 		{"2.30", "aipipelines", true},
 	} {
 		has := keepsField(api.DataScienceCluster.GroupKind(), fieldpath.Path{"spec", "components", test.component})
-		NewWithT(t).Expect(must(byFlag(test.release)).mayHave(has)).To(Equal(test.want), "%+v", test)
+		NewWithT(t).Expect(must(byName(test.release, "--release")).mayHave(has)).To(Equal(test.want), "%+v", test)
 	}
 }
 
@@ -139,6 +164,6 @@ func TestAWorkloadsNewerVersionsAndFieldsSayWhenTheyCame(t *testing.T) {
 func TestTheFlavourFollowsTheNamespaces(t *testing.T) {
 	for namespace, want := range map[string]api.Flavour{"team": api.ODH, api.RHOAI.ApplicationsNamespace: api.RHOAI} {
 		input := inputOf("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: " + namespace + "}}")
-		NewWithT(t).Expect(must(Choose([]Input{input}, "", Options{}))[0].Flavour).To(Equal(want.Name))
+		NewWithT(t).Expect(must(Choose(input, "", Options{})).Flavour).To(Equal(want.Name))
 	}
 }

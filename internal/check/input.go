@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -35,7 +36,7 @@ func countUnchecked(input Input, getsVerdict func(manifest.Object) bool) map[str
 
 // NeedsCluster reports whether anything in the input gets a verdict.
 func NeedsCluster(input Input) bool {
-	return len(input.Problems) > 0 || CRDs(input.CRDs).WorthJudging(slices.Concat(input.Objects, input.Old))
+	return CRDs(input.CRDs).WorthJudging(slices.Concat(input.Objects, input.Old))
 }
 
 // RequireWork returns an error that lists what the inputs hold, if none of it can be judged.
@@ -46,6 +47,7 @@ func RequireWork(inputs []Input) error {
 	var all Input
 	for _, in := range inputs {
 		all.Objects = append(all.Objects, in.Objects...)
+		all.Problems = append(all.Problems, in.Problems...)
 		all.Strays = append(all.Strays, in.Strays...)
 		all.PassedOver = append(all.PassedOver, in.PassedOver...)
 	}
@@ -54,21 +56,42 @@ func RequireWork(inputs []Input) error {
 	if kinds != "" {
 		message = "nothing to check: the input holds only " + kinds
 	}
+	for _, problem := range all.Problems {
+		message += fmt.Sprintf("\n  %s", problem)
+	}
 	for _, omission := range all.PassedOver {
 		message += fmt.Sprintf("\n  not checked: %s", omission)
 	}
 	return errors.New(reports.Printable(message))
 }
 
-// problemCases gives a verdict on each file or folder that could not be read or built.
-func problemCases(input Input) []reports.Case {
-	var cases []reports.Case
-	for _, problem := range input.Problems {
-		remark := reports.Remark{Topic: problem.Topic, Level: reports.Error, File: problem.File, Line: problem.Line, Text: problem.Text}
-		cases = append(cases, reports.Case{
-			Suite: input.Name, Name: problem.Subject, File: remark.File, Line: remark.Line,
-			Outcome: reports.Failed, Verdict: "not built", Message: remark.String(), Remarks: []reports.Remark{remark},
-		})
+// Complete adds to a report what the repository knows of its input. An error in an object that may not reach a cluster
+// as it was read becomes a warning.
+func (r *Report) Complete(input Input) {
+	r.Paths = input.Paths
+	r.Remarks = append(r.Remarks, input.Problems...)
+	type place struct {
+		file string
+		line int
+		kind string
 	}
-	return cases
+	objects := map[place]manifest.Object{}
+	for _, obj := range input.Objects {
+		file, line := input.Locate(obj)
+		objects[place{file: file, line: line, kind: obj.GetKind()}] = obj
+	}
+	for _, c := range r.Cases {
+		kind, _, _ := strings.Cut(c.Name, " ")
+		obj := objects[place{file: c.File, line: c.Line, kind: kind}]
+		for i, remark := range c.Remarks {
+			if remark.Level != reports.Error {
+				continue
+			}
+			doubt := input.Doubt(obj, remark.Text)
+			if doubt != "" {
+				c.Remarks[i].Level = reports.Warning
+				c.Remarks[i].Text += " (not certain, since " + doubt + ")"
+			}
+		}
+	}
 }

@@ -18,7 +18,10 @@ import (
 // CheckOptions say which manifests to check.
 type CheckOptions struct {
 	Paths []string
-	// From is the path of old manifests, which are applied first.
+	// Exclude holds patterns of paths to leave out, and Config names the configuration if it is not the nearest .odhsim.yaml.
+	Exclude []string
+	Config  string
+	// From is the path or the Git revision of old manifests, which are applied first.
 	From string
 	// ToVersion has the manifests printed in this API version; the verdict then goes to standard error.
 	ToVersion string
@@ -32,8 +35,9 @@ type CheckOptions struct {
 // A checking is a Job's work on manifests.
 type checking struct {
 	*Job
-	options check.Options
-	strict  bool
+	repository *repository.Repository
+	options    check.Options
+	strict     bool
 	// ownPlatform is set if a target or an existing cluster answers, whatever release the manifests are for.
 	ownPlatform bool
 	tasks       []*checkTask
@@ -45,82 +49,100 @@ type checkTask struct {
 	input  check.Input
 	choice check.Choice
 	setup  checkSetup
+	// twin is an earlier task whose platform gets the same verdict, or nil.
+	twin *checkTask
 	// report is nil until the input's turn has come.
 	report *check.Report
 }
 
 // A checkSetup is what the inputs that share a cluster have in common.
-type checkSetup struct{ release, flavour string }
+type checkSetup struct {
+	release, flavour, fleet string
+	// operators are separated by commas.
+	operators string
+}
 
 // Check says what a cluster would do with manifests.
 func (j *Job) Check(ctx context.Context, given CheckOptions) error {
-	if err := j.withdrawEarlierVerdict(); err != nil {
+	err := j.withdrawEarlierVerdict()
+	if err != nil {
 		return err
 	}
 	c := &checking{Job: j, options: check.Options{ToVersion: given.ToVersion}, strict: given.Strict}
 	c.options.FleetNamed = j.Settings.Flags.Changed("fleet")
-	inputs, err := c.load(given)
+	err = c.load(ctx, given)
 	if err != nil {
 		return err
 	}
-	if err := c.plan(inputs); err != nil {
+	err = c.plan()
+	if err != nil {
 		return err
 	}
 	return j.perform(func() error { return c.checkAll(ctx) }, func() error { return c.print(given.Format) })
 }
 
-func (c *checking) load(given CheckOptions) ([]check.Input, error) {
-	crds, err := check.ReadCRDs(given.CRDs)
-	if err != nil {
-		return nil, fmt.Errorf("--crds: %w", err)
-	}
-	reading := repository.Options{Stdin: c.Stdin, Output: c.Out, WorthJudging: crds.WorthJudging}
-	inputs, err := repository.Load(given.Paths, reading)
-	if err != nil {
-		return nil, err
-	}
-	for i := range inputs {
-		inputs[i].CRDs = crds
-	}
-	err = check.RequireWork(inputs)
-	if err != nil || given.From == "" {
-		return inputs, err
-	}
-	if len(inputs) > 1 {
-		return nil, errors.New("--from compares one cluster's manifests: name one overlay on each side")
-	}
-	old, err := repository.LoadOld(given.From, reading)
-	if err == nil {
-		err = check.RequireWork([]check.Input{old})
-	}
-	if err != nil {
-		return nil, fmt.Errorf("--from %s: %w", given.From, err)
-	}
-	inputs[0].Follow(old)
-	return inputs, nil
-}
-
-// plan gives each input its release and flavour, unless the settings decide them.
-func (c *checking) plan(inputs []check.Input) error {
-	choices, err := check.Choose(inputs, c.Settings.Release, c.options)
-	if err != nil {
-		return err
-	}
+// plan gives each input its release, flavour, fleet and operators, unless the settings decide them.
+func (c *checking) plan() error {
+	var err error
 	c.ownPlatform, err = c.Settings.BringsPlatform()
 	if err != nil {
 		return err
 	}
-	for i, input := range inputs {
-		setup := checkSetup{release: choices[i].Release.Name, flavour: c.Settings.Flavour}
-		if c.ownPlatform && c.Settings.Release == "" {
-			setup.release = ""
+	for _, input := range c.repository.Clusters {
+		choice, err := check.Choose(input, c.Settings.Release, c.options)
+		if err != nil {
+			return err
 		}
-		if !c.ownPlatform && c.Settings.Target == "" {
-			setup.flavour = cmp.Or(setup.flavour, choices[i].Flavour)
-		}
-		c.tasks = append(c.tasks, &checkTask{input: input, choice: choices[i], setup: setup})
+		c.tasks = append(c.tasks, &checkTask{input: input, choice: choice, setup: c.setupFor(input, choice)})
+	}
+	if !c.ownPlatform && c.options.ToVersion == "" {
+		c.findTwins()
 	}
 	return nil
+}
+
+// findTwins lets the inputs that have the same platform share one verdict on it.
+func (c *checking) findTwins() {
+	type likeness struct {
+		setup            checkSetup
+		choice, platform string
+	}
+	first := map[likeness]*checkTask{}
+	for _, task := range c.tasks {
+		key := likeness{setup: task.setup, choice: task.choice.String(), platform: check.PlatformKey(task.input)}
+		task.twin = first[key]
+		if task.twin == nil && key.platform != "" {
+			first[key] = task
+		}
+	}
+}
+
+// work returns what a task's own session has to judge.
+func (t *checkTask) work() check.Input {
+	if t.twin == nil {
+		return t.input
+	}
+	return check.WithPlatformGiven(t.input)
+}
+
+func (c *checking) setupFor(input check.Input, choice check.Choice) checkSetup {
+	setup := checkSetup{release: choice.Release.Name, flavour: c.Settings.Flavour, fleet: c.Settings.Fleet}
+	if c.ownPlatform && c.Settings.Release == "" {
+		setup.release = ""
+	}
+	if !c.ownPlatform && c.Settings.Target == "" {
+		setup.flavour = cmp.Or(setup.flavour, choice.Flavour)
+	}
+	operators := c.Settings.Prerequisites
+	// An existing cluster has the nodes and the operators that it has.
+	if c.Settings.Context == "" {
+		if !c.Settings.Flags.Changed("fleet") {
+			setup.fleet = cmp.Or(input.Fleet, setup.fleet)
+		}
+		operators = slices.Compact(slices.Sorted(slices.Values(slices.Concat(operators, input.Operators))))
+	}
+	setup.operators = strings.Join(operators, ",")
+	return setup
 }
 
 func (c *checking) checkAll(ctx context.Context) error {
@@ -141,15 +163,16 @@ func (c *checking) checkAll(ctx context.Context) error {
 
 func (c *checking) runTasks(ctx context.Context) error {
 	for _, task := range c.tasks {
-		if !check.NeedsCluster(task.input) {
-			task.report = new(check.Unjudged(task.input, cmp.Or(task.setup.flavour, task.choice.Flavour)))
+		if !check.NeedsCluster(task.work()) {
+			task.report = new(check.Unjudged(task.work(), cmp.Or(task.setup.flavour, task.choice.Flavour)))
 		}
 	}
 	for _, task := range c.tasks {
 		if task.report != nil {
 			continue
 		}
-		if err := c.runOnOneCluster(ctx, task.setup); err != nil {
+		err := c.runOnOneCluster(ctx, task.setup)
+		if err != nil {
 			return err
 		}
 	}
@@ -161,6 +184,8 @@ func (c *checking) runOnOneCluster(ctx context.Context, setup checkSetup) error 
 	options := c.Job.options()
 	options.Release = setup.release
 	options.Flavour = setup.flavour
+	options.Fleet = setup.fleet
+	options.Prerequisites = strings.FieldsFunc(setup.operators, func(r rune) bool { return r == ',' })
 	cluster, err := c.start(ctx, options)
 	if err != nil {
 		return err
@@ -173,14 +198,18 @@ func (c *checking) runOnOneCluster(ctx context.Context, setup checkSetup) error 
 		if task.report != nil || task.setup != setup {
 			continue
 		}
-		session, err = nextSession(ctx, cluster, session)
+		if !c.undo(ctx, session) {
+			break
+		}
+		cluster.TakeDefectHits()
+		session, err = cluster.NewSession(ctx)
 		if err != nil {
 			return err
 		}
 		if c.ownPlatform {
 			task.choice = check.OwnRelease(ctx, cluster.About(), c.Settings.Release)
 		}
-		report, err := check.Run(ctx, cluster, session, task.input, task.choice, c.options)
+		report, err := check.Run(ctx, cluster, session, task.work(), task.choice, c.options)
 		task.report = &report
 		if err != nil {
 			return err
@@ -189,15 +218,17 @@ func (c *checking) runOnOneCluster(ctx context.Context, setup checkSetup) error 
 	return cluster.Stop()
 }
 
-// nextSession undoes an input's work only when another needs the cluster, since stopping is quicker.
-func nextSession(ctx context.Context, cluster testbed.Cluster, previous *testbed.Session) (*testbed.Session, error) {
-	if previous != nil {
-		if err := previous.Close(ctx); err != nil {
-			return nil, err
-		}
+// undo takes back an input's work, which is done only when another needs the cluster, since stopping is quicker.
+// If it reports false, the cluster is of no more use, and the other inputs get a new one.
+func (c *checking) undo(ctx context.Context, previous *testbed.Session) bool {
+	if previous == nil {
+		return true
 	}
-	cluster.TakeDefectHits()
-	return cluster.NewSession(ctx)
+	err := previous.Close(ctx)
+	if err != nil && ctx.Err() == nil {
+		c.warn(fmt.Sprintf("starting another cluster, since this one could not be emptied: %v", err))
+	}
+	return err == nil
 }
 
 // listOnce adds an item to a list with commas, unless it is there.
@@ -210,14 +241,22 @@ func listOnce(list, item string) string {
 
 // collect adds the reports to the result, in the order of the inputs.
 func (c *checking) collect() {
+	// A twin takes the verdicts before they are adjusted to the first one's own doubts.
+	for _, task := range c.tasks {
+		if task.report != nil && task.twin != nil && task.twin.report != nil {
+			task.report.AdoptPlatform(task.input, *task.twin.report)
+		}
+	}
 	for _, task := range c.tasks {
 		if task.report == nil {
 			continue
 		}
+		task.report.Complete(task.input)
 		c.result.Inputs = append(c.result.Inputs, task.report.Input)
 		c.result.Cases = append(c.result.Cases, task.report.Cases...)
 		c.converted = append(c.converted, task.report.Converted...)
 	}
+	c.waive(len(c.result.Inputs) == len(c.tasks))
 	check.AddSources(c.result)
 	c.result.Strict = c.strict
 	c.result.Settle()

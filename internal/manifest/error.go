@@ -15,6 +15,8 @@ type Error struct {
 	Parsed bool
 	// Quantity is set if the fault is a quantity past the limit, which does no harm until it is used as one.
 	Quantity bool
+	// Duplicate is set if the fault is a key that is set twice.
+	Duplicate bool
 }
 
 func (e *Error) Error() string {

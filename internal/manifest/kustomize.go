@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
 
@@ -57,7 +58,7 @@ func buildOne(path string) ([]Object, error) {
 		return nil, err
 	}
 	disk := &screenedDisk{FileSystem: filesys.MakeFsOnDisk()}
-	objects, err := Kustomize(disk, root)
+	objects, err := Kustomize(disk, root, types.LoadRestrictionsRootOnly)
 	// kustomize replaces an error in reading with its own guess.
 	if err != nil && disk.withheld != nil {
 		return nil, disk.withheld
@@ -73,8 +74,10 @@ func buildOne(path string) ([]Object, error) {
 }
 
 // Kustomize builds the kustomization in the folder root. files must pass each file that it reads through ScreenFile.
-func Kustomize(files filesys.FileSystem, root string) ([]Object, error) {
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, root)
+func Kustomize(files filesys.FileSystem, root string, restrictions types.LoadRestrictions) ([]Object, error) {
+	options := krusty.MakeDefaultOptions()
+	options.LoadRestrictions = restrictions
+	resources, err := krusty.MakeKustomizer(options).Run(files, root)
 	if err != nil {
 		return nil, err
 	}

@@ -36,6 +36,10 @@ type inspector struct {
 	// notUTF8 is set if some of the file's bytes could not be decoded.
 	notUTF8 bool
 
+	// tolerant has duplicate keys collected in duplicates, and not refused.
+	tolerant   bool
+	duplicates []*Error
+
 	documents, values, aliased int
 	// anchored holds the extent of each node that an alias may refer to.
 	anchored map[*yaml.Node]extent
@@ -155,7 +159,12 @@ func (in *inspector) checkKeys(mapping *yaml.Node) *Error {
 		}
 		first, repeated := firstLines[key.Value]
 		if repeated && key.Tag != "!!merge" {
-			return in.refuse(key.Line, "duplicate key %q, first set on line %d", key.Value, first)
+			fault := in.refuse(key.Line, "duplicate key %q, first set on line %d", key.Value, first)
+			fault.Duplicate = true
+			if !in.tolerant {
+				return fault
+			}
+			in.duplicates = append(in.duplicates, fault)
 		}
 		firstLines[key.Value] = key.Line
 	}

@@ -38,6 +38,27 @@ func Split(file string, data []byte) (objects []Object, others []Document, err e
 	return found.objects, found.others, nil
 }
 
+// Salvage is Split for a file whose faults must not hide the rest of it. It leaves out each document that cannot be read.
+// Of a duplicate key the last value counts, as it does for kubectl.
+func Salvage(file string, data []byte) (objects []Object, others []Document, faults []error) {
+	limits := newInspector(file)
+	limits.tolerant = true
+	documents, faults := readDocuments(data, limits)
+	var found contents
+	for _, document := range documents {
+		value, err := document.Value()
+		if err != nil {
+			faults = append(faults, err)
+			continue
+		}
+		found.add(document, value)
+	}
+	for _, duplicate := range limits.duplicates[:min(maxFaults, len(limits.duplicates))] {
+		faults = append(faults, duplicate)
+	}
+	return found.objects, found.others, faults
+}
+
 type contents struct {
 	objects []Object
 	others  []Document

@@ -24,6 +24,9 @@ var (
 	inlineKey = regexp.MustCompile(`(?i)^(patch|patches|jsonOp|patchesStrategicMerge|generators|transformers|validators)$`)
 )
 
+// IsRemote reports whether kustomize would download or clone what a kustomization names.
+func IsRemote(path string) bool { return remote.MatchString(path) }
+
 // MayConfigurePlugin reports whether a file that cannot be parsed might still give kustomize instructions.
 func MayConfigurePlugin(data []byte) bool { return builtinVersion.Match(data) }
 

@@ -22,26 +22,39 @@ type section struct {
 
 // Documents splits data into its documents, leaving out the empty ones.
 func Documents(file string, data []byte) ([]Document, error) {
-	text, err := decodeText(file, data)
-	if err != nil {
-		return nil, err
+	documents, faults := readDocuments(data, newInspector(file))
+	if len(faults) > 0 {
+		return nil, faults[0]
 	}
-	limits := newInspector(file)
+	return documents, nil
+}
+
+// maxFaults is how many broken documents of one file are reported before the rest is given up.
+const maxFaults = 10
+
+// readDocuments goes on after a broken document only if the inspector is tolerant, and never past a limit.
+func readDocuments(data []byte, limits *inspector) (all []Document, faults []error) {
+	text, err := decodeText(limits.file, data)
+	if err != nil {
+		return nil, []error{err}
+	}
 	limits.notUTF8 = lostInDecoding(data, text)
 	sections := kubeyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	var all []Document
 	line := 1
 	for {
 		next, err := sections.Read()
 		if errors.Is(err, io.EOF) {
-			return all, nil
+			return all, faults
 		}
 		if err != nil {
-			return nil, separatorError(file, text)
+			return all, append(faults, separatorError(limits.file, text))
 		}
 		documents, fault := readSection(section{text: next, firstLine: line}, limits)
 		if fault != nil {
-			return nil, fault
+			faults = append(faults, fault)
+			if !limits.tolerant || fault.Parsed || len(faults) == maxFaults {
+				return all, faults
+			}
 		}
 		all = append(all, documents...)
 		// The reader drops the line that ends a section.

@@ -56,6 +56,7 @@ func measureSpeed(ctx context.Context, r request) (err error) {
 		{"suite", s.suite},
 		{"install", s.install},
 		{"tenfold", s.tenfold},
+		{"overlays", s.overlays},
 		{"fleet", s.fleet},
 	}
 	for _, row := range rows {

@@ -5,7 +5,6 @@ package repository
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/internal/manifest"
@@ -16,6 +15,8 @@ import (
 // A Cluster is the manifests that go to one cluster, and what the repository says about it.
 type Cluster struct {
 	Name string
+	// Paths are the overlays, charts and files that the Objects come from, if the name does not say.
+	Paths []string
 	// Objects are those that get their verdict on this cluster, among others of kinds that get none.
 	Objects []manifest.Object
 	// Given are on the cluster before the Objects arrive, such as the platform that a team's overlay runs on.
@@ -33,6 +34,11 @@ type Cluster struct {
 	// What follows only from the platform's settings, such as a Removed component, is then no error.
 	Guessed bool
 
+	// Installers are the tree's Subscriptions to the platform's operator that may be this cluster's, the likeliest first.
+	Installers []Installer
+	// Searched is set if the cluster is one of several things that a search has found, so that nobody has said what it is for.
+	Searched bool
+
 	// Release, Fleet and Operators are those of the configuration file. They are empty if it names none.
 	Release   string
 	Fleet     string
@@ -41,37 +47,29 @@ type Cluster struct {
 	// CRDs are those of --crds, whose kinds then get a verdict too.
 	CRDs map[schema.GroupKind]*schemas.Kind
 
-	// Problems are faults of the input itself.
-	Problems []Problem
+	// Problems are faults of the input itself, which belong to no object.
+	Problems []reports.Remark
 	// Strays are documents that are no Kubernetes objects.
 	Strays     []manifest.Document
 	PassedOver []reports.Omission
 
-	// origins has an entry for each object that was built, and not simply read.
-	origins map[*unstructured.Unstructured]*origin
+	// members are the canonical paths of the parts that the Objects come from.
+	members []string
+	origins origins
 }
 
-// A Problem is a file or a folder that could not be read or built, in whole or in part.
-type Problem struct {
-	// Subject is what could not be read, such as "Kustomization overlays/prod".
-	Subject string
-	// Topic is a word such as cycle or remote.
-	Topic string
-	File  string
-	Line  int
-	Text  string
-	// Certain is set if it is an error, and not a warning.
-	Certain bool
+// An Installer is a Subscription to the platform's operator in another part of the tree.
+type Installer struct {
+	Path         string
+	Subscription manifest.Object
+	// Closeness is higher the more its path has in common with the cluster's.
+	Closeness int
 }
 
 // Locate returns where a field of an object is written. In an overlay that is the last patch that sets it.
 // The object may be from any of the cluster's lists.
 func (c Cluster) Locate(obj manifest.Object, path ...string) (file string, line int) {
-	built := c.origins[obj.Unstructured]
-	if built == nil {
-		return obj.Source.File, obj.Source.Line(path...)
-	}
-	return built.locate(obj, path)
+	return c.origins.locate(obj, path...)
 }
 
 // Present returns all that is on the cluster in the end: the Given objects, and then its own.
