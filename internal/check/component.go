@@ -80,6 +80,10 @@ func (c *checker) checkComponent(e *entry) {
 	if key == "" || len(dscs) == 0 || switchesOn(dscs, keys...) || e.local != nil && e.local.borrowed {
 		return
 	}
+	if c.isSwitchedOnByScript(key) {
+		e.note("component", kindPath, "%s is switched on by a script in the repository, and not by the DataScienceCluster's manifest", key)
+		return
+	}
 	dsc := dscs[len(dscs)-1]
 	isSet := stateIn(dsc, key) != ""
 	spelling := key
@@ -126,21 +130,32 @@ var (
 	platformPatch = regexp.MustCompile(`(?i)\bpatch\b.{0,60}\b(datascienceclusters?|dsc)\b`)
 )
 
-// isPatchedByScript reports whether a script in the tree patches a DataScienceCluster, and names the component.
-func (c *checker) isPatchedByScript(key string) bool {
-	if c.platformScripts == nil {
-		c.platformScripts = []string{}
-		for _, kind := range scriptKinds {
-			for _, obj := range c.tree.anywhere(kind) {
-				text := api.JSON(obj.Object)
-				if platformPatch.MatchString(text) {
-					c.platformScripts = append(c.platformScripts, text)
-				}
+// scripts returns, as JSON, the objects in the tree that patch a DataScienceCluster.
+func (c *checker) scripts() []string {
+	if c.platformScripts != nil {
+		return c.platformScripts
+	}
+	c.platformScripts = []string{}
+	for _, kind := range scriptKinds {
+		for _, obj := range c.tree.anywhere(kind) {
+			text := api.JSON(obj.Object)
+			if platformPatch.MatchString(text) {
+				c.platformScripts = append(c.platformScripts, text)
 			}
 		}
 	}
+	return c.platformScripts
+}
+
+// isSwitchedOnByScript reports whether such a script plainly sets a component to Managed.
+func (c *checker) isSwitchedOnByScript(key string) bool {
+	return slices.ContainsFunc(c.scripts(), regexp.MustCompile(key+`\W+managementState\W+Managed`).MatchString)
+}
+
+// isPatchedByScript reports whether such a script names a component at all.
+func (c *checker) isPatchedByScript(key string) bool {
 	oldKey := otherName(release.Newest(), key)
-	return slices.ContainsFunc(c.platformScripts, func(script string) bool {
+	return slices.ContainsFunc(c.scripts(), func(script string) bool {
 		return strings.Contains(script, key) || oldKey != "" && strings.Contains(script, oldKey)
 	})
 }

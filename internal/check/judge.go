@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
@@ -91,10 +93,14 @@ func (c *checker) submit(ctx context.Context, e *entry) testbed.Response {
 	return c.apply(ctx, e.sent, !isAmong(kindOf(e.source), api.InScope))
 }
 
+var leadingField = regexp.MustCompile(`^spec(\.\w+)+`)
+
 // follow says what becomes of an object that is admitted. before is the stored object that it has updated, or nil.
 func (c *checker) follow(ctx context.Context, e *entry, response testbed.Response, before *unstructured.Unstructured) error {
 	for _, warning := range response.Warnings {
-		e.warn("server warning", nil, "%s", warning)
+		// A warning about a field starts with its path.
+		path, _ := fieldpath.Parse(leadingField.FindString(warning))
+		e.warn("server warning", path, "%s", warning)
 	}
 	c.checkReferences(e, response.Object)
 	if isWorkload(e.source) {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -54,17 +55,30 @@ func (c *checker) followPlatform(ctx context.Context, e *entry) error {
 	return nil
 }
 
+// noteInitialization gives one warning, since one cause shows in many conditions.
 func (e *entry) noteInitialization(status common.Status) {
-	if status.Phase != "Ready" {
-		e.warn(topicNotReady, nil, "its phase is %s", status.Phase)
-	}
+	var causes, effects []string
 	for _, condition := range status.Conditions {
 		// These are false when all is well, or when the manifest does not ask for the feature.
 		expected := condition.Reason == "ReconcileCompleted" || condition.Reason == "Removed" ||
 			strings.HasSuffix(condition.Reason, "NotConfigured")
-		if condition.Status == metav1.ConditionFalse && !expected {
-			e.warn(topicNotReady, nil, "%s: %s: %s", condition.Type, condition.Reason, condition.Message)
+		message := strings.Join(strings.Fields(cmp.Or(condition.Message, condition.Type+": "+condition.Reason)), " ")
+		switch {
+		case condition.Status != metav1.ConditionFalse || expected || slices.Contains(causes, message):
+		case condition.Reason == "ConditionNotSet":
+			effects = append(effects, message)
+		default:
+			causes = append(causes, message)
 		}
+	}
+	if len(causes) == 0 {
+		causes = effects
+	}
+	if len(causes) == 0 && status.Phase != "Ready" {
+		causes = []string{"its phase is " + status.Phase}
+	}
+	if len(causes) > 0 {
+		e.warn(topicNotReady, specPath, "%s", strings.Join(causes, "; "))
 	}
 }
 
@@ -122,7 +136,10 @@ func (c *checker) stanzaOf(component api.Component) fieldpath.Path {
 
 // whyNotReady asks the component's own object where the DataScienceCluster only says that its pass ended early.
 func (c *checker) whyNotReady(ctx context.Context, component api.Component, summary common.Condition) string {
-	if summary.Reason != "ConditionNotSet" {
+	isVague := func(condition common.Condition) bool {
+		return condition.Reason == "ConditionNotSet" || strings.Contains(condition.Message, "see status conditions")
+	}
+	if !isVague(summary) {
 		return summary.Message
 	}
 	own := c.Read(ctx, api.Object(component.GVK(), "", component.ObjectName()))
@@ -130,7 +147,7 @@ func (c *checker) whyNotReady(ctx context.Context, component api.Component, summ
 		return summary.Message
 	}
 	for _, condition := range api.StatusOf(own.Object).Conditions {
-		if condition.Status == metav1.ConditionFalse && condition.Severity == "" && condition.Reason != summary.Reason {
+		if condition.Status == metav1.ConditionFalse && condition.Severity == "" && !isVague(condition) {
 			return condition.Message
 		}
 	}

@@ -56,6 +56,7 @@ func TestWhatTheTreeSaysOfAnObject(t *testing.T) {
 	managed := platformWith("kserve: {managementState: Managed}")
 	withKueue := platformWith("kserve: {managementState: Managed}, kueue: {managementState: Unmanaged}")
 	job := object("batch/v1", "Job", "name: j", `args: ['oc patch dsc dsc -p {"kserve": "Managed"}']`)
+	plainJob := strings.Replace(job, `"Managed"`, `{"managementState": "Managed"}`, 1)
 	pipelines := object("datasciencepipelinesapplications.opendatahub.io/v1", "DataSciencePipelinesApplication", "name: p", "")
 	for name, test := range map[string]struct {
 		release string
@@ -69,6 +70,7 @@ func TestWhatTheTreeSaysOfAnObject(t *testing.T) {
 		"only configuration":   {"3.4", Input{Objects: parsed(runtimeIn("a"), platformWith(removed))}, "warning component removed"},
 		"a guessed platform":   {"3.4", Input{Objects: parsed(model, platformWith(removed)), Guessed: true}, "warning component removed"},
 		"a script switches it": {"3.4", Input{Objects: parsed(model, platformWith(removed), job)}, "warning component removed"},
+		"a plain script":       {"3.4", Input{Objects: parsed(model, platformWith(removed), plainJob)}, "note component"},
 		"set next door": {
 			"3.4", Input{Objects: parsed(model, platformWith("")), Elsewhere: parsed(managed)}, "warning component removed",
 		},
