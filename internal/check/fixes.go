@@ -21,6 +21,7 @@ var usualFixes = map[string]string{
 	"unknown kind":    "Correct the kind or the apiVersion.",
 	"unknown version": "Use an apiVersion that this release serves.",
 	lost:              "Remove the setting. The cluster does not keep it, so Argo CD stays out of sync.",
+	"server warning":  "Do as the message says, or waive this until you can.",
 	"ignored":         "Change the setting that the operator cannot read.",
 	"invalid pod":     "Correct the pod's spec, or the counts in its profile.",
 	topicMissing:      "Add it to the repository, or waive this if something else creates it.",

@@ -27,14 +27,16 @@ func (c *checker) prepare(ctx context.Context) error {
 	}
 	objects := slices.Concat(c.input.Old, c.input.Present())
 	runsPlatform := slices.ContainsFunc(slices.Concat(c.input.Old, c.input.Objects), isPlatform) || c.needsGivenPlatform()
+	// Only controllers look for other operators, whose CRDs take seconds to remove again.
+	needsOperators := runsPlatform && c.reconciles()
 	for _, obj := range objects {
 		var err error
 		switch {
 		case api.HoldsApplications(obj.Unstructured):
 			err = c.applyNamespace(ctx, obj)
-		case kindOf(obj) == api.Subscription.GroupKind() && runsPlatform:
+		case kindOf(obj) == api.Subscription.GroupKind() && needsOperators:
 			err = c.subscribe(ctx, obj)
-		case configuresPrerequisite(obj) && runsPlatform:
+		case configuresPrerequisite(obj) && needsOperators:
 			err = c.applyPrerequisiteConfig(ctx, obj)
 		}
 		if err != nil {
