@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/defects"
@@ -47,7 +49,11 @@ func (c *checker) explainRefusal(ctx context.Context, e *entry, refusal error) {
 	if at == nil {
 		at = fieldAtFault(refusal)
 	}
-	c.explainRule(ctx, e, at, message)
+	if c.mayBeIncomplete(e, refusal) {
+		e.warn(topicRefused, at, "%s (unless the operator has created the object first)", message)
+	} else {
+		c.explainRule(ctx, e, at, message)
+	}
 	e.suggest("%s", known.fix)
 	if placeholder.MatchString(message) {
 		e.suggest("This looks like an unrendered template: render it first.")
@@ -55,6 +61,29 @@ func (c *checker) explainRefusal(ctx context.Context, e *entry, refusal error) {
 	if kindOf(e.source) == api.DSCInitialization.GroupKind() && strings.Contains(message, "no such key") {
 		e.noteDefect(defects.UnguardedRules, "a rule could not be evaluated")
 	}
+}
+
+// createdByOperators are the kinds of which the platform makes an object itself, which a manifest may only add to.
+var createdByOperators = []string{"Auth", "OdhDashboardConfig", "OdhApplication", "Tenant", "AITenant", "MaasTenantConfig", "Kueue"}
+
+// mayBeIncomplete reports whether a manifest only lacks fields that an existing object would supply.
+func (c *checker) mayBeIncomplete(e *entry, refusal error) bool {
+	var status apierrors.APIStatus
+	if c.dryRunsOnly || !slices.Contains(createdByOperators, e.source.GetKind()) || !errors.As(refusal, &status) {
+		return false
+	}
+	details := status.Status().Details
+	if details == nil || len(details.Causes) == 0 {
+		return false
+	}
+	for _, cause := range details.Causes {
+		// A list is replaced whole, so its items must be complete.
+		isMissing := cause.Type == metav1.CauseTypeFieldValueRequired && !strings.Contains(cause.Field, "[")
+		if !isMissing && !strings.Contains(cause.Message, "some validation rules were not checked") {
+			return false
+		}
+	}
+	return true
 }
 
 // explainRule reports a refusal, with the releases that have another rule.

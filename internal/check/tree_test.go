@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/odhsim/odhsim/internal/kinds"
 	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/reports"
@@ -145,6 +146,21 @@ func TestAMissingProfileIsCertainOnlyWhereProfilesAreDefined(t *testing.T) {
 	} {
 		if checkerOf("3.4", test.input).definesAllProfiles("gpu") != test.certain {
 			t.Errorf("%s: certain is not %v", name, test.certain)
+		}
+	}
+}
+
+func TestAManifestMayLeaveOutWhatTheOperatorHasSet(t *testing.T) {
+	for spec, mayBe := range map[string]bool{
+		"groupsConfig: {adminGroups: a}":                      true,
+		"groupsConfig: {adminGroups: a}, templateOrder: 1":    false,
+		"groupsConfig: {adminGroups: a}, notebookSizes: [{}]": false,
+	} {
+		c := checkerOf("2.25", Input{Objects: parsed(object("opendatahub.io/v1alpha", "OdhDashboardConfig", "name: c", spec))})
+		e := newEntry(&c.input, c.input.Objects[0])
+		refusal := admit(t.Context(), kinds.Describe(kindOf(e.source)).SchemaIn(c.choice.Release), e.sent, nil).Err
+		if refusal == nil || c.mayBeIncomplete(e, refusal) != mayBe {
+			t.Errorf("%s: %v", spec, refusal)
 		}
 	}
 }

@@ -76,7 +76,7 @@ func TestAKindDiffersByReleaseAndVersion(t *testing.T) {
 		{"2.25", dashboard, "{dashboardConfig: {enableKServeTimeoutAlternate: true}}", true},
 		{"3.3", dashboard, "{dashboardConfig: {enableKServeTimeoutAlternate: true}}", false},
 		{"3.4", dashboard, "{modelServing: {deploymentStrategy: sideways}}", false},
-		{"3.4", dashboard, "{notebookController: {}}", false},
+		{"3.4", dashboard, "{notebookSizes: [{name: a}]}", false},
 		{"3.4", runtime, "{containers: [{name: a, resources: {limits: {cpu: 1, memory: 1Gi}}}]}", true},
 		{"3.4", runtime, "{containers: [{name: a, resources: {limits: {memory: lots}}}]}", false},
 		{"3.4", runtime, "{containers: [{name: a, imgae: b}]}", false},
