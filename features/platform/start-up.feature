@@ -61,7 +61,9 @@ Feature: The operator reads its surroundings
 
   @BOOT-7 @defect:BUG-9 @provisional @id:start-up-8
   Scenario: Components work in an unlabelled namespace of the user's choice
-    Given a DSCInitialization with {applicationsNamespace: team-plain}
+    Given I create the DSCInitialization with spec {applicationsNamespace: team-plain}
+    # In the product the defect shows here already.
+    And the DSCInitialization has condition "Available" True
     And a platform with "ray" Managed
     Then the Ray has condition "ProvisioningSucceeded" True
 

@@ -2,6 +2,7 @@ package platform
 
 import (
 	"context"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -51,6 +52,10 @@ func (p dsciPass) applyProductPolicies(ctx context.Context, applications string)
 	}
 	if err := p.applyPolicy(ctx, operator, operator, operatorPods, engine.Fields{"from": sources}); err != nil {
 		return err
+	}
+	// The real operator looks for the policy in its cache first.
+	if p.OutsideCache(applications) {
+		return fmt.Errorf("unable to get: %s/%s because of unknown namespace for the cache", applications, p.Flavour.ApplicationsNamespace)
 	}
 	var ports []engine.Fields
 	for _, port := range productPorts {
