@@ -23,7 +23,7 @@ Feature: Each component can be switched on and off
       | modelregistry      | ModelRegistry        | ModelRegistry      | model-registry-operator         |
       | trainingoperator   | TrainingOperator     | TrainingOperator   | trainingoperator                |
 
-    @module:dashboard
+    @module:dashboard @flavour:odh
     Examples:
       | key                | kind                 | condition          | label                           |
       | dashboard          | Dashboard            | Dashboard          | dashboard                       |
@@ -135,3 +135,12 @@ Feature: Each component can be switched on and off
     When I delete the DataScienceCluster
     Then the Ray is absent
     And the Pod labelled "app.opendatahub.io/ray=true" in "$(applications)" is absent
+
+  @DSC-9 @DSC-12 @COMP-1 @COMP-4 @module:dashboard @flavour:rhoai @id:components-6
+  Scenario: The product's dashboard goes on and off under a name of its own
+    Given a ready platform with "dashboard" Managed
+    Then the DataScienceCluster has condition "DashboardReady" True
+    And the Deployment "rhods-dashboard" in "$(applications)" has {metadata: {labels: {app.opendatahub.io/rhods-dashboard: "true"}}}
+    When I set "dashboard" to Removed
+    Then the Dashboard is absent
+    And the Deployment "rhods-dashboard" in "$(applications)" is absent

@@ -108,7 +108,7 @@ Feature: A DSCInitialization prepares the cluster
         - from: null
           ports: [port: 8443, port: 8080, port: 8081, port: 5432, port: 8082, port: 8099, port: 8181, port: 9443]
       """
-    And the NetworkPolicy "redhat-ods-operator" in "$(operator)" has spec {podSelector: {matchLabels: {control-plane: controller-manager}}}
+    And the NetworkPolicy "$(home)" in "$(home)" has spec {podSelector: {matchLabels: {control-plane: controller-manager}}}
 
   @DSCI-8 @id:initialization-9
   Scenario: Drift in a namespace's labels is repaired at the next change of the DSCInitialization

@@ -17,6 +17,8 @@ type Component struct {
 	api.Component
 	// Label is the component's name in its operands' labels.
 	Label string `json:"label"`
+	// ProductName, if set, is both its label and its one Deployment in the flavour rhoai.
+	ProductName string `json:"productName"`
 	// NoPartOf leaves the label app.kubernetes.io/part-of off the operands.
 	NoPartOf    bool      `json:"noPartOf"`
 	Deployments []string  `json:"deployments"`

@@ -31,6 +31,10 @@ func Add(env *engine.Env) error {
 		if component.Replaced {
 			continue
 		}
+		if component.ProductName != "" && env.Flavour.Name == api.RHOAI.Name {
+			component.Label = component.ProductName
+			component.Deployments = []string{component.ProductName}
+		}
 		controller, err := newController(component)
 		if err != nil {
 			return err
