@@ -41,3 +41,9 @@ Feature: An older client leaves newer components alone
     When I patch the DataScienceCluster with spec {components: {trainer: {managementState: Removed}, mlflowoperator: {managementState: Removed}}}
     And I try to patch the v1 DataScienceCluster with {metadata: {labels: {team: a}}}
     Then it is admitted
+
+  @CONV-10 @CONV-11 @defect:BUG-28 @needs:mlflow-settings @id:older-clients-5
+  Scenario: A v1 write keeps the settings of a newer component that is switched off
+    Given I create the DataScienceCluster with spec {components: {mlflowoperator: {managementState: Removed, gatewayName: ours}}}
+    When I try to patch the v1 DataScienceCluster with {metadata: {labels: {team: a}}}
+    Then the v2 DataScienceCluster already has spec {components: {mlflowoperator: {gatewayName: ours}}}

@@ -18,6 +18,9 @@ const (
 	// oldMaaS is the deprecated place of models as a service, and maasStates are the states that v1 folds into it.
 	oldMaaS    = `spec\.components\.kserve\.modelsAsService`
 	maasStates = `spec\.components\.(kserve\.modelsAsService|aigateway|aigateway\.modelsAsAService)\.managementState`
+	// settingsNotInV1 are what the guard on v1 writes does not look at.
+	settingsNotInV1 = `spec\.components\.(mlflowoperator\.(gateway(\.domain)?|gatewayName|sectionTitle)|` +
+		`mcplifecycleoperator\.managementState)`
 	// immutableInDSCI are the two namespaces that a transition rule guards.
 	immutableInDSCI = `spec\.applicationsNamespace|spec\.monitoring\.namespace`
 	// parsedInDSCI are the fields that the schema takes as text, and the operator as a duration or a quantity.
@@ -139,6 +142,10 @@ var symptoms = map[ID][]symptom{
 	V1WriteMovesMaaS: {
 		{after: v1Write, shows: pattern{Kind: dsc, Field: maasStates, Value: "Managed|Removed"}},
 		{shows: pattern{Invariant: "older-clients", Kind: dsc, Field: maasStates, Value: `.* through v1 .* to "(Managed|Removed)"`}},
+	},
+	V1WriteDropsSettings: {
+		{after: v1Write, shows: pattern{Kind: dsc, Field: settingsNotInV1, Value: "null"}},
+		{shows: pattern{Invariant: "older-clients", Kind: dsc, Field: settingsNotInV1, Value: `.* through v1 .* to null.*`}},
 	},
 	V1beta1LosesEntries: {
 		{after: v1beta1Write, shows: pattern{Kind: preflight, Field: `status\.(crStatuses|modules)\b.*`, Value: "null"}},

@@ -33,6 +33,7 @@ const (
 	DeletedComponentStaysGone ID = "BUG-25"
 	DeprecatedMaaSReenabled   ID = "BUG-26"
 	V1WriteMovesMaaS          ID = "BUG-27"
+	V1WriteDropsSettings      ID = "BUG-28"
 	TaggedImageWithPort       ID = "D2"
 	V1beta1LosesEntries       ID = "D3"
 	StaleVerification         ID = "D4"
@@ -178,6 +179,10 @@ var Table = []Defect{
 	{
 		ID: V1WriteMovesMaaS, Project: odh, Kind: Switched,
 		Effect: "Any write through v1 gives models as a service one state in both its places, and can switch the AI gateway on",
+	},
+	{
+		ID: V1WriteDropsSettings, Project: odh, Kind: Switched,
+		Effect: "Any write through v1 erases the settings of mlflowoperator and the state of mcplifecycleoperator, unless one is Managed",
 	},
 	{
 		ID: TaggedImageWithPort, Project: kmm, Kind: Modelled,

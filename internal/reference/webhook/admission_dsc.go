@@ -3,6 +3,8 @@ package webhook
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -43,11 +45,30 @@ func (g guard) v1WriteLosesNothing(ctx context.Context, request admission.Reques
 	if len(managed) == 0 && g.Release.Has(maasUnderAIGateway) {
 		g.noteMaaSMoving(&stored[0], dsc)
 	}
+	if len(managed) == 0 {
+		g.noteSettingsLost(&stored[0])
+	}
 	if len(managed) == 0 || !g.Release.Has(v1WriteGuard) {
 		return "", nil
 	}
 	return fmt.Sprintf("cannot modify DataScienceCluster using v1 API: v2-only components are currently Managed: [%s]. "+
 		"Use the v2 API instead, or first disable v2-only components via v2 API.", strings.Join(managed, ", ")), nil
+}
+
+// noteSettingsLost records each setting that v1 has no place for, and that does not come back from it by itself.
+func (g guard) noteSettingsLost(stored *unstructured.Unstructured) {
+	for _, key := range g.Release.Conversion.V2Only {
+		// This stanza travels in an annotation.
+		if key == "aigateway" {
+			continue
+		}
+		stanza, _, _ := unstructured.NestedMap(stored.Object, "spec", "components", key)
+		for _, setting := range slices.Sorted(maps.Keys(stanza)) {
+			if setting != stateField || slices.Contains(g.Release.Conversion.LeftEmpty, key) {
+				g.Defects.Hit(defects.V1WriteDropsSettings, "%s.%s is erased", key, setting)
+			}
+		}
+	}
 }
 
 func (g guard) warnOfOldMaaS(dsc *unstructured.Unstructured) []string {

@@ -87,9 +87,13 @@ func (c converter) dscToV2(dsc *unstructured.Unstructured) {
 	}
 }
 
-// keepsV2Only is true of the corrected reference. Later releases lose as much as ever, and refuse the write instead.
+// keepsV2Only is true of the corrected reference. A release with the guard loses as much as ever, and refuses the write
+// instead. That is enough until one of those components has settings besides its state.
 func (c converter) keepsV2Only() bool {
-	return !c.defects.On(defects.V1WriteDropsComponents) && !c.release.Has(v1WriteGuard)
+	if c.release.Has(v1WriteGuard) {
+		return c.release.HasDefect(defects.V1WriteDropsSettings) && !c.defects.On(defects.V1WriteDropsSettings)
+	}
+	return !c.defects.On(defects.V1WriteDropsComponents)
 }
 
 // allRemoved returns, by section, the entries that v1 has no place for, as they arrive from v1.
@@ -122,6 +126,11 @@ func (c converter) keepV2Only(dsc *unstructured.Unstructured) {
 	for section, entries := range kept {
 		for key := range entries {
 			entries[key] = componentsIn(dsc, section)[key]
+		}
+	}
+	for _, key := range c.release.Conversion.LeftEmpty {
+		if api.Text(dsc, "spec", "components", key, stateField) != "" {
+			kept["spec"][key] = componentsIn(dsc, "spec")[key]
 		}
 	}
 	if !reflect.DeepEqual(kept, c.allRemoved()) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/defects"
@@ -79,6 +80,18 @@ func TestTheAIGatewayOutlastsAnyRoundTripThroughV1(t *testing.T) {
 	}
 }
 
+// writeThroughV1 returns what release 3.5 stores after a v1 client has read an object and written it back.
+func writeThroughV1(t *testing.T, stored string, on []defects.ID) (*unstructured.Unstructured, enginetest.Cluster) {
+	cluster := enginetest.New(t, enginetest.Singleton(api.DataScienceCluster, stored)).Playing("3.5")
+	cluster.Defects.Set(on)
+	c := converter{release: cluster.Release, defects: cluster.Defects}
+	dsc := enginetest.Singleton(api.DataScienceCluster, stored)
+	enginetest.Must(t, c.convertDSC(dsc, dscV1))
+	admit(t, cluster, "/validate-datasciencecluster", dsc, dsc)
+	enginetest.Must(t, c.convertDSC(dsc, api.DataScienceCluster))
+	return dsc, cluster
+}
+
 func TestOnlyTheDefectMovesModelsAsAServiceInARoundTrip(t *testing.T) {
 	const stanzas = "spec: {components: {kserve: {modelsAsService: {managementState: %s}}, " +
 		"aigateway: {managementState: %s, modelsAsAService: {managementState: %s}}}}"
@@ -87,13 +100,7 @@ func TestOnlyTheDefectMovesModelsAsAServiceInARoundTrip(t *testing.T) {
 		{fmt.Sprintf(stanzas, "Managed", "Removed", "Removed"), fmt.Sprintf(stanzas, "Removed", "Removed", "Removed")},
 	} {
 		for _, on := range [][]defects.ID{nil, {defects.V1WriteMovesMaaS}} {
-			cluster := enginetest.New(t, enginetest.Singleton(api.DataScienceCluster, row.stored)).Playing("3.5")
-			cluster.Defects.Set(on)
-			c := converter{release: cluster.Release, defects: cluster.Defects}
-			dsc := enginetest.Singleton(api.DataScienceCluster, row.stored)
-			enginetest.Must(t, c.convertDSC(dsc, dscV1))
-			admit(t, cluster, "/validate-datasciencecluster", dsc, dsc)
-			enginetest.Must(t, c.convertDSC(dsc, api.DataScienceCluster))
+			dsc, cluster := writeThroughV1(t, row.stored, on)
 			wanted := row.stored
 			if on != nil {
 				wanted = row.withDefect
@@ -102,6 +109,16 @@ func TestOnlyTheDefectMovesModelsAsAServiceInARoundTrip(t *testing.T) {
 			NewWithT(t).Expect(dsc.GetAnnotations()).To(BeEmpty())
 			NewWithT(t).Expect(cluster.Defects.Showed(defects.V1WriteMovesMaaS)).To(Equal(on != nil))
 		}
+	}
+}
+
+func TestOnlyTheDefectErasesSettingsInARoundTrip(t *testing.T) {
+	const stored = "spec: {components: {mlflowoperator: {gatewayName: ours}, mcplifecycleoperator: {managementState: Removed}}}"
+	const erased = "spec: {components: {mlflowoperator: {gatewayName: null}, mcplifecycleoperator: {managementState: null}}}"
+	for wanted, on := range map[string][]defects.ID{stored: nil, erased: {defects.V1WriteDropsSettings}} {
+		dsc, cluster := writeThroughV1(t, stored, on)
+		expectFields(t, dsc, wanted)
+		NewWithT(t).Expect(cluster.Defects.Showed(defects.V1WriteDropsSettings)).To(Equal(on != nil))
 	}
 }
 
