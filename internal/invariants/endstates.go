@@ -7,6 +7,8 @@ import (
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/mutation"
+	"github.com/odhsim/odhsim/internal/release"
+	"github.com/odhsim/odhsim/internal/standin"
 	"github.com/odhsim/odhsim/internal/testbed"
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
@@ -116,6 +118,7 @@ func likeReference(ctx context.Context, t *trial, sequence mutation.Sequence) er
 	if err != nil {
 		return fmt.Errorf("starting the reference to compare with: %w", err)
 	}
+	standIns := t.cluster.StandIns.Follow()
 	onTarget, err := t.answersAndEndState(ctx, t.cluster, sequence)
 	if err != nil {
 		return err
@@ -124,6 +127,10 @@ func likeReference(ctx context.Context, t *trial, sequence mutation.Sequence) er
 	if err != nil {
 		return err
 	}
+	if slices.ContainsFunc(t.Release.Components, answeredByOneOf(standIns())) {
+		onTarget = onTarget.withoutModules(t.Release.Components)
+		onReference = onReference.withoutModules(t.Release.Components)
+	}
 	fact, description := onTarget.difference(onReference)
 	if fact != "" {
 		t.noteViolation(fact, "", "%s on the reference", description)
@@ -131,6 +138,12 @@ func likeReference(ctx context.Context, t *trial, sequence mutation.Sequence) er
 		t.noteVerdict()
 	}
 	return nil
+}
+
+func answeredByOneOf(standIns []string) func(release.Component) bool {
+	return func(component release.Component) bool {
+		return slices.Contains(standIns, standin.ModuleName(component.Name()))
+	}
 }
 
 // answersAndEndState returns the state that a sequence leads to, with what was admitted and stored among its facts.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
+	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
 
@@ -21,6 +22,9 @@ type state map[string]string
 
 // conditionFact stands between the kind and the type in the name of a fact about a condition.
 const conditionFact = " condition "
+
+// operandsFact stands before a component's name in the name of the fact that it has Deployments.
+const operandsFact = "operands of "
 
 // hasConditions reports whether the target has written a status at all.
 func (s state) hasConditions() bool {
@@ -68,10 +72,32 @@ func (t *trial) currentState(ctx context.Context) (state, error) {
 	for _, deployment := range deployments.Items {
 		owner := deployment.GetLabels()[api.PartOfLabel]
 		if slices.ContainsFunc(t.Release.Components.Kinds(), func(c api.Component) bool { return c.Name() == owner }) {
-			facts["operands of "+owner] = "deployed"
+			facts[operandsFact+owner] = "deployed"
 		}
 	}
 	return facts, nil
+}
+
+// withoutModules leaves out what a module has a say in: its own object, and all of the DataScienceCluster's status but the
+// conditions of the other components. A stand-in for a module is always ready, so those tell nothing of the target.
+func (s state) withoutModules(components release.Components) state {
+	kept := maps.Clone(s)
+	dropKind := func(kind string) {
+		maps.DeleteFunc(kept, func(fact, _ string) bool { return strings.HasPrefix(fact, kind+" ") })
+	}
+	dropKind(api.DataScienceCluster.Kind)
+	for _, component := range components {
+		if component.Module {
+			dropKind(component.Kind)
+			delete(kept, operandsFact+component.Name())
+			continue
+		}
+		ready := api.DataScienceCluster.Kind + conditionFact + component.ReadyCondition()
+		if value, known := s[ready]; known {
+			kept[ready] = value
+		}
+	}
+	return kept
 }
 
 // difference describes the first fact on which two states differ, and names it; both are empty if there is none.

@@ -39,6 +39,7 @@ var inputs = map[string]func(draft){
 	"dashboard-neighbours":   addDashboardNeighbours,
 	"workbench-surroundings": addWorkbenchSurroundings,
 	"mlflow-gateway":         addMLflowGateway,
+	"evaluation-defaults":    addEvaluationDefaults,
 }
 
 // checkInputs refuses a description that names an input which does not exist.
@@ -92,6 +93,13 @@ func addOwnState(d draft) { d.spec[stateField] = d.component.StateIn(d.dsc) }
 func addDomain(d draft) {
 	if d.domain != "" {
 		d.spec["gateway"] = engine.Fields{"domain": d.domain}
+	}
+}
+
+// addEvaluationDefaults gives TrustyAI's CRD the place to fill them in, which the stanza may lack.
+func addEvaluationDefaults(d draft) {
+	if d.spec["eval"] == nil {
+		d.spec["eval"] = engine.Fields{"lmeval": engine.Fields{}}
 	}
 }
 
