@@ -61,10 +61,10 @@ Feature: The operator reads its surroundings
 
   @BOOT-7 @defect:BUG-9 @provisional @id:start-up-8
   Scenario: Components work in an unlabelled namespace of the user's choice
-    Given I create the DSCInitialization with spec {applicationsNamespace: team-plain}
+    When I create the DSCInitialization with spec {applicationsNamespace: team-plain}
     # In the product the defect shows here already.
-    And the DSCInitialization has condition "Available" True
-    And a platform with "ray" Managed
+    Then the DSCInitialization has condition "Available" True
+    Given a platform with "ray" Managed
     Then the Ray has condition "ProvisioningSucceeded" True
 
   @BOOT-8 @id:start-up-9
