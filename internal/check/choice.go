@@ -100,7 +100,7 @@ func byManifests(input Input) ([]subscription, Choice) {
 		subscriptions = apart
 	}
 	choice := bySubscriptions(subscriptions)
-	// Early access moves on with every build, so manifests that follow it may well be ahead of us.
+	// Early access moves on with every build, so manifests that follow it may well be for another.
 	if input.Searched && len(subscriptions) == 0 || onGuessedPlatform || choice.followsEarlyAccess {
 		choice = choice.orBestFit(input)
 	}

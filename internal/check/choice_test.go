@@ -96,7 +96,7 @@ func TestTheRestOfTheTreeSaysTheRelease(t *testing.T) {
 		{withComponent("v2", "dashboard"), []string{"stable"}, "2.25 rhoai"},
 		{withComponent("v1", "modelmeshserving"), nil, "~2.25 rhoai"},
 		{withComponent("v2", "dashbord"), nil, newest + " odh"},
-		{withComponent("v2", "ogx") + product("channel: beta"), nil, "~3.5 rhoai"},
+		{withComponent("v1", "modelmeshserving") + product("channel: beta"), nil, "~2.25 rhoai"},
 		{withComponent("v2", "ogx") + product("channel: stable-3.4"), []string{"stable-3.x"}, "3.4 rhoai"},
 	} {
 		input := inputOf(test.manifests)
