@@ -105,6 +105,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(runCommand(), upCommand(), checkCommand(), fuzzCommand(), benchCommand())
 	root.AddCommand(certifyCommand(), verifyCommand(), keygenCommand(), reportCommand())
 	root.AddCommand(stepsCommand(), releasesCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand())
+	root.AddCommand(targetCommand())
 	root.AddCommand(docsCommand(), suiteCommand())
 	return root
 }

@@ -98,6 +98,9 @@ func (in *installation) accounts() []string {
 	return names
 }
 
+// seeNamespaces is what OLM adds to the permissions of an operator that it installs for all namespaces.
+var seeNamespaces = rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"namespaces"}, Verbs: []string{"get", "list", "watch"}}
+
 func (in *installation) addPermissions() {
 	strategy := in.csv.Spec.InstallStrategy.StrategySpec
 	ownCondition := rbacv1.PolicyRule{
@@ -115,7 +118,6 @@ func (in *installation) addPermissions() {
 	for i, permission := range strategy.Permissions {
 		in.grant("Role", fmt.Sprint("own-", i), permission.ServiceAccountName, permission.Rules)
 		if in.everywhere {
-			seeNamespaces := rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"namespaces"}, Verbs: []string{"get", "list", "watch"}}
 			rules := append(slices.Clone(permission.Rules), seeNamespaces)
 			in.grant("ClusterRole", fmt.Sprint("everywhere-", i), permission.ServiceAccountName, rules)
 		}

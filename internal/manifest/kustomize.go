@@ -50,7 +50,7 @@ func Build(paths ...string) ([]Object, error) {
 func buildOne(path string) ([]Object, error) {
 	kustomization := KustomizationAt(path)
 	if kustomization == "" {
-		return Load(path)
+		return loadUnlessChart(path)
 	}
 	// kustomize would take some relative paths for the addresses of repositories.
 	root, err := filepath.Abs(filepath.Dir(kustomization))
@@ -71,6 +71,14 @@ func buildOne(path string) ([]Object, error) {
 		objects[i].Source = Document{File: kustomization}
 	}
 	return objects, nil
+}
+
+func loadUnlessChart(path string) ([]Object, error) {
+	_, err := os.Stat(filepath.Join(path, "Chart.yaml"))
+	if err == nil {
+		return nil, &Error{File: path, Message: "this is a Helm chart: give the output of helm template --include-crds"}
+	}
+	return Load(path)
 }
 
 // Kustomize builds the kustomization in the folder root. files must pass each file that it reads through ScreenFile.
