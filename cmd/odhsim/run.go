@@ -11,7 +11,7 @@ func runCommand() *cobra.Command {
 		Use:   "run [FEATURES...]",
 		Short: "Run the conformance suite, or your own features",
 		Long: "Run the built-in suite, or the given features: files or folders, each optionally followed by :LINE. " +
-			"A path that starts with builtin: is part of the built-in suite.",
+			"A path that starts with builtin: is part of the built-in suite. For a module, the default is builtin:module.",
 		Example: "  odhsim run --tags '@conversion and not @provisional'\n  odhsim run my.feature --target my-operator.yaml",
 	}
 	j := newJudgingJob(cmd)

@@ -175,13 +175,21 @@ func required(all []check, claim reports.Claim) []check {
 // Checks returns what a run must do to answer for a claim, apart from the campaign and the loads.
 func Checks(claim reports.Claim) ([]suite.Check, error) {
 	all, err := catalogue()
-	chosen := []suite.Check{suite.CRDCheck}
+	var chosen []suite.Check
+	if !isModule(claim) {
+		chosen = append(chosen, suite.CRDCheck)
+	}
 	for _, c := range required(all, claim) {
 		if len(c.scenario.Steps) > 0 {
 			chosen = append(chosen, suite.Check{Scenario: c.scenario})
 		}
 	}
 	return chosen, err
+}
+
+// isModule reports whether a claim is a module's, which needs no campaign and no loads.
+func isModule(claim reports.Claim) bool {
+	return slices.Equal(claim.Implements, []string{string(module)})
 }
 
 // waiverIn returns the reason for which a claim waives the check, by its ID or by its name.

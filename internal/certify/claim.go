@@ -14,6 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/bundle"
+	"github.com/odhsim/odhsim/internal/image"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/target"
 	"github.com/odhsim/odhsim/internal/testbed"
@@ -23,6 +25,9 @@ import (
 func CheckTarget(file *target.File) error {
 	if file.Cluster != nil {
 		return file.ErrorAt("cluster", "certification needs the simulator, so the target must have programs")
+	}
+	if len(file.Implements) == 0 && !file.IsModule() {
+		return file.ErrorAt("implements", "the target implements none of the projects and is no module, so there is nothing to certify")
 	}
 	if file.Release == "" {
 		return file.ErrorAt("name", "a target needs a release to be certified")
@@ -45,9 +50,11 @@ func CheckTarget(file *target.File) error {
 	return nil
 }
 
+const noContainers = "containers: none runs"
+
 // alwaysSimulated is what no certificate says anything about.
 var alwaysSimulated = []string{
-	"nodes, kubelets and accelerators", "containers: none runs", "OpenShift's APIs",
+	"nodes, kubelets and accelerators", noContainers, "OpenShift's APIs",
 	"prerequisite operators", "workload controllers", "the image registry",
 }
 
@@ -82,15 +89,34 @@ func NewClaim(ctx context.Context, cluster *testbed.Info, file *target.File, odh
 			claim.Setting.Simulated = append(claim.Setting.Simulated, "the controllers of "+string(project))
 		}
 	}
+	if cluster.Target.Module != nil {
+		claim.Implements = []string{string(module)}
+	}
 	err := addBinaries(&claim, file)
 	if err != nil {
 		return claim, fmt.Errorf("taking the digests of the programs: %w", err)
 	}
-	err = addCRDs(ctx, &claim, cluster.Client)
+	err = addCRDs(ctx, &claim, cluster.Client, cluster.Target.OwnCRDs)
 	if err != nil {
 		return claim, fmt.Errorf("taking the digests of the CRDs: %w", err)
 	}
 	return claim, nil
+}
+
+// AddShipped adds the digests of a target's images, and of its bundle, which may be nil.
+func AddShipped(claim *reports.Claim, images []*image.Image, installed *bundle.Bundle) {
+	if installed != nil {
+		claim.Bundle = map[string]string{installed.Name: installed.Digest}
+	}
+	if len(images) == 0 {
+		return
+	}
+	claim.Images = map[string]string{}
+	for _, given := range images {
+		claim.Images[given.Name] = given.Digest
+	}
+	simulated := claim.Setting.Simulated
+	simulated[slices.Index(simulated, noContainers)] = "containers, apart from those of the listed images"
 }
 
 func addBinaries(claim *reports.Claim, file *target.File) error {
@@ -117,16 +143,29 @@ func addBinaries(claim *reports.Claim, file *target.File) error {
 		// The reference is no less ours for running as a process.
 		claim.SelfTest = claim.SelfTest || digest == own
 	}
+	for _, given := range file.Images {
+		if given.Binary == "" {
+			continue
+		}
+		digest, err := fileDigest(given.Binary)
+		if err != nil {
+			return err
+		}
+		claim.Binaries[given.Name] = digest
+		claim.SelfTest = claim.SelfTest || digest == own
+	}
 	return nil
 }
 
-func addCRDs(ctx context.Context, claim *reports.Claim, c client.Reader) error {
-	claim.CRDs = map[string]string{}
+func addCRDs(ctx context.Context, claim *reports.Claim, c client.Reader, own []string) error {
+	names := slices.Clone(own)
 	for _, kind := range api.InScope {
-		if !slices.Contains(claim.Implements, string(api.ProjectOf(kind.Group))) {
-			continue
+		if slices.Contains(claim.Implements, string(api.ProjectOf(kind.Group))) {
+			names = append(names, api.CRDName(kind))
 		}
-		name := api.CRDName(kind)
+	}
+	claim.CRDs = map[string]string{}
+	for _, name := range names {
 		var crd apiextensionsv1.CustomResourceDefinition
 		err := c.Get(ctx, client.ObjectKey{Name: name}, &crd)
 		if client.IgnoreNotFound(err) != nil {

@@ -50,7 +50,7 @@ func TestAClaimCoversOnlyWhatTheTargetImplements(t *testing.T) {
 	g.Expect(claim.CRDs).To(And(HaveLen(1), HaveKey(api.CRDName(api.PreflightValidation))))
 
 	changed := reports.Claim{Implements: claim.Implements}
-	g.Expect(addCRDs(t.Context(), &changed, crdServer{version: "v2"})).To(Succeed())
+	g.Expect(addCRDs(t.Context(), &changed, crdServer{version: "v2"}, nil)).To(Succeed())
 	g.Expect(changed.CRDs).NotTo(Equal(claim.CRDs))
 }
 
@@ -66,8 +66,9 @@ func TestOdhsimAsAProcessIsStillASelfTest(t *testing.T) {
 }
 
 func TestCheckTarget(t *testing.T) {
+	platform := []api.Project{odh}
 	waiving := func(check string) target.File {
-		return target.File{Release: "1.0.0", Supports: Features, Waivers: []target.Waiver{{Check: check}}}
+		return target.File{Implements: platform, Release: "1.0.0", Supports: Features, Waivers: []target.Waiver{{Check: check}}}
 	}
 	g := NewWithT(t)
 	for _, name := range []string{"load/toggle", "Latency and load: toggle"} {
@@ -75,8 +76,9 @@ func TestCheckTarget(t *testing.T) {
 	}
 	for want, file := range map[string]target.File{
 		"needs the simulator":      {Cluster: &target.Cluster{}},
-		"needs a release":          {},
-		`unknown feature "magic"`:  {Release: "1.0.0", Supports: []string{"magic"}},
+		"nothing to certify":       {Release: "1.0.0"},
+		"needs a release":          {Implements: platform},
+		`unknown feature "magic"`:  {Implements: platform, Release: "1.0.0", Supports: []string{"magic"}},
 		`there is no check "typo"`: waiving("typo"),
 	} {
 		g.Expect(CheckTarget(&file)).To(MatchError(ContainSubstring(want)))

@@ -25,7 +25,7 @@ func notice(claim reports.Claim) string {
 func isWhole(result *reports.Result) bool {
 	ranToItsEnd := result.Incomplete == "" && result.Count(reports.Errored) == 0
 	fullCampaign := result.Campaign != nil && result.Campaign.Rounds >= CampaignRounds
-	return result.Claim != nil && result.Shard == nil && ranToItsEnd && fullCampaign
+	return result.Claim != nil && result.Shard == nil && ranToItsEnd && (fullCampaign || isModule(*result.Claim))
 }
 
 // Issue returns the certificate for a whole, complete result of certify.

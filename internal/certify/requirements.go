@@ -11,7 +11,7 @@ import (
 )
 
 // Profiles are in the order that reports use.
-var Profiles = []string{"platform", "conversion", "admission", "hardware", "preflight", "olm", "resilience", "latency"}
+var Profiles = []string{"platform", "conversion", "admission", "hardware", "preflight", "olm", "resilience", "latency", "module"}
 
 // Features are what a target can declare, to be judged on the extended requirements too.
 var Features = []string{"accelerators", "kueue", "monitoring", "driver-builds"}
@@ -33,6 +33,8 @@ const (
 	odh = api.ProjectODH
 	kmm = api.ProjectKMM
 	olm = api.ProjectOLM
+	// module is what a module operator implements. It is no project of the reference's.
+	module api.Project = "module"
 )
 
 // Requirements lists them all.
@@ -98,6 +100,10 @@ var Requirements = []Requirement{
 
 	{"platform-latency", "latency", odh, "", "", "odhsim's own limit"},
 	{"preflight-latency", "latency", kmm, "", "", "odhsim's own limit"},
+
+	{"module-status", "module", module, "", "module/status", "internal/controller/modules, in opendatahub-operator"},
+	{"module-removal", "module", module, "", "module/removal", "internal/controller/modules, in opendatahub-operator"},
+	{"module-resilience", "module", module, "", "module/resilience", "Kubernetes' API conventions"},
 }
 
 // WriteCatalogue writes the requirements as a page of the manual.

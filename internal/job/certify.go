@@ -56,6 +56,7 @@ func (j *Job) runCertification(ctx context.Context, cluster *simulated.Cluster, 
 	if err != nil {
 		return err
 	}
+	certify.AddShipped(&claim, cluster.Pods.Images, cluster.Bundle())
 	j.result.Claim = &claim
 	checks, err := certify.Checks(claim)
 	if err != nil {
@@ -64,7 +65,12 @@ func (j *Job) runCertification(ctx context.Context, cluster *simulated.Cluster, 
 	if err := j.runSuite(ctx, []testbed.Cluster{cluster}, j.Shard.shareOf(checks), suite.Runner{}); err != nil {
 		return err
 	}
-	if index, _ := j.Shard.position(); index == 0 {
+	// A module answers for its contract alone.
+	if cluster.Target.Module != nil {
+		return nil
+	}
+	index, _ := j.Shard.position()
+	if index == 0 {
 		if err := j.runLatencyChecks(ctx, cluster); err != nil {
 			return err
 		}

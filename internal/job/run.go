@@ -14,6 +14,7 @@ import (
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/suite"
+	"github.com/odhsim/odhsim/internal/target"
 	"github.com/odhsim/odhsim/internal/testbed"
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
@@ -43,11 +44,41 @@ func (j *Job) Run(ctx context.Context, options RunOptions) error {
 	if err := j.withdrawEarlierVerdict(); err != nil {
 		return err
 	}
-	checks, err := suite.Select(options.Paths, options.Tags)
+	paths, err := j.featuresFor(options)
+	if err != nil {
+		return err
+	}
+	checks, err := suite.Select(paths, options.Tags)
 	if err != nil {
 		return err
 	}
 	return j.runChecks(ctx, j.Shard.shareOf(checks), options)
+}
+
+// featuresFor keeps a run that names no scenarios from passing a target for what the reference does beside it.
+func (j *Job) featuresFor(options RunOptions) ([]string, error) {
+	file := j.ownTarget()
+	if file == nil || len(options.Paths) > 0 || options.Tags != "" {
+		return options.Paths, nil
+	}
+	if !file.IsModule() {
+		const nothingToRun = "the target implements none of the projects and is no module, so no built-in scenario is about it: " +
+			"give features of your own"
+		return nil, file.ErrorAt("implements", nothingToRun)
+	}
+	return []string{suite.BuiltIn + "module"}, nil
+}
+
+// ownTarget returns the target's file if it implements none of the projects. One that cannot be read is reported when it is started.
+func (j *Job) ownTarget() *target.File {
+	if j.Settings.Target == "" {
+		return nil
+	}
+	file, err := target.Load(j.Settings.Target)
+	if err != nil || len(file.Implements) > 0 {
+		return nil
+	}
+	return file
 }
 
 func (j *Job) runChecks(ctx context.Context, checks []suite.Check, options RunOptions) error {

@@ -25,6 +25,9 @@ type Claim struct {
 	// Binaries and CRDs hold digests, by name.
 	Binaries map[string]string `json:"binaries"`
 	CRDs     map[string]string `json:"crds"`
+	// Images and Bundle do too, for a target that has them.
+	Images map[string]string `json:"images,omitempty"`
+	Bundle map[string]string `json:"bundle,omitempty"`
 	// Waivers hold reasons, by check.
 	Waivers map[string]string `json:"waivers,omitempty"`
 

@@ -41,6 +41,7 @@ func Vocabulary() []Group {
 		{"Nodes and pods", fleetSteps},
 		{"Profiles and workloads", workloadSteps},
 		{"Kernel modules", preflightSteps},
+		{"Modules of the platform", moduleSteps},
 		{"Replaying a finding", invariantSteps},
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/fleet"
 	"github.com/odhsim/odhsim/internal/invariants"
 	"github.com/odhsim/odhsim/internal/mutation"
@@ -19,6 +20,8 @@ type simulator struct {
 	registry       imageRegistry
 	setTimers      func(simulated.Timers)
 	checkInvariant func(context.Context, invariants.Invariant, *schemas.Kind, mutation.Sequence) (invariants.Outcome, error)
+	// observeTarget shows each of the target's own requests to a function, until it is stopped.
+	observeTarget func(func(controlplane.Request)) (stop func())
 }
 
 // nodes is what steps may do to the simulated fleet.
@@ -45,5 +48,11 @@ func newSimulator(cluster *simulated.Cluster) *simulator {
 	check := func(ctx context.Context, i invariants.Invariant, kind *schemas.Kind, writes mutation.Sequence) (invariants.Outcome, error) {
 		return i.Check(ctx, cluster, kind, writes)
 	}
-	return &simulator{fleet: cluster.Fleet, registry: cluster.Registry, setTimers: cluster.SetTimers, checkInvariant: check}
+	return &simulator{
+		fleet:          cluster.Fleet,
+		registry:       cluster.Registry,
+		setTimers:      cluster.SetTimers,
+		checkInvariant: check,
+		observeTarget:  cluster.ObserveTarget,
+	}
 }

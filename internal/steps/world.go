@@ -41,6 +41,7 @@ type World struct {
 	unjudged  bool
 	images    map[string]*registry.Image
 	recording *recording
+	module    *moduleRun
 
 	// written holds the facts of all the scenario's writes, and lastWritten those of the last.
 	written, lastWritten []defects.Fact
@@ -155,5 +156,6 @@ func (w *World) Finish() error {
 // Close undoes the scenario.
 func (w *World) Close(ctx context.Context) error {
 	w.stopRecording()
+	w.stopWatchingModule()
 	return w.Session.Close(ctx)
 }

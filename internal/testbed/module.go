@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/odhsim/odhsim/internal/api"
 )
@@ -25,7 +26,12 @@ func (s *Session) PrepareForModule(ctx context.Context) error {
 		return fmt.Errorf("initializing the platform: %w", err)
 	}
 	config := api.ModuleConfig(s.Target.Module.CRD.Spec.Names.Kind, s.Target.Flavour.ApplicationsNamespace, s.PlatformRelease)
-	if err := s.Do(ctx, Request{Verb: Apply, Object: config}).Err; err != nil {
+	// The module may have brought the ConfigMap itself, with settings of its own.
+	err := s.Do(ctx, Request{Verb: Patch, Object: config}).Err
+	if apierrors.IsNotFound(err) {
+		err = s.Do(ctx, Request{Verb: Create, Object: config}).Err
+	}
+	if err != nil {
 		return fmt.Errorf("giving the module the platform's version: %w", err)
 	}
 	return nil

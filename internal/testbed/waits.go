@@ -45,6 +45,8 @@ const (
 	GivingUp Silence = 3
 	// SlowStart allows for a target that has only just started, or is about to retry, and so is silent before it gets to work.
 	SlowStart Silence = 5
+	// resting is how long a target is watched for writes that nothing has asked for. By default it outlasts a timer of 30 seconds.
+	resting Silence = 16
 )
 
 const (
@@ -86,6 +88,9 @@ type Activity interface {
 func (s *Session) WaitForSilence(ctx context.Context, silence Silence) error {
 	return s.waitForSilenceOf(ctx, s.lengthOf(silence))
 }
+
+// RestingTime is how long a target must write nothing to count as being at rest.
+func (s *Session) RestingTime() time.Duration { return s.lengthOf(resting) }
 
 func (s *Session) lengthOf(silence Silence) time.Duration {
 	return time.Duration(float64(silence) * float64(s.Target.Settle))
@@ -142,8 +147,13 @@ func (s *Session) WaitUntilIdle(ctx context.Context) error {
 
 // WaitUntilSteady waits until the target is idle and the pods that it asked for are ready. An idle target may only be waiting for those.
 func (s *Session) WaitUntilSteady(ctx context.Context) error {
+	if len(s.Target.OwnCRDs) > 0 {
+		// Such a target's Deployments have no label that is known, and may rightly stay unavailable.
+		_, err := s.waitUntilIdleWatching(ctx, await.Query{Kind: api.Deployment})
+		return err
+	}
 	for {
-		available, err := s.waitUntilIdleWatchingOperands(ctx)
+		available, err := s.waitUntilIdleWatching(ctx, Operands)
 		if err != nil {
 			return err
 		}
@@ -156,14 +166,14 @@ func (s *Session) WaitUntilSteady(ctx context.Context) error {
 	}
 }
 
-// waitUntilIdleWatchingOperands counts a change of an operand as work, since the target has yet to answer it.
+// waitUntilIdleWatching counts a change of an operand as work, since the target has yet to answer it.
 // It reports whether they were all available when they last changed.
-func (s *Session) waitUntilIdleWatchingOperands(ctx context.Context) (available bool, err error) {
+func (s *Session) waitUntilIdleWatching(ctx context.Context, operands await.Query) (available bool, err error) {
 	watching, stop := context.WithCancel(ctx)
 	available = true
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
-		_ = await.Until(watching, s.Client, Operands, func(deployments []unstructured.Unstructured) error {
+		_ = await.Until(watching, s.Client, operands, func(deployments []unstructured.Unstructured) error {
 			available = Available(deployments) == nil
 			s.activity.NoteWork()
 			return errKeepWatching

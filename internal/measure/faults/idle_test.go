@@ -116,7 +116,8 @@ var awaitsTheOperator = regexp.MustCompile(`^(a (ready )?platform|a DSCInitializ
 func TestATargetThatDoesNothingPassesOnlyWhatItsCRDsDecide(t *testing.T) {
 	cluster := startIdle(t, func(*apiextensionsv1.CustomResourceDefinition) {})
 	for _, requirement := range certify.Requirements {
-		if requirement.File == "" {
+		// A module's checks are seen to fail in cmd/odhsim/blackbox.
+		if requirement.File == "" || requirement.Profile == "module" {
 			continue
 		}
 		for _, scenario := range scenariosOf(t, requirement, "@schema and not @defect:BUG-3") {

@@ -84,6 +84,8 @@ type Cluster struct {
 	openShift openshift.Release
 	switches  *defects.Switches
 	timers    atomic.Pointer[Timers]
+	// firstCRDs are those that the cluster started with.
+	firstCRDs []*apiextensionsv1.CustomResourceDefinition
 	// spareNamespaces are those that sessions have made and emptied.
 	spareNamespaces sync.Map
 	// twin is the second cluster that ReferenceTwin starts.

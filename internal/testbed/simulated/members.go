@@ -133,6 +133,7 @@ func (c *Cluster) installCRDs(ctx context.Context, members []member) error {
 			crds = append(crds, crd)
 		}
 	}
+	c.firstCRDs = crds
 	return install.CRDs(ctx, c.Client, c.Config, crds...)
 }
 

@@ -3,6 +3,7 @@ package simulated
 import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
@@ -53,6 +54,15 @@ func (c *Cluster) refuseKnownModule(crd *apiextensionsv1.CustomResourceDefinitio
 		}
 	}
 	return nil
+}
+
+// ObserveTarget calls observe for each of the target's own requests, until stop is called. It must return quickly.
+func (c *Cluster) ObserveTarget(observe func(controlplane.Request)) (stop func()) {
+	return c.Plane.Audit.Observe(func(request controlplane.Request) {
+		if c.Operators.IsFromTarget(request) {
+			observe(request)
+		}
+	})
 }
 
 // referenceRelease is what the reference plays: the chosen release, less the component that the target replaces.

@@ -17,7 +17,6 @@ import (
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
-	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/install"
 	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/openshift"
@@ -101,16 +100,6 @@ func (s *shipped) applyOne(ctx context.Context, written *unstructured.Unstructur
 		return err
 	}
 	return install.Objects(ctx, c, obj)
-}
-
-// users returns the names under which the target's pods make requests.
-func (s *shipped) users() []string {
-	var users []string
-	for _, deployment := range s.Deployments {
-		account := api.Text(deployment, "spec", "template", "spec", "serviceAccountName")
-		users = append(users, controlplane.ServiceAccountUser(deployment.GetNamespace(), cmp.Or(account, "default")))
-	}
-	return users
 }
 
 func (s *shipped) awaitDeployments(ctx context.Context) error {

@@ -32,6 +32,8 @@ type undoer struct {
 	wrote bool
 	// byOperators are the requests with which the operators created objects.
 	byOperators []controlplane.Request
+	// deletedCRDs names those that the operators have deleted.
+	deletedCRDs []string
 	// originals are objects from before the session, as they were before it changed them.
 	originals []*unstructured.Unstructured
 	saved     map[types.UID]bool
@@ -39,7 +41,10 @@ type undoer struct {
 
 func (c *Cluster) newUndoer(s *testbed.Session) testbed.Undoer {
 	u := &undoer{Session: s, cluster: c, began: time.Now(), saved: map[types.UID]bool{}}
-	u.stopObserving = c.Plane.Audit.Observe(u.noteCreation)
+	u.stopObserving = c.Plane.Audit.Observe(func(request controlplane.Request) {
+		u.noteCreation(request)
+		u.noteCRDDeletion(request)
+	})
 	return u
 }
 
@@ -108,6 +113,9 @@ func (u *undoer) Undo(ctx context.Context) error {
 	}
 	if u.wrote {
 		if err := u.sweep(ctx); err != nil {
+			return err
+		}
+		if err := u.restoreCRDs(ctx); err != nil {
 			return err
 		}
 		if err := await.Until(ctx, u.Client, await.Query{Kind: api.Pod, Namespace: u.Namespace}, await.Gone); err != nil {

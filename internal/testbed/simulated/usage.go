@@ -37,9 +37,6 @@ func (o *Operators) targetIsReference() bool { return o.cluster.Target.Kind == t
 
 // IsFromTarget reports whether a request is the target's own, and not that of a reference that runs beside it.
 func (o *Operators) IsFromTarget(request controlplane.Request) bool {
-	if o.shipped != nil && slices.Contains(o.shipped.users(), request.User) {
-		return true
-	}
 	isSender := func(p *target.Process) bool { return strings.HasSuffix(request.User, ":"+p.Name) }
 	return o.targetIsReference() || slices.ContainsFunc(o.programs, isSender) || o.cluster.Pods.RunsAs(request.User)
 }

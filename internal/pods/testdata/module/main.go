@@ -10,6 +10,8 @@ import (
 var commands = map[string]func(args []string) error{
 	// serve answers probes and webhooks until it is told to stop.
 	"serve": serve,
+	// operate is a module's operator.
+	"operate": operate,
 	// write takes a path and a text.
 	"write": func(args []string) error { return os.WriteFile(args[0], []byte(args[1]), 0o644) },
 	// find fails unless a path exists.
