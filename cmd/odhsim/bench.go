@@ -19,7 +19,7 @@ func benchCommand() *cobra.Command {
 		Use:   "bench [LOADS...]",
 		Short: "Measure reconcile latency and load, against a reference",
 		Long: "Measure loads on the target, and fail on a significant regression against the other side. " +
-			"The loads are:\n" + loads.String(),
+			"A load is a file of your own, or one of:\n" + loads.String(),
 		Example: "  odhsim bench --target new.yaml --against last-release.yaml\n" +
 			"  odhsim bench ca-bundle --scale 10 --against baseline/result.json",
 	}

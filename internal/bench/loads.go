@@ -21,7 +21,8 @@ type (
 // A Load is one kind of work to measure.
 type Load struct {
 	Name, About string
-	Project     api.Project
+	// Project is empty for a load from a file.
+	Project api.Project
 	// Size is how many namespaces, workloads, Modules or requests it has by default; 1 if it cannot be scaled.
 	Size int
 	// Deploys is set if the work depends on the components' manifests, for which the reference has stand-ins.
@@ -82,7 +83,7 @@ var Loads = []Load{
 	},
 }
 
-// Named returns the loads with these names, or all of them if there are none.
+// Named returns the loads with these names or in these files, or all the built-in ones if there are none.
 func Named(names ...string) ([]Load, error) {
 	var chosen []Load
 	var known []string
@@ -93,9 +94,20 @@ func Named(names ...string) ([]Load, error) {
 		}
 	}
 	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("unknown load %q: choose from %s", name, strings.Join(known, ", "))
+		if slices.Contains(known, name) {
+			continue
 		}
+		if !isFile(name) {
+			return nil, fmt.Errorf("unknown load %q: choose from %s, or give a file", name, strings.Join(known, ", "))
+		}
+		load, err := fromFile(name)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(chosen, func(other Load) bool { return other.Name == load.Name }) {
+			return nil, fmt.Errorf("%s: another load is called %s too", name, load.Name)
+		}
+		chosen = append(chosen, load)
 	}
 	return chosen, nil
 }
@@ -105,7 +117,7 @@ func (l Load) ID() string { return "load/" + l.Name }
 
 // appliesTo reports whether the target implements the project that does this load's work.
 func (l Load) appliesTo(target testbed.Target) bool {
-	return target.Kind == testbed.Reference || slices.Contains(target.Implements, l.Project)
+	return l.Project == "" || target.Kind == testbed.Reference || slices.Contains(target.Implements, l.Project)
 }
 
 // scaledSize multiplies the size of a load that has one. A scale of 0 means 1.

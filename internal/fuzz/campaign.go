@@ -47,6 +47,8 @@ type subject struct {
 	kind, twin *schemas.Kind
 	// name is what reports call it: its kind, with the group if another subject has the same kind.
 	name string
+	// own is set for a kind of a target that implements none of the projects.
+	own bool
 }
 
 // schemaOnly reports whether the CRD is one of the user's, which no webhook or controller stands behind.
@@ -144,6 +146,7 @@ func (c *campaign) setSubjects(crds []*apiextensionsv1.CustomResourceDefinition,
 				return fmt.Errorf("compiling the schemas of %s: %w", crd.Name, err)
 			}
 			s.kind = served
+			s.own = slices.Contains(c.cluster.Target.OwnCRDs, crd.Name)
 		}
 		hasSameKind := func(other *apiextensionsv1.CustomResourceDefinition) bool {
 			return other != crd && other.Spec.Names.Kind == s.name
@@ -167,15 +170,21 @@ func (c *campaign) crdsUnderTest(ctx context.Context) ([]*apiextensionsv1.Custom
 	if c.CRDs != nil {
 		return c.CRDs, nil
 	}
-	var crds []*apiextensionsv1.CustomResourceDefinition
+	names := slices.Clone(c.cluster.Target.OwnCRDs)
 	for _, kind := range api.InScope {
 		// What our reference does beside a target is no finding about that target.
-		if c.cluster.Target.Kind != testbed.Reference && !slices.Contains(c.cluster.Target.Implements, api.ProjectOf(kind.Group)) {
-			continue
+		if c.cluster.Target.Kind == testbed.Reference || slices.Contains(c.cluster.Target.Implements, api.ProjectOf(kind.Group)) {
+			names = append(names, api.CRDName(kind))
 		}
+	}
+	if len(names) == 0 {
+		return nil, errors.New("the target has no CRD, so there is nothing to mutate")
+	}
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	for _, name := range names {
 		crd := &apiextensionsv1.CustomResourceDefinition{}
-		if err := c.cluster.Client.Get(ctx, client.ObjectKey{Name: api.CRDName(kind)}, crd); err != nil {
-			return nil, fmt.Errorf("reading the CRD of %s: %w", kind.Kind, err)
+		if err := c.cluster.Client.Get(ctx, client.ObjectKey{Name: name}, crd); err != nil {
+			return nil, fmt.Errorf("reading the CRD %s: %w", name, err)
 		}
 		crds = append(crds, crd)
 	}

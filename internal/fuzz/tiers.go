@@ -44,6 +44,9 @@ func (c *campaign) stages() []stage {
 }
 
 func (s subject) isReconciled() bool {
+	if s.own {
+		return reportsConditions(s.kind)
+	}
 	kind := s.kind.Stored.GVK.GroupKind()
 	return kind == api.DataScienceCluster.GroupKind() || kind == api.DSCInitialization.GroupKind()
 }
@@ -88,10 +91,15 @@ func (c *campaign) slowInvariants() []invariants.Invariant {
 		invariants.TransitionTimes, invariants.Reconciles, invariants.SameEnd,
 		invariants.Rollback, invariants.Restarts, invariants.APIErrors,
 	}
-	if c.cluster.Target.Kind == testbed.Process || c.EveryInvariant {
+	if c.comparesWithReference() || c.EveryInvariant {
 		slow = append(slow, invariants.LikeReference)
 	}
 	return slow
+}
+
+// comparesWithReference is false for a target's own kinds, which the reference does not have.
+func (c *campaign) comparesWithReference() bool {
+	return c.cluster.Target.Kind == testbed.Process && len(c.cluster.Target.OwnCRDs) == 0
 }
 
 // turnsIn returns the slow invariants whose turn it is in a round.
@@ -103,7 +111,7 @@ func (c *campaign) turnsIn(round int) []invariants.Invariant {
 		invariants.Reconciles, invariants.SameEnd, invariants.Rollback, invariants.Reconciles,
 		invariants.Restarts, invariants.SameEnd, invariants.APIErrors,
 	}
-	if c.cluster.Target.Kind == testbed.Process {
+	if c.comparesWithReference() {
 		turns = slices.Insert(turns, 1, invariants.LikeReference, invariants.LikeReference)
 	}
 	if round%len(turns) == 0 {
@@ -172,6 +180,9 @@ func (c *campaign) storedWrites(ctx context.Context, round int) error {
 	for _, s := range c.subjects {
 		g := c.generator(round, "stored writes", s.kind.Stored.GVK)
 		for _, j := range storedJobs(ctx, g, s) {
+			if s.own && asksForManyPods(s.kind, j.sequence) {
+				continue
+			}
 			if _, err := c.checkIfReadable(ctx, j); err != nil {
 				return err
 			}
@@ -217,7 +228,7 @@ func storedJobs(ctx context.Context, g *mutation.Generator, s subject) []job {
 	return jobs
 }
 
-// reconciled checks, for each kind that the platform reconciles, one chain of edits for each invariant whose turn it is.
+// reconciled checks, for each kind that the target reconciles, one chain of edits for each invariant whose turn it is.
 func (c *campaign) reconciled(ctx context.Context, round int) error {
 	for _, s := range c.subjects {
 		if !s.isReconciled() {
@@ -243,7 +254,11 @@ func (c *campaign) checkOneChain(ctx context.Context, g *mutation.Generator, s s
 		edits = 0
 	}
 	for range drawsPerChain {
-		judged, err := c.checkIfReadable(ctx, job{s, invariant, g.Chain(ctx, s.kind, edits)})
+		chain := g.Chain(ctx, s.kind, edits)
+		if s.own && asksForManyPods(s.kind, chain) {
+			continue
+		}
+		judged, err := c.checkIfReadable(ctx, job{s, invariant, chain})
 		if judged || err != nil {
 			return err
 		}

@@ -24,12 +24,16 @@ import (
 // ErrNoPlatform means that a DataScienceCluster cannot be tried, whatever its spec.
 var ErrNoPlatform = errors.New("a plain DSCInitialization does not become Ready")
 
-// initializePlatform gives a DataScienceCluster the DSCInitialization that it needs.
+// initializePlatform gives a DataScienceCluster, or a module's object, the DSCInitialization that it needs.
 func (t *trial) initializePlatform(ctx context.Context) error {
-	if t.kind.Stored.GVK.Kind != api.DataScienceCluster.Kind {
-		return nil
+	var err error
+	switch {
+	case t.kind.Stored.GVK.Kind == api.DataScienceCluster.Kind:
+		err = t.Initialize(ctx, fields{})
+	case t.isOwnKind() && t.Target.Module != nil:
+		err = t.PrepareForModule(ctx)
 	}
-	if err := t.Initialize(ctx, fields{}); err != nil {
+	if err != nil {
 		return fmt.Errorf("%w: %w", ErrNoPlatform, err)
 	}
 	return nil
@@ -74,13 +78,18 @@ func reconciles(ctx context.Context, t *trial, sequence mutation.Sequence) error
 	})
 	defer stopObserving()
 	t.Log.Reset()
+	newDeployments := t.watchNewDeployments()
 	obj, err := t.reconcile(ctx, sequence, func() error { return t.checkStatus(ctx) })
+	deployments := newDeployments()
 	for what, user := range denied.Range {
 		t.noteViolation(fmt.Sprint("denied ", what), "", "RBAC does not let %s %s", user, what)
 	}
 	_, panicReport, panicked := strings.Cut(t.Log.String(), "Observed a panic")
 	if panicked {
 		t.noteViolation("panic", "", "the target panicked: %.200s", panicReport)
+	}
+	if obj != nil && t.isOwnKind() {
+		return t.checkOwnRemoval(ctx, obj, deployments)
 	}
 	if obj == nil || obj.GetKind() != api.DataScienceCluster.Kind {
 		return err

@@ -37,6 +37,9 @@ func (s state) hasConditions() bool {
 }
 
 func (t *trial) currentState(ctx context.Context) (state, error) {
+	if t.isOwnKind() {
+		return t.ownState(ctx)
+	}
 	kinds := []schema.GroupVersionKind{api.DSCInitialization, api.Monitoring}
 	if t.kind.Stored.GVK.Kind == api.DataScienceCluster.Kind {
 		kinds = []schema.GroupVersionKind{api.DataScienceCluster}

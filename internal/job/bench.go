@@ -21,7 +21,7 @@ const (
 
 // BenchOptions say what to measure, and what to compare it with.
 type BenchOptions struct {
-	// Loads are names; by default all are measured.
+	// Loads are names or files; by default all the built-in ones are measured.
 	Loads []string
 	// Against is "reference", "none", a target file, or a stored result. By default it is the reference, unless that is the target.
 	Against          string
@@ -42,7 +42,8 @@ func (j *Job) Bench(ctx context.Context, given BenchOptions) error {
 		return err
 	}
 	against := given.Against
-	if against == "" && j.Settings.Target != "" {
+	// The reference has none of the kinds of a target that implements no project.
+	if against == "" && j.Settings.Target != "" && j.ownTarget() == nil {
 		against = againstReference
 	}
 	otherTarget := ""
@@ -70,7 +71,7 @@ func (j *Job) Bench(ctx context.Context, given BenchOptions) error {
 		if err := j.runBench(ctx, cluster, options); err != nil || len(j.result.Cases) > 0 {
 			return err
 		}
-		return errors.New("none of these loads is about a project that the target implements")
+		return errors.New("none of these loads is about a project that the target implements: give a load file of your own")
 	}, j.printText)
 }
 

@@ -1,0 +1,2 @@
+namespace: example-system
+resources: [operator.yaml]
