@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/repository"
@@ -15,10 +13,6 @@ import (
 
 // An Input is the manifests that go to one cluster.
 type Input = repository.Cluster
-
-func hasKind(objects []manifest.Object, kind schema.GroupVersionKind) bool {
-	return slices.ContainsFunc(objects, func(obj manifest.Object) bool { return kindOf(obj) == kind.GroupKind() })
-}
 
 // countUnchecked counts by kind the objects that get no verdict, and the documents that are no objects.
 func countUnchecked(input Input, getsVerdict func(manifest.Object) bool) map[string]int {
