@@ -43,7 +43,7 @@ func addSimulatorFlags(cmd *cobra.Command, s *job.Settings) {
 	s.Flags.StringVar(&s.Defects, "defects", "known", "the reference's defects: known, none, or `IDs` separated by commas")
 	s.Flags.StringVar(&s.Flavour, "flavour", "", "odh or rhoai; by default odh, unless the release is modelled as rhoai only")
 	s.Flags.StringVar(&s.Fleet, "fleet", fleet.DefaultPreset, "a fleet file, the output of kubectl get nodes -o yaml, or one of "+fleets)
-	s.Flags.StringSliceVar(&s.Prerequisites, "operators", nil, "prerequisite operators to mark as installed, such as jobset,kueue")
+	s.Flags.StringSliceVar(&s.Prerequisites, "operators", nil, "prerequisite operators to install, such as jobset,kueue")
 	s.Flags.StringVar(&s.OpenShift, "openshift", "",
 		"`version` of OpenShift: one of "+versions+"; by default the nearest to the release's, or that of --assets")
 	s.Flags.StringVar(&s.Assets, "assets", "", "`folder` with other control plane binaries, for another Kubernetes version")

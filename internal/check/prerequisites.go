@@ -8,19 +8,26 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/catalog"
 	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
 
-// subscribe does what OLM would with a Subscription to an operator that the platform needs.
+// subscribe has OLM install an operator that the platform needs, in the version of the Subscription's channel.
+// It goes in the operator's usual namespace and needs no approval, since the input may not show who sees to either.
 func (c *checker) subscribe(ctx context.Context, subscription manifest.Object) error {
-	name := api.Text(subscription.Unstructured, "spec", "name")
-	prerequisite, unknown := openshift.PrerequisiteNamed(name)
-	if unknown != nil {
-		return nil //nolint:nilerr // Most operators are nothing to the platform.
+	offer, known := catalog.Offer(api.Text(subscription.Unstructured, "spec", "name"))
+	if !known {
+		// Most operators are nothing to the platform.
+		return nil
 	}
+	prerequisite := catalog.InChannel(offer, api.Text(subscription.Unstructured, "spec", "channel"))
 	c.note("%s counts as installed, since the input subscribes to it", prerequisite.Name)
+	installed, err := catalog.InstalledCSV(ctx, c.Client, prerequisite)
+	if err != nil || installed != "" {
+		return err
+	}
 	// Creating the CRDs through the session has them go with it.
 	for _, crd := range prerequisite.CRDs() {
 		obj := &unstructured.Unstructured{}

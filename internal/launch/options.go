@@ -34,7 +34,7 @@ type Options struct {
 	Defects string
 	// Fleet is a preset or a file; the default is "cpu".
 	Fleet string
-	// Prerequisites names other operators to mark as installed; the default is none.
+	// Prerequisites names other operators to install; the default is none.
 	Prerequisites []string
 	// Timeout replaces the time that the target has to meet an expectation.
 	Timeout time.Duration

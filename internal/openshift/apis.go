@@ -15,7 +15,7 @@ import (
 	"github.com/odhsim/odhsim/internal/release"
 )
 
-// An API is a kind that belongs to another project. Only the workloads have a closed schema, and a controller.
+// An API is a kind that belongs to another project. Only the workloads have a closed schema.
 type API struct {
 	// APIVersion ends in one or more versions, separated by commas; the first is stored.
 	APIVersion string
@@ -29,6 +29,12 @@ const (
 	namespaced = apiextensionsv1.NamespaceScoped
 )
 
+// The platform reads these even where the operators that own them are not installed.
+var (
+	jobSetOperator = API{"operator.openshift.io/v1", "JobSetOperator", "jobsetoperators", cluster}
+	kueueOperator  = API{"kueue.openshift.io/v1", "Kueue", "kueues", cluster}
+)
+
 // Facade lists the APIs that every simulated cluster serves.
 var Facade = []API{
 	{"config.openshift.io/v1", "APIServer", "apiservers", cluster},
@@ -39,7 +45,7 @@ var Facade = []API{
 	{"config.openshift.io/v1", "Ingress", "ingresses", cluster},
 	{"config.openshift.io/v1", "Proxy", "proxies", cluster},
 	{"operator.openshift.io/v1", "IngressController", "ingresscontrollers", namespaced},
-	{"operator.openshift.io/v1", "JobSetOperator", "jobsetoperators", cluster},
+	jobSetOperator,
 	{"route.openshift.io/v1", "Route", "routes", namespaced},
 	{"template.openshift.io/v1", "Template", "templates", namespaced},
 	{"image.openshift.io/v1", "ImageStream", "imagestreams", namespaced},
@@ -57,7 +63,7 @@ var Facade = []API{
 	{"gateway.networking.k8s.io/v1", "GatewayClass", "gatewayclasses", cluster},
 	{"gateway.networking.k8s.io/v1", "HTTPRoute", "httproutes", namespaced},
 	{"jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets", namespaced},
-	{"kueue.openshift.io/v1", "Kueue", "kueues", cluster},
+	kueueOperator,
 	{"kueue.x-k8s.io/v1beta1", "ClusterQueue", "clusterqueues", cluster},
 	{"kueue.x-k8s.io/v1beta1", "LocalQueue", "localqueues", namespaced},
 	{"kueue.x-k8s.io/v1beta1", "ResourceFlavor", "resourceflavors", cluster},
@@ -115,7 +121,7 @@ var shortNames = map[string][]string{"InferenceService": {"isvc"}, "LLMInference
 func (a API) CRD() *apiextensionsv1.CustomResourceDefinition {
 	group, versions, _ := strings.Cut(a.APIVersion, "/")
 	names := apiextensionsv1.CustomResourceDefinitionNames{Kind: a.Kind, Plural: a.Plural, ShortNames: shortNames[a.Kind]}
-	content := &jsonSchema{Type: "object", XPreserveUnknownFields: new(true)}
+	content := a.openSchema()
 	crd := &apiextensionsv1.CustomResourceDefinition{
 		TypeMeta:   metav1.TypeMeta{APIVersion: api.CRD.GroupVersion().String(), Kind: api.CRD.Kind},
 		ObjectMeta: metav1.ObjectMeta{Name: a.CRDName()},

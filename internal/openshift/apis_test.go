@@ -1,6 +1,7 @@
 package openshift
 
 import (
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -13,7 +14,11 @@ import (
 func TestEveryCRDHasItsOwnNameAndOneStoredVersion(t *testing.T) {
 	all := append([]*apiextensionsv1.CustomResourceDefinition{}, CRDs(release.Baseline())...)
 	for _, prerequisite := range Prerequisites {
-		all = append(all, prerequisite.CRDs()...)
+		for _, owned := range prerequisite.APIs {
+			if !slices.Contains(Facade, owned) {
+				all = append(all, owned.CRD())
+			}
+		}
 	}
 	seen := map[string]bool{}
 	for _, crd := range all {
@@ -40,20 +45,19 @@ func TestAGroupTellsKindsOfOneNameApart(t *testing.T) {
 
 func TestAPrerequisiteIsFoundByAnyOfItsNames(t *testing.T) {
 	g := NewWithT(t)
-	for name, condition := range map[string]string{
-		"jobset-operator": "jobset-operator.v1.0.0",
-		"jobset":          "jobset-operator.v1.0.0",
-		"job-set@v2.1.0":  "jobset-operator.v2.1.0",
+	for name, csv := range map[string]string{
+		"jobset-operator":        "jobset-operator.v1.0.0",
+		"jobset":                 "jobset-operator.v1.0.0",
+		"job-set@v2.1.0":         "jobset-operator.v2.1.0",
+		"kueue@1.1":              "kueue-operator.v1.1.0",
+		"openshift-cert-manager": "cert-manager-operator.v1.18.0",
 	} {
 		prerequisite, err := PrerequisiteNamed(name)
 		g.Expect(err).NotTo(HaveOccurred())
-		var names []string
-		for _, obj := range prerequisite.Objects() {
-			names = append(names, obj.GetName())
-		}
-		g.Expect(names).To(Equal([]string{condition, "jobset-operator", "cluster"}))
+		g.Expect(prerequisite.CSVName()).To(Equal(csv))
 	}
 	g.Expect(PrerequisiteNamed("other")).Error().To(MatchError(ContainSubstring("choose from jobset-operator, ")))
+	g.Expect(PrerequisiteNamed("kueue@new")).Error().To(MatchError(`"new" is no version of kueue-operator: give one such as 1.2.0`))
 }
 
 func TestABinaryServesReleasesUpToThreeMinorsBack(t *testing.T) {

@@ -43,7 +43,7 @@ var platformSteps = []Step{
 	},
 	{
 		Phrase:    "the {operators:list} (operator is|operators are) installed",
-		Meaning:   "Marks prerequisite operators as installed, and serves their APIs. A version may follow an @",
+		Meaning:   "Subscribes to prerequisite operators, and waits until OLM has installed them. A version may follow an @",
 		Example:   `the "jobset" and "kueue@1.1.0" operators are installed`,
 		Simulated: true,
 		run:       installOperators,

@@ -3,12 +3,13 @@ package testbed
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
-	"github.com/odhsim/odhsim/internal/install"
+	"github.com/odhsim/odhsim/internal/catalog"
 	"github.com/odhsim/odhsim/internal/openshift"
 )
 
@@ -39,15 +40,23 @@ func (s *Session) AwaitInitialization(ctx context.Context) error {
 	}))
 }
 
-// Install marks a prerequisite operator as installed. As with OLM, its CRDs stay when it goes.
+// Install subscribes to a prerequisite operator, unless the cluster has it, and waits until OLM has installed it.
+// Close uninstalls it. As with OLM, its CRDs stay.
 func (s *Session) Install(ctx context.Context, prerequisite openshift.Prerequisite) error {
-	if err := install.CRDs(ctx, s.Client, s.Config, prerequisite.CRDs()...); err != nil {
+	installed, err := catalog.InstalledCSV(ctx, s.Client, prerequisite)
+	if err != nil {
 		return err
 	}
-	for _, obj := range prerequisite.Objects() {
-		if err := s.Do(ctx, Request{Verb: Apply, Object: obj}).Err; err != nil {
-			return err
-		}
+	if installed != "" && installed != prerequisite.CSVName() {
+		return Unavailable(fmt.Sprintf("it needs %s, and the cluster has %s", prerequisite.CSVName(), installed))
 	}
-	return nil
+	ctx, cancel := context.WithTimeout(ctx, s.Target.Timeout)
+	defer cancel()
+	create := func(ctx context.Context, obj *unstructured.Unstructured) error {
+		return s.Do(ctx, Request{Verb: Create, Object: obj}).Err
+	}
+	if installed != "" {
+		return catalog.Configure(ctx, create, prerequisite)
+	}
+	return catalog.Install(ctx, s.Client, create, prerequisite)
 }

@@ -142,7 +142,11 @@ func (c *Cluster) startControllers(ctx context.Context, members []member) error 
 			if err := c.seed(ctx, members); err != nil {
 				return inPhase("creating the objects of an OpenShift cluster", err)
 			}
-			return c.Operators.start(ctx)
+			// The target's OLM may have a part in the installs, so they go on while it starts.
+			return together(
+				func() error { return c.Operators.start(ctx) },
+				func() error { return inPhase("installing the prerequisite operators", c.installPrerequisites(ctx)) },
+			)
 		},
 		// The controller manager makes this account, so it shows that the controllers run.
 		func() error { return c.AwaitDefaultAccount(ctx, metav1.NamespaceDefault) },
@@ -223,6 +227,9 @@ func (c *Cluster) startStandIns(ctx context.Context, members []member) error {
 		return err
 	}
 	if err := workloads.AddControllers(mgr); err != nil {
+		return err
+	}
+	if err := c.addOLMInstalls(mgr); err != nil {
 		return err
 	}
 	checkDrivers := controllers.Reconciler(func(ctx context.Context, _ client.ObjectKey) error { return c.Fleet.CheckDrivers(ctx) })

@@ -19,6 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/catalog"
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/fleet"
@@ -82,6 +83,7 @@ type Cluster struct {
 
 	options   Options
 	openShift openshift.Release
+	catalog   catalog.Catalog
 	switches  *defects.Switches
 	timers    atomic.Pointer[Timers]
 	// firstCRDs are those that the cluster started with.

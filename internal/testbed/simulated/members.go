@@ -125,6 +125,7 @@ func (c *Cluster) installCRDs(ctx context.Context, members []member) error {
 		}
 	}
 	standIns := openshift.CRDs(c.Release)
+	// Their InstallPlans would create these, but now they cost less, and the garbage collector knows them from its start.
 	for _, prerequisite := range c.options.Prerequisites {
 		standIns = append(standIns, prerequisite.CRDs()...)
 	}
@@ -147,9 +148,6 @@ func (c *Cluster) seed(ctx context.Context, members []member) error {
 	clusterObjects, err := openshift.Seed(c.openShift, c.Plane.Network.Authority, singleNode)
 	if err != nil {
 		return err
-	}
-	for _, prerequisite := range c.options.Prerequisites {
-		clusterObjects = append(clusterObjects, prerequisite.Objects()...)
 	}
 	var platformCRDs []*apiextensionsv1.CustomResourceDefinition
 	var memberObjects []*unstructured.Unstructured

@@ -18,7 +18,7 @@ import (
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
 	"github.com/odhsim/odhsim/internal/controlplane"
-	"github.com/odhsim/odhsim/internal/openshift"
+	"github.com/odhsim/odhsim/internal/reference/olm"
 )
 
 // noteCreation passes over namespaces and CRDs: they outlive a platform in real life too, and are slow to delete.
@@ -120,9 +120,16 @@ func (u *undoer) restoreConverter(ctx context.Context, err error) bool {
 
 // installed reports whether OLM keeps an object for the operators that the cluster started with, and so would make it again.
 func (u *undoer) installed(obj *unstructured.Unstructured) bool {
-	if obj.GroupVersionKind() == api.Operator {
-		return strings.HasSuffix(obj.GetName(), "."+u.Target.Flavour.OperatorNamespace) ||
-			strings.HasSuffix(obj.GetName(), "."+openshift.OperatorsNamespace)
+	isOperator := obj.GroupVersionKind() == api.Operator
+	for _, prerequisite := range u.cluster.options.Prerequisites {
+		// A long name is cut short.
+		isItsOperator := isOperator && olm.Key(obj.GetName()) == olm.Key(prerequisite.Package+"."+prerequisite.Namespace)
+		if isItsOperator || obj.GetNamespace() == prerequisite.Namespace {
+			return true
+		}
+	}
+	if isOperator {
+		return strings.HasSuffix(obj.GetName(), "."+u.Target.Flavour.OperatorNamespace)
 	}
 	return obj.GetNamespace() == u.Target.Flavour.OperatorNamespace || obj.GetKind() == "ClusterOperator"
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
+	"github.com/odhsim/odhsim/internal/catalog"
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/install"
 )
@@ -25,6 +26,7 @@ type undoer struct {
 	cluster       *Cluster
 	began         time.Time
 	stopObserving func()
+	installs      *catalog.Record
 	restarted     bool
 
 	mu sync.Mutex
@@ -45,6 +47,7 @@ func (c *Cluster) newUndoer(s *testbed.Session) testbed.Undoer {
 		u.noteCreation(request)
 		u.noteCRDDeletion(request)
 	})
+	u.installs = c.catalog.Record()
 	return u
 }
 
@@ -106,6 +109,10 @@ func (u *undoer) Undo(ctx context.Context) error {
 			return fmt.Errorf("restoring %s %q: %w", original.GetKind(), original.GetName(), err)
 		}
 	}
+	// This comes after the restoring, which brings back a ClusterServiceVersion that the session has deleted.
+	if err := u.uninstall(ctx); err != nil {
+		return err
+	}
 	if u.restarted {
 		if err := u.cluster.RestartTarget(ctx); err != nil {
 			return err
@@ -116,6 +123,9 @@ func (u *undoer) Undo(ctx context.Context) error {
 			return err
 		}
 		if err := u.restoreCRDs(ctx); err != nil {
+			return err
+		}
+		if err := u.removeAddonObjects(ctx); err != nil {
 			return err
 		}
 		if err := await.Until(ctx, u.Client, await.Query{Kind: api.Pod, Namespace: u.Namespace}, await.Gone); err != nil {
