@@ -18,6 +18,7 @@ Feature: Prerequisite operators look after their own kinds
     And I create the Gateway "door" with spec {gatewayClassName: $(unique), listeners: [{name: http, port: 80, protocol: HTTP}]}
     When I create the HTTPRoute "way" with spec {parentRefs: [{name: door}], rules: [{backendRefs: [{name: app, port: 80}]}]}
     Then the Gateway "door" has status {listeners: [{name: http, attachedRoutes: 1}]}
+    And the Service "door-$(unique)" has spec {type: LoadBalancer, ports: [{name: http, port: 80}]}
     And the HTTPRoute "way" has status {parents: [{conditions: [{type: Accepted, status: "True"}, {reason: BackendNotFound}]}]}
     When I create the Service "app" with spec {ports: [{port: 80}]}
     Then the HTTPRoute "way" has status {parents: [{conditions: [{type: Accepted}, {type: ResolvedRefs, status: "True"}]}]}

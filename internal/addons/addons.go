@@ -18,13 +18,14 @@ import (
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/catalog"
 	"github.com/odhsim/odhsim/internal/controllers"
+	"github.com/odhsim/odhsim/internal/install"
 )
 
 // MadeForLabel is on each object that the operators create. It holds the kind of the object that asked for it.
 const MadeForLabel = "odhsim.io/made-for"
 
 // MadeKinds are the kinds that the operators create.
-var MadeKinds = []schema.GroupVersionKind{api.Deployment, statefulSet, api.Kind("v1", "PersistentVolume")}
+var MadeKinds = []schema.GroupVersionKind{api.Deployment, statefulSet, serviceKind, api.Kind("v1", "PersistentVolume")}
 
 // A duty is one controller of an operator.
 type duty interface {
@@ -39,7 +40,7 @@ var duties = map[string][]duty{
 	"opentelemetry-product":          {collector},
 	"tempo-product":                  {tempoMonolithic, tempoStack},
 	"cluster-observability-operator": {monitoringStack, thanosQuerier, perses},
-	"servicemeshoperator3":           {gateways{}},
+	"servicemeshoperator3":           {gateways{}, gatewayServices{}},
 	"lvms-operator":                  {volumes{}},
 }
 
@@ -109,6 +110,15 @@ func (s *supervisor) start(ctx context.Context, name string) error {
 		return fmt.Errorf("starting %s: %w", name, err)
 	}
 	s.running[name] = stop
+	return nil
+}
+
+// apply leaves the server's answer in obj.
+func apply(ctx context.Context, c client.Client, obj *unstructured.Unstructured) error {
+	err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(obj), client.FieldOwner(install.FieldOwner), client.ForceOwnership)
+	if err != nil {
+		return fmt.Errorf("applying the %s %s: %w", obj.GetKind(), obj.GetName(), err)
+	}
 	return nil
 }
 

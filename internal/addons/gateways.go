@@ -129,7 +129,7 @@ func isOurClass(class *unstructured.Unstructured) bool {
 }
 
 func (n network) isOurs(gateway *unstructured.Unstructured) bool {
-	return gateway != nil && isOurClass(n.find(classKind, "", api.Text(gateway, "spec", "gatewayClassName")))
+	return gateway != nil && isOurClass(n.find(classKind, "", classOf(gateway)))
 }
 
 type reference struct {
@@ -185,6 +185,7 @@ func (n network) attach(route, gateway *unstructured.Unstructured, section strin
 
 type listener struct {
 	Name          string `json:"name"`
+	Port          int64  `json:"port"`
 	AllowedRoutes struct {
 		Namespaces struct {
 			From     string                `json:"from"`

@@ -13,7 +13,6 @@ import (
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/controllers"
-	"github.com/odhsim/odhsim/internal/install"
 )
 
 // A server is a kind whose operator runs pods for each object, and reports on them.
@@ -68,9 +67,8 @@ func (s server) sync(ctx context.Context, c client.Client, key client.ObjectKey)
 		return nil
 	}
 	workload := s.workloadFor(obj)
-	err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(workload), client.FieldOwner(install.FieldOwner), client.ForceOwnership)
-	if err != nil {
-		return fmt.Errorf("applying the %s %s: %w", workload.GetKind(), workload.GetName(), err)
+	if err := apply(ctx, c, workload); err != nil {
+		return err
 	}
 	status := s.statusOf(obj, readyReplicas(workload))
 	if len(status) == 0 {
