@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"context"
 	"fmt"
 	"sync"
 
@@ -12,9 +13,10 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/odhsim/odhsim/internal/install"
 )
 
 const (
@@ -43,7 +45,8 @@ func newScheme() *runtime.Scheme {
 type Catalog struct {
 	// client reads from the server, since a pass on a stale Subscription would install an operator again.
 	client client.Client
-	config *rest.Config
+	// serve creates those CRDs that do not exist, and waits until all are served.
+	serve func(context.Context, []*apiextensionsv1.CustomResourceDefinition) error
 
 	// passes is held for reading by each pass, so that Uninstall can wait for those that are under way.
 	passes sync.RWMutex
@@ -60,7 +63,9 @@ func (c *Catalog) AddControllers(mgr manager.Manager, runsCSVs bool) error {
 		return fmt.Errorf("making the catalogue's client: %w", err)
 	}
 	c.client = client.WithFieldOwner(live, "catalog")
-	c.config = mgr.GetConfig()
+	c.serve = func(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition) error {
+		return install.CRDs(ctx, c.client, mgr.GetConfig(), crds...)
+	}
 	if err := c.addSubscriptionController(mgr); err != nil {
 		return fmt.Errorf("adding the controller for Subscriptions: %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,6 +51,7 @@ func TestUninstallTakesBackOnlyWhatWasRecorded(t *testing.T) {
 	crd := openshift.MustAPI("JobSetOperator").CRD()
 	crd.Labels = map[string]string{"operators.coreos.com/earlier": ""}
 	c := &Catalog{client: fake.NewClientBuilder().WithScheme(scheme).WithObjects(crd, newOperatorGroup("ns")).Build()}
+	c.serve = func(context.Context, []*apiextensionsv1.CustomResourceDefinition) error { return nil }
 	plan := &v1alpha1.InstallPlan{ObjectMeta: metav1.ObjectMeta{Namespace: "ns"}}
 	plan.Status.Plan = stepsOf(&v1alpha1.Subscription{Spec: &v1alpha1.SubscriptionSpec{}}, offer)
 

@@ -150,9 +150,12 @@ func awaitOperatorGroup(plan *v1alpha1.InstallPlan, groups int) {
 
 // supplyCRDs creates the CRDs that are missing, and only labels the others: one that is there may be the real one.
 func (c *Catalog) supplyCRDs(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition, steps []*v1alpha1.Step) error {
+	if len(crds) == 0 {
+		return nil
+	}
 	managed := map[string]string{managedLabel: "true"}
-	var missing []*apiextensionsv1.CustomResourceDefinition
 	for i, crd := range crds {
+		crd.Labels = managed
 		live := crdMetadata(crd.Name)
 		err := c.client.Get(ctx, client.ObjectKeyFromObject(live), live)
 		if client.IgnoreNotFound(err) != nil {
@@ -160,8 +163,6 @@ func (c *Catalog) supplyCRDs(ctx context.Context, crds []*apiextensionsv1.Custom
 		}
 		c.note(func(record *Record) { record.rememberLabels(live) })
 		if err != nil {
-			crd.Labels = managed
-			missing = append(missing, crd)
 			steps[i].Status = v1alpha1.StepStatusCreated
 			continue
 		}
@@ -170,10 +171,7 @@ func (c *Catalog) supplyCRDs(ctx context.Context, crds []*apiextensionsv1.Custom
 			return fmt.Errorf("labelling the CRD %s: %w", crd.Name, err)
 		}
 	}
-	if len(missing) == 0 {
-		return nil
-	}
-	return install.CRDs(ctx, c.client, c.config, missing...)
+	return c.serve(ctx, crds)
 }
 
 func crdMetadata(name string) *metav1.PartialObjectMetadata {
