@@ -33,7 +33,9 @@ func (gatewayServices) addTo(mgr manager.Manager) error {
 		}
 		return requests
 	})
-	pass := func(ctx context.Context, key client.ObjectKey) error { return syncGatewayService(ctx, mgr.GetClient(), key) }
+	pass := func(ctx context.Context, key client.ObjectKey) error {
+		return syncGatewayService(ctx, mgr.GetClient(), key)
+	}
 	return builder.ControllerManagedBy(mgr).
 		For(api.Object(gatewayKind, "", "")).
 		Owns(api.Object(serviceKind, "", "")).
