@@ -17,10 +17,10 @@ import (
 // subscribe has OLM install an operator that the platform needs, in the version of the Subscription's channel.
 // It goes in the operator's usual namespace and needs no approval, since the input may not show who sees to either.
 func (c *checker) subscribe(ctx context.Context, subscription manifest.Object) error {
-	offer, known := catalog.Offer(api.Text(subscription.Unstructured, "spec", "name"))
-	if !known {
-		// Most operators are nothing to the platform.
-		return nil
+	// Some community packages go by the operator's own name, such as tempo-operator.
+	offer, unknown := openshift.PrerequisiteNamed(api.Text(subscription.Unstructured, "spec", "name"))
+	if unknown != nil {
+		return nil //nolint:nilerr // Most operators are nothing to the platform.
 	}
 	prerequisite := catalog.InChannel(offer, api.Text(subscription.Unstructured, "spec", "channel"))
 	c.note("%s counts as installed, since the input subscribes to it", prerequisite.Name)
