@@ -21,11 +21,21 @@ const installTimeout = 2 * time.Minute
 
 // addOLMInstalls adds the stand-ins that install prerequisite operators, and that play them.
 func (c *Cluster) addOLMInstalls(mgr manager.Manager) error {
-	hasRealOLM := slices.Contains(c.Target.Implements, api.ProjectOLM)
-	if err := c.catalog.AddControllers(mgr, !hasRealOLM); err != nil {
+	if err := c.catalog.AddControllers(mgr, !c.hasRealOLM()); err != nil {
 		return err
 	}
 	return addons.AddSupervisor(mgr, c.Log)
+}
+
+// hasRealOLM reports whether the target installs ClusterServiceVersions. The exported reference implements OLM, and does not.
+func (c *Cluster) hasRealOLM() bool {
+	servesReference := []string{"reference", "serve", string(api.ProjectOLM)}
+	for _, program := range c.options.File.Programs {
+		if len(program.Args) >= len(servesReference) && slices.Equal(program.Args[:len(servesReference)], servesReference) {
+			return false
+		}
+	}
+	return slices.Contains(c.Target.Implements, api.ProjectOLM)
 }
 
 // installPrerequisites installs the operators that the cluster is to start with.
