@@ -51,7 +51,7 @@ Feature: A DSCInitialization prepares the cluster
     When I create the DSCInitialization with spec {}
     Then the DSCInitialization has condition "Progressing" True with reason "ReconcileFailed" saying "only support max. one namespace"
 
-  @DSCI-3 @id:initialization-6
+  @DSCI-3 @lacks:unscraped-monitoring-namespace @id:initialization-6
   Scenario: A separate monitoring namespace is made, and stays
     Given a DSCInitialization with {monitoring: {managementState: Managed, namespace: $(unique)}}
     When I patch the DSCInitialization with spec {monitoring: {managementState: Removed}}
@@ -60,6 +60,17 @@ Feature: A DSCInitialization prepares the cluster
       """
       metadata:
         labels: {pod-security.kubernetes.io/enforce: baseline, opendatahub.io/generated-namespace: "true", openshift.io/cluster-monitoring: "true"}
+      """
+
+  @DSCI-3 @needs:unscraped-monitoring-namespace @id:initialization-14
+  Scenario: A separate monitoring namespace is made, and left out of the cluster's monitoring
+    Given a DSCInitialization with {monitoring: {managementState: Managed, namespace: $(unique)}}
+    When I patch the DSCInitialization with spec {monitoring: {managementState: Removed}}
+    Then the Monitoring is absent
+    And the Namespace "$(unique)" already has:
+      """
+      metadata:
+        labels: {pod-security.kubernetes.io/enforce: baseline, opendatahub.io/generated-namespace: "true", openshift.io/cluster-monitoring: null}
       """
 
   @DSCI-3 @BUG-8 @provisional @id:initialization-7

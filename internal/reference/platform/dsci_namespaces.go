@@ -31,10 +31,9 @@ func (p dsciPass) applyNamespaces(ctx context.Context) error {
 		return err
 	}
 	if monitoring.ManagementState == common.Managed && string(monitoring.Namespace) != applications {
-		labels := map[string]string{
-			podSecurityLabel:                  "baseline",
-			api.GeneratedNamespaceLabel:       "true",
-			"openshift.io/cluster-monitoring": "true",
+		labels := map[string]string{podSecurityLabel: "baseline", api.GeneratedNamespaceLabel: "true"}
+		if !p.Release.Has("unscraped-monitoring-namespace") {
+			labels["openshift.io/cluster-monitoring"] = "true"
 		}
 		if err := p.ensureNamespace(ctx, string(monitoring.Namespace), labels); err != nil {
 			return err
