@@ -64,6 +64,12 @@ func (u *user) writeImage(archive string) {
 	u.Expect(tarball.WriteToFile(u.path(archive), name.MustParseReference("example.test/archive:v1"), built)).To(Succeed())
 }
 
+func (u *user) copyManifests() {
+	manifests, err := os.ReadFile("testdata/pods.yaml")
+	u.Expect(err).NotTo(HaveOccurred())
+	u.write("pods.yaml", string(manifests))
+}
+
 // asOrdinaryUser hands the test's folders to nobody, with a copy of odhsim that nobody can run.
 func (u *user) asOrdinaryUser(cmd *exec.Cmd) *exec.Cmd {
 	u.t.Helper()
@@ -142,9 +148,7 @@ func TestAnOrdinaryUsersImagesRunAsUnderAKubeletAndDieWithOdhsim(t *testing.T) {
 	u := newUser(t)
 	u.writeImage("image.tar")
 	u.buildModule("dynamic", "CGO_ENABLED="+os.Getenv("CGO_ENABLED"))
-	manifests, err := os.ReadFile("testdata/pods.yaml")
-	u.Expect(err).NotTo(HaveOccurred())
-	u.write("pods.yaml", string(manifests))
+	u.copyManifests()
 	session := u.launch(u.asOrdinaryUser(u.command("up", "--kubeconfig-out", "kubeconfig", "--target", u.write("target.yaml", podsTarget))))
 	u.Eventually(session.Err).Should(gbytes.Say("Use it with|odhsim: "))
 	config, err := clientcmd.BuildConfigFromFlags("", u.path("kubeconfig"))
@@ -218,4 +222,23 @@ func (g guard) expectDeletionToReplaceIt(old string) (successor string) {
 	g.Expect(g.api.CoreV1().Pods("default").Delete(g.ctx, old, metav1.DeleteOptions{})).To(Succeed())
 	g.Eventually(g.readyPod).ShouldNot(BeElementOf("", old))
 	return g.readyPod()
+}
+
+func TestWithoutUserNamespacesImagesAreRefusedWithAdvice(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.buildModule("module", "CGO_ENABLED=0")
+	u.copyManifests()
+	target := u.write("target.yaml", "{version: 1, name: a, install: [pods.yaml], images: [{name: example.test/archive, binary: module}]}")
+	// The limit holds only inside the namespace that this test makes for itself.
+	const forbid = `echo 0 >/proc/sys/user/max_user_namespaces && exec "$0" "$@"`
+	cmd := exec.Command("/bin/sh", "-c", forbid, binary, "run", "--target", target)
+	cmd.Dir = u.dir
+	cmd.Env = u.env
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER,
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+	}
+	u.Expect(u.finish(u.launch(cmd), 2)).To(ContainSubstring("apparmor_restrict_unprivileged_userns=0"))
 }
