@@ -131,3 +131,19 @@ Feature: An Unmanaged Kueue gets default queues
         - flavors: [{name: default-flavor}]
         - flavors: [{name: nvidia-gpu-flavor, resources: [{name: nvidia.com/gpu, nominalQuota: "8"}]}]
         """
+
+    @KUE-3 @BUG-16 @provisional @needs:optional-queues @id:kueue-13
+    Scenario: GPUs that arrive after the queues were asked for get a flavor and no quota
+      Given the "cpu" fleet
+      And a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true}}
+      When I add the pools [{name: gpu, accelerators: {model: T4, count: 1}}]
+      And a v1alpha1 client labels the Kueue
+      Then the ResourceFlavor "nvidia-gpu-flavor" exists
+      And the ClusterQueue "default" still has spec {resourceGroups: [{coveredResources: [cpu, memory]}]}
+
+    @KUE-7 @BUG-17 @provisional @needs:optional-queues @id:kueue-14
+    Scenario: Setting one label to false is undone, where queues were asked for
+      Given I create the Namespace "team-a" with {metadata: {labels: {kueue.openshift.io/managed: "true", kueue-managed: "true"}}}
+      And a ready platform with components {kueue: {managementState: Unmanaged, autoCreateQueues: true}}
+      When I patch the Namespace "team-a" with {metadata: {labels: {kueue.openshift.io/managed: "false"}}}
+      Then the Namespace "team-a" has {metadata: {labels: {kueue.openshift.io/managed: "true"}}}
