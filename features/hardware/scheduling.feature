@@ -112,7 +112,7 @@ Feature: A profile steers a workload to nodes or to a queue
     Then the response has {metadata: {annotations: {opendatahub.io/hardware-profile-namespace: $(namespace)}}}
     And field "spec.template.spec.nodeSelector" of the response equals {pool: gpu}
 
-  @HWP-5 @provisional @lacks:notebook-queue-label @id:scheduling-16
+  @HWP-5 @BUG-18 @provisional @lacks:notebook-queue-label @id:scheduling-16
   Scenario: A queue profile gives a notebook its resources and no queue
     When I dry-run launch the Notebook "lab" with profile "queued"
     Then the response has {metadata: {labels: null}, spec: {template: {spec: {containers: [{resources: {requests: {cpu: "1"}}}]}}}}
