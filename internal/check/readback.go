@@ -5,6 +5,10 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/api/common"
+	"github.com/odhsim/odhsim/internal/fieldpath"
 )
 
 // compare reports how an object reads back. Argo CD shows a lost or respelled value as drift, and ignores a default.
@@ -13,7 +17,9 @@ func (c *checker) compare(ctx context.Context, e *entry, read *unstructured.Unst
 	for _, ch := range changes(specPath, e.sent.Object["spec"], read.Object["spec"]) {
 		switch ch.topic() {
 		case defaulted:
-			defaults = append(defaults, ch)
+			if !isInComponentThatIsOff(read, ch.path) {
+				defaults = append(defaults, ch)
+			}
 		case respelled:
 			e.note(respelled, ch.path, "%s", ch)
 			e.lastRemark().Diff = yamlDiff([]change{ch})
@@ -29,6 +35,15 @@ func (c *checker) compare(ctx context.Context, e *entry, read *unstructured.Unst
 		e.note(defaulted, specPath, "%s", assignments(defaults))
 		e.lastRemark().Diff = yamlDiff(defaults)
 	}
+}
+
+// isInComponentThatIsOff tells the fields of a DataScienceCluster that have no effect, and whose defaults are only noise.
+func isInComponentThatIsOff(read *unstructured.Unstructured, path fieldpath.Path) bool {
+	if read.GetKind() != api.DataScienceCluster.Kind || len(path) < 3 || path[1] != "components" {
+		return false
+	}
+	state := common.ManagementState(api.Text(read, "spec", "components", path[2], "managementState"))
+	return state == "" || state == common.Removed
 }
 
 // compareStored finds what an update has changed although its version has no field for it.
