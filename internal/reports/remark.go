@@ -22,7 +22,7 @@ const TopicNotChecked = "not checked"
 
 // A Remark is one thing to know about a manifest, or about an input as a whole.
 type Remark struct {
-	Level Level `json:"level"`
+	Level Level `json:"level,omitempty"`
 	// Topic is a word or two, such as refused, lost, defaulted or placement.
 	Topic string `json:"topic"`
 	Field string `json:"field,omitempty"`
@@ -40,6 +40,9 @@ type Remark struct {
 	Diff string `json:"diff,omitempty"`
 	// Waiver is the user's reason for accepting an error or a warning, which then fails nothing.
 	Waiver string `json:"waiver,omitempty"`
+
+	// storedWithoutLevel lets a remark of the first results be written again as it was read.
+	storedWithoutLevel bool
 }
 
 // An Excerpt is some lines of a file.
@@ -83,7 +86,11 @@ type storedRemark struct {
 }
 
 func (r Remark) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedRemark{remarkFields: remarkFields(r), Finding: r.Fails(false)})
+	stored := storedRemark{remarkFields: remarkFields(r), Finding: r.Fails(false)}
+	if r.storedWithoutLevel {
+		stored.Level = ""
+	}
+	return json.Marshal(stored)
 }
 
 func (r *Remark) UnmarshalJSON(data []byte) error {
@@ -93,6 +100,7 @@ func (r *Remark) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	*r = Remark(stored.remarkFields)
+	r.storedWithoutLevel = r.Level == ""
 	if r.Level == "" && stored.Finding {
 		r.Level = Error
 	}

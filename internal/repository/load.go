@@ -288,7 +288,11 @@ func (t *tree) addRest(clusters []Cluster, idle []*part, units []*unit) []Cluste
 	if len(clusters) > 0 {
 		rest.Name = "the rest of " + rest.Name
 	}
-	if len(clusters) != 1 || len(rest.Objects)+len(rest.Strays) > 0 {
+	problems := t.listProblems(units)
+	passedOver := t.listPassedOver(units)
+	// What is about the whole tree goes with a cluster only if there is no other.
+	needsOwnPlace := len(clusters) > 1 && len(problems)+len(passedOver) > 0
+	if len(clusters) == 0 || needsOwnPlace || len(rest.Objects)+len(rest.Strays) > 0 {
 		clusters = append(clusters, rest)
 	}
 	for i := range clusters {
@@ -297,8 +301,8 @@ func (t *tree) addRest(clusters []Cluster, idle []*part, units []*unit) []Cluste
 		}
 	}
 	last := &clusters[len(clusters)-1]
-	last.Problems = t.listProblems(units)
-	last.PassedOver = t.listPassedOver(units)
+	last.Problems = problems
+	last.PassedOver = passedOver
 	return clusters
 }
 

@@ -84,7 +84,8 @@ func TestCheckJudgesEachOverlayOnItsOwnCluster(t *testing.T) {
 			ContainSubstring("patch.yaml:7: error: unknown field: spec.components.dashbord: did you mean dashboard?")),
 		And(ContainSubstring("dsci.yaml:1: error: ignored"), ContainSubstring("workloads.yaml:12: error: invalid pod"),
 			ContainSubstring("BUG-5"), ContainSubstring("Insufficient nvidia.com/gpu"), ContainSubstring("lands on worker-"),
-			ContainSubstring("not checked: 1 HardwareProfile.example.test"))))
+			ContainSubstring("not checked: 1 HardwareProfile.example.test")),
+		And(HavePrefix("the rest of repo"), ContainSubstring("not checked: repo/base"))))
 }
 
 func subscribed(channel string) string {

@@ -232,7 +232,7 @@ func TestWithoutUserNamespacesImagesAreRefusedWithAdvice(t *testing.T) {
 	target := u.write("target.yaml", "{version: 1, name: a, install: [pods.yaml], images: [{name: example.test/archive, binary: module}]}")
 	// The limit holds only inside the namespace that this test makes for itself.
 	const forbid = `echo 0 >/proc/sys/user/max_user_namespaces && exec "$0" "$@"`
-	cmd := exec.Command("/bin/sh", "-c", forbid, binary, "run", "--target", target)
+	cmd := exec.Command("/bin/sh", "-c", forbid, binary, "up", "--kubeconfig-out", "kubeconfig", "--target", target)
 	cmd.Dir = u.dir
 	cmd.Env = u.env
 	cmd.SysProcAttr = &syscall.SysProcAttr{
