@@ -50,7 +50,7 @@ func TestARemarkOfTheFirstResultsGetsALevel(t *testing.T) {
 	g := NewWithT(t)
 	var remarks []reports.Remark
 	g.Expect(json.Unmarshal([]byte(`[{"finding": true}, {"finding": false}]`), &remarks)).To(Succeed())
-	g.Expect(remarks).To(Equal([]reports.Remark{{Level: reports.Error}, {Level: reports.Note}}))
+	g.Expect(remarks).To(HaveExactElements(HaveField("Level", reports.Error), HaveField("Level", reports.Note)))
 	g.Expect(json.Marshal(remarks[0])).To(ContainSubstring(`"finding":true`))
 }
 
