@@ -11,8 +11,8 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check PATH...|-",
 		Short: "Say what the cluster would do with these manifests",
-		Long: "Apply files, folders, kustomize overlays, Helm charts or standard input to a simulated cluster, and report what is refused, " +
-			"lost or defaulted, what becomes ready, and where workloads land. " +
+		Long: "Apply files, folders, kustomize overlays, Helm charts or standard input to a simulated cluster, " +
+			"and report what is refused, lost or defaulted, what becomes ready, and where workloads land. " +
 			"A repository's Applications, or its .odhsim.yaml, say what shares a cluster.",
 		Example: "  odhsim check .\n" +
 			"  odhsim check . --from origin/main --exclude docs\n" +

@@ -2,6 +2,7 @@ package pods
 
 import (
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -38,7 +39,7 @@ func TestLogsTakeKubectlsOptions(t *testing.T) {
 		"played":                              "is only simulated",
 	} {
 		response := httptest.NewRecorder()
-		p.runtime.KubeletAPI().ServeHTTP(response, httptest.NewRequest("GET", "/containerLogs/team/one/"+query, nil))
+		p.runtime.KubeletAPI().ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/containerLogs/team/one/"+query, nil))
 		NewWithT(t).Expect(response.Body.String()).To(MatchRegexp(want), query)
 	}
 }

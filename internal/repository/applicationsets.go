@@ -106,9 +106,12 @@ func (g generation) fromMatrix(pair []any) ([]parameters, error) {
 
 func (g generation) fromGit(git map[string]any) ([]parameters, error) {
 	var all []parameters
-	err := fs.WalkDir(os.DirFS(g.tree.root), ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(g.tree.root), ".", func(name string, entry fs.DirEntry, unreadable error) error {
 		switch {
-		case err != nil || name == ".":
+		case unreadable != nil:
+			// A folder that cannot be read must not hide the others.
+			return fs.SkipDir
+		case name == ".":
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
 		case entry.IsDir() && selects(listAt(git, "directories"), name, '/'):

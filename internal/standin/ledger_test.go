@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -17,8 +18,8 @@ func TestALedgerNamesWhatHasAnsweredAndSinceWhen(t *testing.T) {
 	g.Expect(answered()).To(BeEmpty())
 
 	ledger.Note("module b")
-	review := httptest.NewRequest("POST", "https://hooks.team.svc:443/admit?timeout=10s", strings.NewReader("{}"))
-	discovery := httptest.NewRequest("GET", "https://metrics.team.svc:443/apis/a/v1", nil)
+	review := httptest.NewRequest(http.MethodPost, "https://hooks.team.svc:443/admit?timeout=10s", strings.NewReader("{}"))
+	discovery := httptest.NewRequest(http.MethodGet, "https://metrics.team.svc:443/apis/a/v1", nil)
 	Services(&ledger).ServeHTTP(httptest.NewRecorder(), review)
 	Services(&ledger).ServeHTTP(httptest.NewRecorder(), discovery)
 	g.Expect(answered()).To(Equal([]string{"module b", "webhook hooks.team.svc/admit"}))

@@ -10,12 +10,12 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func (u *user) script(name string, status int, env []string, args ...string) string {
+func (u *user) script(name string, status int, env []string, args ...string) {
 	u.t.Helper()
 	cmd := exec.Command(filepath.Join(root, "action", name), args...)
 	cmd.Dir = u.dir
 	cmd.Env = slices.Concat(env, u.env)
-	return u.finish(u.launch(cmd), status)
+	u.finish(u.launch(cmd), status)
 }
 
 func TestTheActionTakesOnlyAnArchiveWithTheRightChecksum(t *testing.T) {

@@ -183,13 +183,14 @@ func TestCheckRefusesWhatItCannotRead(t *testing.T) {
 	}
 	u.write("bomb/bomb.yaml", bomb)
 	u.write("bare/kustomization.yaml", "configMapGenerator: [{name: c}]\n")
+	inline := "patches: [{patch: " + strconv.Quote(bomb) + "}]\n"
 	for want, path := range map[string]string{
 		"the input holds only 1 ConfigMap":             u.write("other.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}"),
 		"chart.yaml:2: this is an unrendered":          u.write("chart.yaml", "kind: X\n{{- if .Values.on }}\n"),
 		`twice.yaml:2: error: duplicate key`:           u.write("twice.yaml", "kind: X\nkind: Y\n"),
 		"remote/kustomization.yaml:2: warning: remote": u.write("remote/kustomization.yaml", "resources:\n- http://127.0.0.1:1/base\n"),
 		`"http://127.0.0.1:1/p" is remote`:             u.write("upper/kustomization.yaml", "patches: [{Path: 'http://127.0.0.1:1/p'}]\n"),
-		"inline YAML:":                                 u.write("inline/kustomization.yaml", "patches: [{patch: "+strconv.Quote(bomb)+"}]\n"),
+		"inline YAML:":                                 u.write("inline/kustomization.yaml", inline),
 		"bare/role.yaml: a file that no kustomization": filepath.Dir(u.write("bare/role.yaml", oneProject)),
 		"aliases expand past the limit":                u.write("bomb/kustomization.yaml", "resources: [bomb.yaml]\n"),
 	} {
