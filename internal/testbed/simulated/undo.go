@@ -3,7 +3,9 @@ package simulated
 import (
 	"context"
 	"fmt"
+	"math/bits"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
@@ -159,15 +162,24 @@ func (u *undoer) remove(ctx context.Context, created *unstructured.Unstructured)
 func (u *undoer) forceGone(ctx context.Context, obj *unstructured.Unstructured) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if obj.GroupVersionKind() != api.CRD {
-		noFinalizers := install.MergePatch(map[string]any{"metadata": map[string]any{"uid": obj.GetUID(), "finalizers": nil}})
-		go func() {
-			for u.WaitUntilIdle(ctx) == nil {
-				_ = u.Client.Patch(ctx, obj.DeepCopy(), noFinalizers)
-			}
-		}()
-	}
+	go func() {
+		for round := 0; u.WaitUntilIdle(ctx) == nil; round++ {
+			_ = u.Client.Patch(ctx, obj.DeepCopy(), hastening(obj, round))
+		}
+	}()
 	return u.AwaitGone(ctx, obj)
+}
+
+// hastening returns the patch that moves a deletion along. A CRD must keep its finalizer, which removes its objects. But the
+// API server drops that work if another write gets in its way, such as one of OLM's labels, and takes it up again at a change.
+// Each change can get in the way too, so they come ever more seldom.
+func hastening(obj *unstructured.Unstructured, round int) client.Patch {
+	metadata := map[string]any{"uid": obj.GetUID(), "finalizers": nil}
+	if obj.GroupVersionKind() == api.CRD {
+		reminders := strconv.Itoa(bits.Len(uint(round)))
+		metadata = map[string]any{"uid": obj.GetUID(), "annotations": map[string]any{"odhsim.io/reminders": reminders}}
+	}
+	return install.MergePatch(map[string]any{"metadata": metadata})
 }
 
 func (u *undoer) restore(ctx context.Context, original *unstructured.Unstructured) error {
