@@ -11,6 +11,7 @@ import (
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/api/common"
 	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/release"
 )
 
 // Conditions that every kind has.
@@ -144,9 +145,20 @@ func (p *Pass) setTransitionTimes() {
 		if old == nil || old.Status != condition.Status || old.LastTransitionTime.Equal(&now) {
 			continue
 		}
-		if p.Defects.Hit(defects.TransitionTimeMoves, "a condition of the %s got a new time and no new status", p.Object.GetKind()) {
+		const moved = "a condition of the %s got a new time and no new status"
+		if p.isSetAfresh(condition.Type) && p.Defects.Hit(defects.TransitionTimeMoves, moved, p.Object.GetKind()) {
 			continue
 		}
 		condition.LastTransitionTime = old.LastTransitionTime
 	}
+}
+
+// isSetAfresh reports whether the real operator forgets a condition in each pass. A release that keeps them still resets
+// those that sum up its own components.
+func (p *Pass) isSetAfresh(conditionType string) bool {
+	if !p.Release.Has("kept-conditions") {
+		return true
+	}
+	sumsUp := func(c release.Component) bool { return !c.Module && c.ReadyCondition() == conditionType }
+	return slices.ContainsFunc(p.Release.Components, sumsUp)
 }
