@@ -24,6 +24,8 @@ type Input struct {
 	Unchecked map[string]int `json:"unchecked,omitempty"`
 	// PassedOver lists the files and folders that were not checked.
 	PassedOver []Omission `json:"passedOver,omitempty"`
+	// Capacity is set if the workloads were placed on a fleet.
+	Capacity *Capacity `json:"capacity,omitempty"`
 }
 
 // An Omission is a file or a folder that was not checked.
