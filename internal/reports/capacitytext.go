@@ -106,16 +106,16 @@ func (c *Capacity) LineTable() Table {
 
 // WriteText writes the workloads, and then the totals.
 func (c *Capacity) WriteText(w io.Writer) error {
-	return writeTables(w, c.WorkloadTable(), c.PoolTable(), c.QueueTable(), c.LineTable())
+	return WriteTables(w, c.WorkloadTable(), c.PoolTable(), c.QueueTable(), c.LineTable())
 }
 
 // WriteTotals writes the totals by pool and by queue, and who waits in each queue.
 func (c *Capacity) WriteTotals(w io.Writer) error {
-	return writeTables(w, c.PoolTable(), c.QueueTable(), c.LineTable())
+	return WriteTables(w, c.PoolTable(), c.QueueTable(), c.LineTable())
 }
 
-// writeTables leaves out the tables that have no rows.
-func writeTables(w io.Writer, tables ...Table) error {
+// WriteTables leaves out the tables that have no rows.
+func WriteTables(w io.Writer, tables ...Table) error {
 	var texts []string
 	for _, table := range tables {
 		if len(table.Rows) > 0 {
