@@ -28,6 +28,9 @@ type Options struct {
 	// Release is the one that the reference plays, such as "3.4"; odhsim releases lists them. The default is the target's own,
 	// or else 3.4.0-ea.1.
 	Release string
+	// KMM is the release of Kernel Module Management that the reference plays, such as "2.6". The default is the target's own,
+	// or else 2.1.
+	KMM string
 	// Flavour is "odh", the default, or "rhoai".
 	Flavour string
 	// Defects is "known", the default, "none", or IDs separated by commas.
@@ -65,6 +68,7 @@ func (o Options) internal() launch.Options {
 		Context:       o.Context,
 		AllowWrites:   o.AllowWrites,
 		Release:       o.Release,
+		KMM:           o.KMM,
 		Flavour:       o.Flavour,
 		Defects:       o.Defects,
 		Fleet:         o.Fleet,

@@ -40,6 +40,8 @@ func addSimulatorFlags(cmd *cobra.Command, s *job.Settings) {
 	s.Flags.StringVar(&s.Target, "target", "", "target `file`; by default the reference is the target")
 	s.Flags.StringVar(&s.Release, "release", "",
 		"the `release` that the reference plays: one of "+release.Names()+"; by default the target's, or "+release.Baseline().Name)
+	s.Flags.StringVar(&s.KMM, "kmm", "",
+		"the `release` of KMM: one of "+release.KMMNames()+"; by default the target's or the manifests', or "+release.BaselineKMM().Name)
 	s.Flags.StringVar(&s.Defects, "defects", "known", "the reference's defects: known, none, or `IDs` separated by commas")
 	s.Flags.StringVar(&s.Flavour, "flavour", "", "odh or rhoai; by default odh, unless the release is modelled as rhoai only")
 	s.Flags.StringVar(&s.Fleet, "fleet", fleet.DefaultPreset, "a fleet file, the output of kubectl get nodes -o yaml, or one of "+fleets)

@@ -14,6 +14,7 @@ func referenceCommand() *cobra.Command {
 	var options standalone.Options
 	cmd := &cobra.Command{Use: "reference", Short: "Run the reference as a process target"}
 	cmd.PersistentFlags().StringVar(&options.Release, "release", "", "the `release` to play; odhsim releases lists them")
+	cmd.PersistentFlags().StringVar(&options.KMM, "kmm", "", "the `release` of KMM to play")
 	cmd.PersistentFlags().StringVar(&options.Flavour, "flavour", "odh", "odh or rhoai")
 	cmd.PersistentFlags().StringVar(&options.Defects, "defects", "known", "known, none, or `IDs` separated by commas")
 

@@ -9,7 +9,7 @@ import (
 func releasesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "releases",
-		Short: "List the releases that --release takes, with what changes from each to the next",
+		Short: "List the releases that --release and --kmm take, with what changes from each to the next",
 		Args:  cobra.NoArgs,
 		Run:   func(cmd *cobra.Command, _ []string) { release.WriteChanges(cmd.OutOrStdout()) },
 	}

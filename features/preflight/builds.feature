@@ -1,4 +1,4 @@
-@preflight
+@preflight @lacks:preflight-pulls
 Feature: Preflight builds a driver that has no image yet
 
   Background:

@@ -1,4 +1,4 @@
-@preflight
+@preflight @lacks:preflight-pulls
 Feature: A PreflightValidation has one entry per Module
 
   @PFV-8 @PFV-9 @PFV-10 @PFV-11 @PFV-17 @id:entries-1

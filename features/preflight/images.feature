@@ -1,4 +1,4 @@
-@preflight
+@preflight @lacks:preflight-pulls
 Feature: Preflight searches an image for the kernel module
 
   @id:images-1

@@ -1,4 +1,4 @@
-@preflight
+@preflight @lacks:preflight-pulls
 Feature: A kernel picks a Module's image
 
   @PFV-1 @id:mapping-1

@@ -1,4 +1,4 @@
-@preflight
+@preflight @lacks:preflight-pulls
 Feature: Preflight signs a driver
 
   Background:

@@ -8,7 +8,7 @@ Feature: A PreflightValidation reads the same through v1beta1 and v1beta2
     Then it warns "kmm.sigs.x-k8s.io/v1beta1 PreflightValidation is deprecated"
     And field "spec" of the response equals {kernelVersion: 6.1.0, pushBuiltImage: false}
 
-  @PFV-37 @PFV-42 @id:preflight-versions-2
+  @PFV-37 @PFV-42 @lacks:preflight-pulls @id:preflight-versions-2
   Scenario: v1beta1 keys each entry twice
     Given a Module "amd" with {kernelMappings: [{literal: none}]}
     When I run preflight for kernel "6.1.0"
@@ -19,7 +19,7 @@ Feature: A PreflightValidation reads the same through v1beta1 and v1beta2
         $(namespace)/amd: {verificationStatus: "False", verificationStage: Requeued}
       """
 
-  @PFV-38 @id:preflight-versions-3
+  @PFV-38 @lacks:preflight-pulls @id:preflight-versions-3
   Scenario: A v1beta1 key is cut at its first slash
     Given I create the v1beta2 PreflightValidation "preflight" with spec {kernelVersion: 6.1.0}
     And the target settles
@@ -40,3 +40,14 @@ Feature: A PreflightValidation reads the same through v1beta1 and v1beta2
     # The answer is judged first, since any later pass would bring lost entries back.
     Then the response has status {crStatuses: {a: {}, b: {}, c: {}, d: {}, e: {}, f: {}, g: {}, h: {}}}
     And preflight still does not verify "a", "b", "c", "d", "e", "f", "g" and "h"
+
+  @PFV-37 @needs:preflight-pulls @id:preflight-versions-5
+  Scenario: v1beta1 has the same three verdicts as v1beta2
+    Given a Module "amd" with {kernelMappings: [{literal: none}]}
+    When I run preflight for kernel "6.1.0"
+    Then the v1beta1 PreflightValidation "preflight" has status:
+      """
+      crStatuses:
+        amd: {verificationStatus: Failure, verificationStage: Done}
+        $(namespace)/amd: {verificationStatus: Failure, verificationStage: Done}
+      """

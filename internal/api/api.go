@@ -51,6 +51,8 @@ var (
 	Monitoring    = services.GroupVersion.WithKind("Monitoring")
 	Module        = kmmv1beta1.GroupVersion.WithKind("Module")
 
+	PreflightValidationOCP = kmmv1beta2.GroupVersion.WithKind("PreflightValidationOCP")
+
 	ClusterServiceVersion = Kind("operators.coreos.com/v1alpha1", "ClusterServiceVersion")
 	InstallPlan           = Kind("operators.coreos.com/v1alpha1", "InstallPlan")
 	Subscription          = Kind("operators.coreos.com/v1alpha1", "Subscription")
@@ -99,7 +101,7 @@ func List(kind schema.GroupVersionKind) *unstructured.UnstructuredList {
 
 // Mapping finds a kind in its stored version if that is served, since the others may lose fields, and else in any.
 func Mapping(mapper meta.RESTMapper, kind schema.GroupKind) (*meta.RESTMapping, error) {
-	for _, known := range append([]schema.GroupVersionKind{OperatorCondition, Subscription}, InScope...) {
+	for _, known := range append([]schema.GroupVersionKind{OperatorCondition, Subscription, PreflightValidationOCP}, InScope...) {
 		if known.GroupKind() != kind {
 			continue
 		}

@@ -167,7 +167,8 @@ func validateModules(ctx context.Context, r *Runner) (change, error) {
 	allVerified := func(obj *object) bool {
 		entries, _ := fieldpath.Path{"status", "modules"}.In(obj.Object).([]any)
 		for _, entry := range entries {
-			if !api.Contains(entry, fields{"verificationStatus": "True"}) {
+			// The word depends on the release of KMM.
+			if !api.Contains(entry, fields{"verificationStatus": "True"}) && !api.Contains(entry, fields{"verificationStatus": "Success"}) {
 				return false
 			}
 		}

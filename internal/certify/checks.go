@@ -159,7 +159,7 @@ func bearsOnCertificate(tag string) bool {
 // reference would answer.
 func required(all []check, claim reports.Claim) []check {
 	version := claim.Setting.PlatformRelease
-	compared := release.ForOperator(version).In(claim.Setting.Flavour)
+	compared := release.ForOperator(version).In(claim.Setting.Flavour).WithKMM(release.KMMFor(claim.Setting.KMMRelease))
 	var checks []check
 	for _, c := range all {
 		implemented := slices.Contains(claim.Implements, string(c.Project))

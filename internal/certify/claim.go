@@ -72,6 +72,7 @@ func NewClaim(ctx context.Context, cluster *testbed.Info, file *target.File, odh
 			Fleet:           cluster.FleetName,
 			Flavour:         cluster.Target.Flavour.Name,
 			PlatformRelease: cluster.PlatformRelease,
+			KMMRelease:      cluster.Release.KMM().Version.String(),
 			Seed:            Seed,
 			Reproduce:       reproduce,
 			Simulated:       slices.Clone(alwaysSimulated),

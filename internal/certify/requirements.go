@@ -14,7 +14,7 @@ import (
 var Profiles = []string{"platform", "conversion", "admission", "hardware", "preflight", "olm", "resilience", "latency", "module"}
 
 // Features are what a target can declare, to be judged on the extended requirements too.
-var Features = []string{"accelerators", "kueue", "monitoring", "driver-builds"}
+var Features = []string{"accelerators", "kueue", "monitoring", "driver-builds", "preflight-ocp"}
 
 // A Requirement is a named group of checks. An ID is never given another meaning, and these two are retired:
 // accelerators and hardware-faults.
@@ -88,6 +88,10 @@ var Requirements = []Requirement{
 	{"driver-builds", "preflight", kmm, "driver-builds", "preflight/builds", "internal/build"},
 	{"driver-signing", "preflight", kmm, "driver-builds", "preflight/signing", "internal/sign"},
 	{"kernel-upgrade", "preflight", kmm, "accelerators", "preflight/kernel-upgrade", "internal/preflight"},
+	{"preflight-verdicts", "preflight", kmm, "", "preflight/verdicts", "internal/controllers/preflightvalidation_reconciler.go"},
+	{"driver-pulls", "preflight", kmm, "", "preflight/pulls", "internal/controllers/mic_reconciler.go, internal/pod"},
+	{"missing-drivers", "preflight", kmm, "driver-builds", "preflight/missing-drivers", "internal/buildsign"},
+	{"preflight-ocp", "preflight", kmm, "preflight-ocp", "preflight/openshift", "api, in OpenShift's build"},
 	{"preflight-api", "preflight", kmm, "", "", "api"},
 
 	{"operator-refs", "olm", olm, "", "olm/operator", "pkg/controller/operators/operator_controller.go"},

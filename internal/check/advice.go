@@ -51,6 +51,10 @@ func advise(kind *schemas.Kind, written schema.GroupVersionKind, path fieldpath.
 	if version == nil || version.Root.At(path) != nil {
 		return ""
 	}
+	elsewhere := otherKMMsField(written.Kind, path)
+	if elsewhere != "" {
+		return elsewhere
+	}
 	key := path[len(path)-1]
 	parent := version.Root.At(path[:len(path)-1])
 	renamed := otherName(r, key)

@@ -31,6 +31,8 @@ type Choice struct {
 	own *semver.Version
 	// followsEarlyAccess is set if a channel has led to a release that is not generally available.
 	followsEarlyAccess bool
+	// KMM is chosen apart from the platform's release.
+	KMM KMMChoice
 }
 
 // String says which release it is, and why.
@@ -41,6 +43,9 @@ func (c Choice) String() string {
 	}
 	if !c.Release.Has(release.Reconciliation) {
 		text += "; odhsim makes no claim about readiness on this release"
+	}
+	if c.KMM.reason != "" {
+		text += "; " + c.KMM.String()
 	}
 	return text
 }

@@ -24,6 +24,7 @@ var (
 	mainKinds = slices.Concat(
 		api.InScope,
 		[]schema.GroupVersionKind{api.Notebook.Kind, api.InferenceService.Kind, api.LLMInferenceService.Kind},
+		[]schema.GroupVersionKind{api.PreflightValidationOCP},
 		dashboardProfiles,
 	)
 )

@@ -77,7 +77,7 @@ func (c *checker) supplyPlatformFor(ctx context.Context, obj manifest.Object) er
 	if c.dryRunsOnly {
 		return nil
 	}
-	if kindOf(obj) == api.PreflightValidation.GroupKind() {
+	if isPreflight(obj) {
 		return c.applyAllSupport(ctx, c.tree.present[api.Module.GroupKind()])
 	}
 	isCluster := kindOf(obj) == api.DataScienceCluster.GroupKind()

@@ -26,6 +26,7 @@ const (
 	// parsedInDSCI are the fields that the schema takes as text, and the operator as a duration or a quantity.
 	parsedInDSCI = `spec\.monitoring\.(traces\.storage\.retention|metrics\.storage\.size|metrics\.resources\.\w+)`
 
+	anyEntry = `status\.modules\[[^\]]*\]`
 	// wholeEntry is one or all of a PreflightValidation's entries, as opposed to a field in one.
 	wholeEntry = `all of status(\.crStatuses(\[[^\]]*\]|\.[\w-]+)?)?`
 
@@ -157,9 +158,16 @@ var symptoms = map[ID][]symptom{
 	},
 	StaleVerification: {{
 		answering: pattern{Kind: preflight, Field: `spec\.kernelVersion`},
-		shows:     pattern{Kind: preflight, Field: `status\.modules\[[^\]]*\]`, Value: "True Done .*"},
+		shows:     pattern{Kind: preflight, Field: anyEntry, Value: "True Done .*"},
 	}},
 	FailedPodWaits: {{
-		shows: pattern{Kind: preflight, Field: `status\.modules\[[^\]]*\]`, Value: "False .*Waiting for (build|sign) verification.*"},
+		shows: pattern{Kind: preflight, Field: anyEntry, Value: "False .*Waiting for (build|sign) verification.*"},
 	}},
+	MissingImageWaits: {{shows: pattern{Kind: preflight, Field: anyEntry, Value: "InProgress Image .*"}}},
+	DeletedModuleKeepsEntry: {{
+		answering: pattern{Kind: "Module", Field: wholeObject, Value: "delete"},
+		shows:     pattern{Kind: preflight, Field: `status\.modules`, Value: `\[.+\]`},
+	}},
+	OneModuleStopsPreflight: {{shows: pattern{Kind: preflight, Field: anyEntry, Value: "null"}}},
+	SecondValidationWaits:   {{shows: pattern{Kind: preflight, Field: anyEntry, Value: "InProgress Image .*"}}},
 }

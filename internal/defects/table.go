@@ -38,6 +38,10 @@ const (
 	V1beta1LosesEntries       ID = "D3"
 	StaleVerification         ID = "D4"
 	FailedPodWaits            ID = "D5"
+	MissingImageWaits         ID = "D6"
+	DeletedModuleKeepsEntry   ID = "D7"
+	OneModuleStopsPreflight   ID = "D8"
+	SecondValidationWaits     ID = "D9"
 )
 
 // A Kind says how the reference carries a defect.
@@ -199,6 +203,22 @@ var Table = []Defect{
 	{
 		ID: FailedPodWaits, Project: kmm, Kind: Switched,
 		Effect: "A failed build or sign pod reads as waiting, for ever",
+	},
+	{
+		ID: MissingImageWaits, Project: kmm, Kind: Switched,
+		Effect: "A Module whose image does not exist, and is not built, stays InProgress for ever",
+	},
+	{
+		ID: DeletedModuleKeepsEntry, Project: kmm, Kind: Switched,
+		Effect: "A deleted Module keeps its entry in a PreflightValidation",
+	},
+	{
+		ID: OneModuleStopsPreflight, Project: kmm, Kind: Switched,
+		Effect: "One Module with no moduleLoader, or with a variable that cannot be filled in, keeps every Module from its verdict",
+	},
+	{
+		ID: SecondValidationWaits, Project: kmm, Kind: Switched,
+		Effect: "While one PreflightValidation exists, a second one for another kernel stays InProgress",
 	},
 }
 

@@ -20,6 +20,27 @@ type Driver struct {
 	ContainerImage string
 	Module         *kmm.Module
 	Kernel         string
+	// Mapping is the index of the kernel mapping that matched.
+	Mapping int
+}
+
+// ErrNoMapping says that a Module does not know a kernel at all.
+var ErrNoMapping = errors.New("no mapping matches the kernel")
+
+// A MappingError is a fault in one of a Module's kernel mappings, or in the defaults under it.
+type MappingError struct {
+	Index int
+	Err   error
+}
+
+func (e *MappingError) Error() string { return e.Err.Error() }
+
+// CheckKernel returns an error for a text that KMM cannot take apart as a kernel version.
+func CheckKernel(kernel string) error {
+	if len(fieldSeparator.Split(kernel, -1)) < 3 {
+		return errors.New("the kernel version has fewer than three fields")
+	}
+	return nil
 }
 
 var (
@@ -33,13 +54,15 @@ func Normalise(kernel string) string { return unsafeCharacter.ReplaceAllString(k
 // Resolve applies the first of a Module's mappings that matches the kernel.
 func Resolve(module *kmm.Module, kernel string) (*Driver, error) {
 	defaults := module.Spec.ModuleLoader.Container.DeepCopy()
-	mapping, err := firstMatch(defaults.KernelMappings, kernel)
+	index, err := firstMatch(defaults.KernelMappings, kernel)
 	if err != nil {
 		return nil, err
 	}
+	mapping := defaults.KernelMappings[index]
 	d := &Driver{
 		Module:         module,
 		Kernel:         kernel,
+		Mapping:        index,
 		ContainerImage: cmp.Or(mapping.ContainerImage, defaults.ContainerImage),
 		ImageSource: kmm.ImageSource{
 			RegistryTLS: cmp.Or(mapping.RegistryTLS, defaults.RegistryTLS, &kmm.TLS{}),
@@ -48,26 +71,29 @@ func Resolve(module *kmm.Module, kernel string) (*Driver, error) {
 		},
 	}
 	err = d.expandVariables()
-	return d, err
+	if err != nil {
+		return nil, &MappingError{Index: index, Err: err}
+	}
+	return d, nil
 }
 
-func firstMatch(mappings []kmm.KernelMapping, kernel string) (*kmm.KernelMapping, error) {
+func firstMatch(mappings []kmm.KernelMapping, kernel string) (int, error) {
 	for i, mapping := range mappings {
 		if mapping.Literal != "" && mapping.Literal == kernel {
-			return &mappings[i], nil
+			return i, nil
 		}
 		if mapping.Regexp == "" {
 			continue
 		}
 		matched, err := regexp.MatchString(mapping.Regexp, kernel)
 		if err != nil {
-			return nil, err
+			return 0, &MappingError{Index: i, Err: err}
 		}
 		if matched {
-			return &mappings[i], nil
+			return i, nil
 		}
 	}
-	return nil, errors.New("no mapping matches the kernel")
+	return 0, ErrNoMapping
 }
 
 func mergeBuild(base, over *kmm.Build) *kmm.Build {
@@ -112,11 +138,12 @@ func mergeSign(base, over *kmm.Sign) *kmm.Sign {
 // expandVariables fills in the kernel's variables. Only the container image may also use the Module's name and namespace.
 func (d *Driver) expandVariables() error {
 	version := Normalise(d.Kernel)
-	fields := fieldSeparator.Split(version, -1)
-	if len(fields) < 3 {
-		// The real manager panics here (defect D1), so it has no answer to imitate.
-		return errors.New("the kernel version has fewer than three fields")
+	// KMM 2.1 panics on such a version (defect D1), so it has no answer to imitate.
+	err := CheckKernel(version)
+	if err != nil {
+		return err
 	}
+	fields := fieldSeparator.Split(version, -1)
 	kernelVariables := []string{
 		"KERNEL_FULL_VERSION=" + version,
 		"KERNEL_VERSION=" + version,

@@ -29,6 +29,8 @@ type Options struct {
 	HasDriver func(ctx context.Context, module, kernel string) bool
 	// RunsPrograms reports whether a pod's programs really run. The fleet plays such a pod only while it has a fault. It may be nil.
 	RunsPrograms func(*corev1.PodSpec) bool
+	// FateByImage returns the fate of a pod that depends on whether its image exists, and Run for any other. It may be nil.
+	FateByImage func(context.Context, *corev1.Pod) Fate
 	// PluginGrace is asked each time that a plugin is lost.
 	PluginGrace func() time.Duration
 	// System is the software of nodes whose plan does not name their own.

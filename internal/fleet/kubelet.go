@@ -230,6 +230,9 @@ func (k *kubelet) nextStatus(ctx context.Context, pod *corev1.Pod) *corev1.PodSt
 		return status
 	}
 	fate := k.fateOf(pod)
+	if fate == Run && k.fleet.FateByImage != nil {
+		fate = k.fleet.FateByImage(ctx, pod)
+	}
 	if fate == fateShown(pod) {
 		return &pod.Status
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/odhsim/odhsim/internal/check"
+	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/repository"
 	"github.com/odhsim/odhsim/internal/testbed"
@@ -57,7 +58,7 @@ type checkTask struct {
 
 // A checkSetup is what the inputs that share a cluster have in common.
 type checkSetup struct {
-	release, flavour, fleet string
+	release, kmm, flavour, fleet string
 	// operators are separated by commas.
 	operators string
 }
@@ -88,10 +89,20 @@ func (c *checking) plan() error {
 	if err != nil {
 		return err
 	}
+	ownKMM, err := c.Settings.BringsKMM()
+	if err != nil {
+		return err
+	}
 	for _, input := range c.repository.Clusters {
 		choice, err := check.Choose(input, c.Settings.Release, c.options)
 		if err != nil {
 			return err
+		}
+		if !ownKMM {
+			choice.KMM, err = check.ChooseKMM(input, c.Settings.KMM)
+			if err != nil {
+				return err
+			}
 		}
 		c.tasks = append(c.tasks, &checkTask{input: input, choice: choice, setup: c.setupFor(input, choice)})
 	}
@@ -127,6 +138,11 @@ func (t *checkTask) work() check.Input {
 
 func (c *checking) setupFor(input check.Input, choice check.Choice) checkSetup {
 	setup := checkSetup{release: choice.Release.Name, flavour: c.Settings.Flavour, fleet: c.Settings.Fleet}
+	setup.kmm = c.Settings.KMM
+	// An input that is content with the default can share a cluster with those that have nothing of KMM's.
+	if choice.KMM.Name != release.BaselineKMM().Name {
+		setup.kmm = cmp.Or(setup.kmm, choice.KMM.Name)
+	}
 	if c.ownPlatform && c.Settings.Release == "" {
 		setup.release = ""
 	}
@@ -183,6 +199,7 @@ func (c *checking) runTasks(ctx context.Context) error {
 func (c *checking) runOnOneCluster(ctx context.Context, setup checkSetup) error {
 	options := c.Job.options()
 	options.Release = setup.release
+	options.KMM = setup.kmm
 	options.Flavour = setup.flavour
 	options.Fleet = setup.fleet
 	options.Prerequisites = strings.FieldsFunc(setup.operators, func(r rune) bool { return r == ',' })

@@ -87,7 +87,11 @@ func (o Options) resolve() (simulated.Options, error) {
 	if err != nil {
 		return resolved, err
 	}
-	resolved.Release = resolved.Release.In(cmp.Or(o.Flavour, resolved.File.Flavour))
+	kmm, err := o.kmm(resolved.File)
+	if err != nil {
+		return resolved, err
+	}
+	resolved.Release = resolved.Release.In(cmp.Or(o.Flavour, resolved.File.Flavour)).WithKMM(kmm)
 	resolved.Switched, err = resolved.Release.ChooseDefects(o.Defects)
 	if err != nil {
 		return resolved, err

@@ -28,6 +28,9 @@ type Options struct {
 	// Release is the one that the reference plays, such as "3.4"; odhsim releases lists them. The default is the target's own,
 	// or else 3.4.0-ea.1.
 	Release string
+	// KMM is the release of Kernel Module Management that the reference plays, such as "2.6". The default is the target's own,
+	// or else 2.1.
+	KMM string
 	// Flavour is "odh" or "rhoai". The default is "odh", unless the release is described in the other only.
 	Flavour string
 	// Defects is "known", the default, "none", or IDs separated by commas.

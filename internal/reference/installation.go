@@ -43,18 +43,23 @@ func Installation(project api.Project, r *release.Release, flavour api.Flavour) 
 	}
 	if project == api.ProjectODH {
 		installation.Webhooks = []*unstructured.Unstructured{
-			webhookConfiguration("MutatingWebhookConfiguration", "/mutate", r),
-			webhookConfiguration("ValidatingWebhookConfiguration", "/validate", r),
+			webhookConfiguration("MutatingWebhookConfiguration", "/mutate", project, r.Webhooks),
+			webhookConfiguration("ValidatingWebhookConfiguration", "/validate", project, r.Webhooks),
+		}
+	}
+	if project == api.ProjectKMM && len(r.KMM().Webhooks) > 0 {
+		installation.Webhooks = []*unstructured.Unstructured{
+			webhookConfiguration("ValidatingWebhookConfiguration", "/validate", project, r.KMM().Webhooks),
 		}
 	}
 	return installation, nil
 }
 
 // webhookConfiguration lists the webhooks whose path has a prefix. They are called in order of name, as upstream's are.
-func webhookConfiguration(kind, pathPrefix string, r *release.Release) *unstructured.Unstructured {
+func webhookConfiguration(kind, pathPrefix string, project api.Project, all map[string]release.Webhook) *unstructured.Unstructured {
 	var webhooks []admissionv1.ValidatingWebhook
-	for _, name := range slices.Sorted(maps.Keys(r.Webhooks)) {
-		described := r.Webhooks[name]
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		described := all[name]
 		if !strings.HasPrefix(described.Path, pathPrefix) {
 			continue
 		}
@@ -84,5 +89,6 @@ func webhookConfiguration(kind, pathPrefix string, r *release.Release) *unstruct
 			AdmissionReviewVersions: []string{"v1"},
 		})
 	}
-	return engine.Object(admissionv1.SchemeGroupVersion.WithKind(kind), "", "odhsim-reference-odh", engine.Fields{"webhooks": webhooks})
+	name := "odhsim-reference-" + string(project)
+	return engine.Object(admissionv1.SchemeGroupVersion.WithKind(kind), "", name, engine.Fields{"webhooks": webhooks})
 }

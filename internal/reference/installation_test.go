@@ -15,7 +15,7 @@ func TestEachProjectInstallsItsOwnKinds(t *testing.T) {
 		crds, converted int
 	}{
 		{api.ProjectODH, 6 + len(release.Baseline().Components), 2},
-		{api.ProjectKMM, 2, 1},
+		{api.ProjectKMM, 3, 2},
 		{api.ProjectOLM, 1, 0},
 	}
 	for _, test := range cases {

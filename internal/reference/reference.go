@@ -1,5 +1,5 @@
 // Package reference is odhsim's own implementation of the three projects. It predicts a release of opendatahub-operator,
-// KMM v2.1.1 and OLM, known defects included.
+// one of KMM, and OLM, known defects included.
 package reference
 
 import (
@@ -59,7 +59,8 @@ func New(ctx context.Context, project api.Project, options Options) (manager.Man
 	case api.ProjectODH:
 		err = addODH(ctx, mgr, webhooks, options)
 	case api.ProjectKMM:
-		err = preflight.Add(mgr, options.Registry, options.Defects, options.Requeue)
+		webhook.RegisterKMM(webhooks)
+		err = preflight.Add(mgr, options.Release, options.Registry, options.Defects, options.Requeue)
 	case api.ProjectOLM:
 		err = olm.Add(ctx, mgr)
 	default:
@@ -71,7 +72,7 @@ func New(ctx context.Context, project api.Project, options Options) (manager.Man
 func cacheFilters(project api.Project) map[client.Object]cache.ByObject {
 	switch project {
 	case api.ProjectKMM:
-		jobs, _ := labels.Parse(preflight.PodTypeLabel)
+		jobs, _ := labels.Parse(preflight.PodSelector)
 		return map[client.Object]cache.ByObject{&corev1.Pod{}: {Label: jobs}}
 	case api.ProjectOLM:
 		return olm.CacheFilters()

@@ -23,6 +23,8 @@ import (
 type Recipe struct {
 	// Layers lists each layer's file names, from the bottom up.
 	Layers [][]string `json:"layers"`
+	// Contents gives the text of some of those files. The others are empty.
+	Contents map[string]string `json:"contents"`
 	// Compression is gzip, the default, or zstd.
 	Compression compression.Compression `json:"compression"`
 	// Index wraps the image in a "docker" manifest list or an "oci" index.
@@ -64,7 +66,7 @@ func (r *Registry) Build(repository string, recipe Recipe) (*Image, error) {
 func (recipe Recipe) build() (imageOrIndex, error) {
 	image := empty.Image
 	for _, files := range recipe.Layers {
-		layer, err := buildLayer(files, cmp.Or(recipe.Compression, compression.GZip))
+		layer, err := buildLayer(files, recipe.Contents, cmp.Or(recipe.Compression, compression.GZip))
 		if err != nil {
 			return nil, err
 		}
@@ -86,18 +88,24 @@ func (recipe Recipe) build() (imageOrIndex, error) {
 	return mutate.AppendManifests(index, entry), nil
 }
 
-func buildLayer(files []string, algorithm compression.Compression) (v1.Layer, error) {
+func buildLayer(files []string, contents map[string]string, algorithm compression.Compression) (v1.Layer, error) {
 	if algorithm != compression.GZip && algorithm != compression.ZStd {
 		return nil, fmt.Errorf("unknown compression %q: choose gzip or zstd", algorithm)
 	}
 	var archive bytes.Buffer
 	writer := tar.NewWriter(&archive)
 	for _, file := range files {
-		if err := writer.WriteHeader(&tar.Header{Name: file, Mode: 0o644}); err != nil {
+		err := writer.WriteHeader(&tar.Header{Name: file, Mode: 0o644, Size: int64(len(contents[file]))})
+		if err != nil {
+			return nil, err
+		}
+		_, err = io.WriteString(writer, contents[file])
+		if err != nil {
 			return nil, err
 		}
 	}
-	if err := writer.Close(); err != nil {
+	err := writer.Close()
+	if err != nil {
 		return nil, err
 	}
 	return tarball.LayerFromOpener(func() (io.ReadCloser, error) {

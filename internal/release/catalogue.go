@@ -91,6 +91,9 @@ func meaningsIn(releases []*Release) map[Capability]string {
 
 // Validate refuses a capability that no release has.
 func (c Capability) Validate() error {
+	if isOfKMM(c) {
+		return nil
+	}
 	for _, r := range All() {
 		if _, has := r.Capabilities[c]; has {
 			return nil
@@ -101,6 +104,9 @@ func (c Capability) Validate() error {
 
 // FixOf returns the name of the first complete release after the last one that has a defect, or "" if there is none.
 func FixOf(id defects.ID) string {
+	if isDefectOfKMM(id) {
+		return fixInKMM(id)
+	}
 	fix := ""
 	for _, r := range slices.Backward(All()) {
 		if !r.Has(Reconciliation) {

@@ -31,6 +31,7 @@ func WriteChanges(w io.Writer) {
 		}
 		previous = r
 	}
+	writeKMMChanges(w)
 }
 
 func (r *Release) summary() string {

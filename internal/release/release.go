@@ -11,7 +11,6 @@ import (
 	"github.com/blang/semver/v4"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/defects"
 )
 
@@ -45,6 +44,8 @@ type Release struct {
 
 	// builds has the release as each flavour builds it. Most are the same Release.
 	builds map[string]*Release
+	// kmm is nil for the baseline's.
+	kmm *KMM
 	// edits turn the base CRDs into this release's.
 	edits []schemaEdit
 	// platformCRDs are those of Open Data Hub, in the ODH flavour. They are built on first use.
@@ -58,7 +59,7 @@ func (r *Release) In(flavour string) *Release {
 	if !known {
 		return r
 	}
-	return build
+	return build.WithKMM(r.KMM())
 }
 
 // A Capability is a behaviour that only some releases have. The reference acts on it, and a scenario can ask for it.
@@ -69,10 +70,12 @@ const Reconciliation Capability = "reconciliation"
 
 // Has reports whether the release has a capability. A name that no release has is a mistake in odhsim itself.
 func (r *Release) Has(capability Capability) bool {
-	if _, has := r.Capabilities[capability]; has {
+	_, has := r.Capabilities[capability]
+	if has || r.KMM().Capabilities[capability] != "" {
 		return true
 	}
-	if err := capability.Validate(); err != nil {
+	err := capability.Validate()
+	if err != nil {
 		panic(err)
 	}
 	return false
@@ -81,10 +84,9 @@ func (r *Release) Has(capability Capability) bool {
 // General reports whether the release is generally available, as opposed to early access.
 func (r *Release) General() bool { return len(r.Version.Pre) == 0 }
 
-// HasDefect is also true of the defects of the other projects, which do not change with the platform's release.
+// HasDefect reports whether the platform has a defect, or the KMM beside it.
 func (r *Release) HasDefect(id defects.ID) bool {
-	defect, _ := defects.Find(id)
-	return api.Project(defect.Project) != api.ProjectODH || slices.Contains(r.Defects, id)
+	return slices.Contains(r.Defects, id) || slices.Contains(r.KMM().Defects, id)
 }
 
 // DefectsAmong returns those of some defects that the release has.
@@ -99,9 +101,14 @@ func (r *Release) ChooseDefects(choice string) ([]defects.ID, error) {
 		return r.DefectsAmong(chosen), err
 	}
 	for _, id := range chosen {
-		if !r.HasDefect(id) {
-			return nil, fmt.Errorf("release %s does not have %s: odhsim releases lists the defects of each", r.Name, id)
+		if r.HasDefect(id) {
+			continue
 		}
+		lacking := "release " + r.Name
+		if isDefectOfKMM(id) {
+			lacking = r.KMM().String()
+		}
+		return nil, fmt.Errorf("%s does not have %s: odhsim releases lists the defects of each", lacking, id)
 	}
 	return chosen, nil
 }

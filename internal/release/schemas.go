@@ -35,6 +35,9 @@ type schemaEdit struct {
 // CRDs returns a project's definitions as a flavour of the release publishes them, apart from those of the components.
 // They are the caller's to change.
 func (r *Release) CRDs(project api.Project, flavour api.Flavour) ([]*definition, error) {
+	if project == api.ProjectKMM {
+		return r.KMM().CRDs()
+	}
 	if project != api.ProjectODH {
 		return generatedCRDs(project)
 	}

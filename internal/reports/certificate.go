@@ -43,6 +43,7 @@ type Setting struct {
 	Fleet           string   `json:"fleet"`
 	Flavour         string   `json:"flavour"`
 	PlatformRelease string   `json:"platformRelease"`
+	KMMRelease      string   `json:"kmmRelease,omitempty"`
 	Seed            int64    `json:"seed"`
 	Simulated       []string `json:"simulated"`
 	Reproduce       string   `json:"reproduce"`

@@ -48,6 +48,8 @@ type Subject struct {
 	Release    string   `json:"release"`
 	Flavour    string   `json:"flavour"`
 	Implements []string `json:"implements,omitempty"`
+	// KMM is the release of Kernel Module Management that ran, or that the target was compared with, unless it is the default.
+	KMM string `json:"kmm,omitempty"`
 	// Defects are those that were expected to show.
 	Defects []string `json:"expectedDefects"`
 	// Kubernetes is the version that the cluster behaved as.

@@ -33,8 +33,8 @@ func installsPlatform(obj manifest.Object) bool {
 // clusterScopedKinds are those without a namespace that the platform reads, besides the ones that clusterScoped tells by rule.
 var clusterScopedKinds = []string{
 	"AdmissionCheck", "CustomResourceDefinition", "DSCInitialization", "DataScienceCluster", "GatewayClass", "JobSetOperator", "Kueue",
-	"LeaderWorkerSetOperator", "Namespace", "PreflightValidation", "PriorityClass", "ResourceFlavor", "StorageClass",
-	"WorkloadPriorityClass",
+	"LeaderWorkerSetOperator", "Namespace", "PreflightValidation", "PreflightValidationOCP", "PriorityClass", "ResourceFlavor",
+	"StorageClass", "WorkloadPriorityClass",
 }
 
 func clusterScoped(obj manifest.Object) bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/odhsim/odhsim/internal/api"
@@ -13,6 +14,7 @@ import (
 	"github.com/odhsim/odhsim/internal/await"
 	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/registry"
+	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
 
@@ -24,7 +26,8 @@ var preflightSteps = []Step{
 	{
 		Phrase: "(article:a|an unpushed) driver image {name:text}[ for kernel {kernel:text}][ with {recipe:yaml}]",
 		Meaning: "Builds an image that holds amdgpu.ko, and sets the variable of that name to its reference by digest. " +
-			"The YAML may give layers (lists of file names), compression (zstd), index (docker or oci) and architecture",
+			"The YAML may give layers (lists of file names), contents (by file name), compression (zstd), index (docker or oci) " +
+			"and architecture",
 		Example:   `a driver image "driver" for kernel "$(kernel)"`,
 		Simulated: true,
 		run:       buildImage,
@@ -49,8 +52,15 @@ var preflightSteps = []Step{
 		run:     runPreflight,
 	},
 	{
-		Phrase:  "preflight[ (timing:still)] (verdict:verifies|does not verify) {modules:list}[ saying {reason:text}]",
-		Meaning: "The Modules' entries have come to rest with this verdict, and their reason holds the text",
+		Phrase:  "KMM is OpenShift's build",
+		Meaning: "Skips the scenario on a cluster that does not serve PreflightValidationOCP",
+		Example: `KMM is OpenShift's build`,
+		run:     requireOpenShiftKMM,
+	},
+	{
+		Phrase: "preflight[ (timing:still)] (verdict:verifies|does not verify|waits for) {modules:list}[ saying {reason:text}]",
+		Meaning: "The Modules' entries have come to rest with this verdict, and their reason holds the text. " +
+			`Only a release with the capability preflight-pulls "waits for" a Module, whose entry is then InProgress`,
 		Example: `preflight verifies "amd" saying "image accessible and verified"`,
 		run:     expectVerdict,
 	},
@@ -121,13 +131,38 @@ func runPreflight(ctx context.Context, w *World, a args) error {
 	return w.send(ctx, mustSucceed, testbed.Request{Verb: testbed.Apply, Object: object(thePreflight, fields{"spec": spec})})
 }
 
+func requireOpenShiftKMM(_ context.Context, w *World, _ args) error {
+	_, err := w.Client.RESTMapper().RESTMapping(api.PreflightValidationOCP.GroupKind())
+	if meta.IsNoMatchError(err) {
+		return testbed.Unavailable("it needs OpenShift's build of KMM")
+	}
+	return err
+}
+
+// These give the entry that the words of a step stand for, in each of KMM's two designs.
+var (
+	verdictsAfterSearch = map[string]v1beta2.Verification{
+		"verifies":        {VerificationStatus: "True", VerificationStage: v1beta2.StageDone},
+		"does not verify": {VerificationStatus: "False", VerificationStage: v1beta2.StageRequeued},
+	}
+	verdictsAfterPull = map[string]v1beta2.Verification{
+		"verifies":        {VerificationStatus: v1beta2.Success, VerificationStage: v1beta2.StageDone},
+		"does not verify": {VerificationStatus: v1beta2.Failure, VerificationStage: v1beta2.StageDone},
+		"waits for":       {VerificationStatus: v1beta2.InProgress, VerificationStage: v1beta2.StageImage},
+	}
+)
+
 func expectVerdict(ctx context.Context, w *World, a args) error {
 	reason := a.text("reason")
-	want := v1beta2.Verification{VerificationStatus: "False", VerificationStage: v1beta2.StageRequeued, StatusReason: textHolding(reason)}
-	if a.choice("verdict") == "verifies" {
-		want.VerificationStatus = "True"
-		want.VerificationStage = v1beta2.StageDone
+	verdicts := verdictsAfterSearch
+	if w.Release.Has(release.PreflightPulls) {
+		verdicts = verdictsAfterPull
 	}
+	want, known := verdicts[a.choice("verdict")]
+	if !known {
+		return mistakef("%s has no verdict InProgress: tag the scenario @needs:%s", w.Release.KMM(), release.PreflightPulls)
+	}
+	want.StatusReason = textHolding(reason)
 	return w.expect(ctx, a.timing(), thePreflight, each(func(preflight *unstructured.Unstructured) error {
 		verifications, err := verificationsIn(preflight)
 		if err != nil {

@@ -114,18 +114,24 @@ func (t Traits) RuledOut(flavour string, r *release.Release, platformRelease str
 	}
 	for _, capability := range t.Needs {
 		if !r.Has(capability) {
-			return fmt.Sprintf("it needs %s, which release %s lacks", capability, r.Name)
+			return fmt.Sprintf("it needs %s, which %s lacks", capability, r.NameFor(capability))
 		}
 	}
-	if i := slices.IndexFunc(t.Lacks, r.Has); i >= 0 {
-		return fmt.Sprintf("it is for releases without %s, and %s has that", t.Lacks[i], r.Name)
+	for _, capability := range t.Lacks {
+		if r.Has(capability) {
+			return fmt.Sprintf("it is for releases without %s, and %s has that", capability, r.NameFor(capability))
+		}
 	}
 	version, _ := semver.Parse(platformRelease)
-	if i := slices.IndexFunc(t.Since, version.LT); i >= 0 {
-		return "it is for releases since " + t.Since[i].String()
+	for _, since := range t.Since {
+		if version.LT(since) {
+			return "it is for releases since " + since.String()
+		}
 	}
-	if i := slices.IndexFunc(t.Before, version.GTE); i >= 0 {
-		return "it is for releases before " + t.Before[i].String()
+	for _, before := range t.Before {
+		if version.GTE(before) {
+			return "it is for releases before " + before.String()
+		}
 	}
 	return ""
 }

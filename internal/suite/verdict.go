@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
@@ -24,6 +25,9 @@ func Describe(info *testbed.Info) reports.Subject {
 		Kubernetes: info.Kubernetes,
 		OpenShift:  info.OpenShift,
 		Fleet:      info.FleetName,
+	}
+	if info.Release != nil && info.Release.KMM() != release.BaselineKMM() {
+		subject.KMM = info.Release.KMM().Name
 	}
 	for _, project := range target.Implements {
 		subject.Implements = append(subject.Implements, string(project))

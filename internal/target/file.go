@@ -28,6 +28,7 @@ type File struct {
 	Version    int           `yaml:"version"`
 	Name       string        `yaml:"name"`
 	Release    string        `yaml:"release,omitempty"`
+	KMMRelease string        `yaml:"kmmRelease,omitempty"`
 	Flavour    string        `yaml:"flavour,omitempty"`
 	Implements []api.Project `yaml:"implements"`
 	Replaces   []string      `yaml:"replaces,omitempty"`
@@ -141,6 +142,7 @@ func (f *File) ErrorAt(path, format string, args ...any) error {
 func (f *File) check() error {
 	_, badFlavour := api.FlavourNamed(f.Flavour)
 	_, badRelease := semver.Parse(cmp.Or(f.Release, "0.0.0"))
+	_, badKMMRelease := semver.Parse(cmp.Or(f.KMMRelease, "0.0.0"))
 	unknownProject := slices.ContainsFunc(f.Implements, func(p api.Project) bool { return !slices.Contains(api.Projects, p) })
 	switch {
 	case f.Name == "":
@@ -149,6 +151,10 @@ func (f *File) check() error {
 		return f.ErrorAt("flavour", "%v", badFlavour)
 	case badRelease != nil:
 		return f.ErrorAt("release", "release %q is not a version such as 3.4.0", f.Release)
+	case badKMMRelease != nil:
+		return f.ErrorAt("kmmRelease", "kmmRelease %q is not a version such as 2.6.0", f.KMMRelease)
+	case f.KMMRelease != "" && !slices.Contains(f.Implements, api.ProjectKMM):
+		return f.ErrorAt("kmmRelease", "only a target that implements kmm has a kmmRelease: --kmm chooses the reference's")
 	case f.Timeout < 0 || f.Settle < 0:
 		return f.ErrorAt("timeout", "timeout and settle cannot be negative")
 	case (f.Cluster != nil) == f.HasOperators():

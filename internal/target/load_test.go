@@ -47,7 +47,7 @@ func TestTheExampleTargetsLoad(t *testing.T) {
 	for _, variable := range variables {
 		t.Setenv(variable, dir)
 	}
-	for _, name := range []string{"opendatahub-operator", "kmm", "olm"} {
+	for _, name := range []string{"opendatahub-operator", "kmm", "kmm-2.6", "olm"} {
 		if _, err := target.Load("../../docs/examples/" + name + ".yaml"); err != nil {
 			t.Error(err)
 		}

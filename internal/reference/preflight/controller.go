@@ -1,4 +1,5 @@
-// Package preflight reconciles KMM's PreflightValidation.
+// Package preflight reconciles KMM's PreflightValidation, and OpenShift's front for it. KMM has had two designs. One searches an
+// image's layers, stage by stage (controller.go, stages.go). The other only has a pod pull the image (pulls.go, claims.go).
 package preflight
 
 import (
@@ -23,6 +24,7 @@ import (
 	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/install"
 	"github.com/odhsim/odhsim/internal/registry"
+	"github.com/odhsim/odhsim/internal/release"
 )
 
 // DefaultRequeue is how long KMM waits before it checks an unverified Module again.
@@ -34,6 +36,8 @@ type reconciler struct {
 	registry *registry.Registry
 	defects  *defects.Switches
 	requeue  func() time.Duration
+	// pulls is set for a release that only pulls an image. It labels its build and sign pods otherwise.
+	pulls bool
 	// kernels holds the kernel that each object's entries were first checked for.
 	kernels map[string]checkedKernel
 }
@@ -43,29 +47,51 @@ type checkedKernel struct {
 	kernel string
 }
 
-// Add adds the controllers of PreflightValidations and of their pods.
-func Add(mgr manager.Manager, reg *registry.Registry, switches *defects.Switches, requeue func() time.Duration) error {
+// Add adds the controllers of both kinds of validation, as a release has them.
+func Add(mgr manager.Manager, played *release.Release, reg *registry.Registry, on *defects.Switches, requeue func() time.Duration) error {
 	r := &reconciler{
 		Client:   mgr.GetClient(),
 		live:     mgr.GetAPIReader(),
 		registry: reg,
-		defects:  switches,
+		defects:  on,
 		requeue:  requeue,
+		pulls:    played.Has(release.PreflightPulls),
 		kernels:  map[string]checkedKernel{},
 	}
-	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
-	err := builder.ControllerManagedBy(mgr).
-		For(&v1beta2.PreflightValidation{}, specChanged).
-		Owns(&corev1.Pod{}).
-		Watches(&kmm.Module{}, handler.EnqueueRequestsFromMapFunc(r.everyValidation), specChanged).
-		Complete(r)
+	err := r.addValidations(mgr)
 	if err != nil {
 		return fmt.Errorf("adding the PreflightValidation controller: %w", err)
 	}
-	if err := addPodFollower(mgr); err != nil {
+	front := &ocpReconciler{reconciler: r, namesKernel: played.Has(release.PreflightOCPKernel)}
+	err = front.addTo(mgr)
+	if err != nil {
+		return fmt.Errorf("adding the PreflightValidationOCP controller: %w", err)
+	}
+	if r.pulls {
+		return nil
+	}
+	err = addPodFollower(mgr)
+	if err != nil {
 		return fmt.Errorf("adding the controller of build and sign pods: %w", err)
 	}
 	return nil
+}
+
+var specChanged = builder.WithPredicates(predicate.GenerationChangedPredicate{})
+
+func (r *reconciler) addValidations(mgr manager.Manager) error {
+	toAll := handler.EnqueueRequestsFromMapFunc(r.everyValidation)
+	validations := builder.ControllerManagedBy(mgr).
+		For(&v1beta2.PreflightValidation{}, specChanged).
+		Watches(&kmm.Module{}, toAll, specChanged)
+	if !r.pulls {
+		return validations.Owns(&corev1.Pod{}).Complete(r)
+	}
+	// One validation may wait for the pods of another, or for that other to go.
+	return validations.
+		Watches(&corev1.Pod{}, toAll).
+		Watches(&v1beta2.PreflightValidation{}, toAll, specChanged).
+		Complete(controllers.Reconciler(newPuller(r).reconcile))
 }
 
 func (r *reconciler) everyValidation(ctx context.Context, _ client.Object) (all []reconcile.Request) {

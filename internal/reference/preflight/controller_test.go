@@ -89,7 +89,7 @@ func (f fixture) expectPass(stage v1beta2.Stage, reason string) {
 func (f fixture) endPod(podType string, phase corev1.PodPhase) *corev1.Pod {
 	f.t.Helper()
 	var pods corev1.PodList
-	enginetest.Must(f.t, f.List(f.t.Context(), &pods, client.MatchingLabels{PodTypeLabel: podType}))
+	enginetest.Must(f.t, f.List(f.t.Context(), &pods, client.MatchingLabels{podTypeLabel: podType}))
 	if len(pods.Items) != 1 {
 		f.t.Fatalf("there are %d %s pods", len(pods.Items), podType)
 	}

@@ -48,7 +48,7 @@ func (f podFollower) follow(ctx context.Context, key client.ObjectKey) error {
 		return err
 	}
 	reference := metav1.GetControllerOf(pod)
-	podType := pod.Labels[PodTypeLabel]
+	podType := pod.Labels[podTypeLabel]
 	if reference == nil || podType == "" {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"maps"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,8 +21,12 @@ import (
 
 const (
 	prefix = "kmm.node.kubernetes.io/"
-	// PodTypeLabel is on every build and sign pod.
-	PodTypeLabel   = prefix + "pod-type"
+	// PodSelector selects every pod that preflight starts.
+	PodSelector = partOfLabel + "=kmm"
+	partOfLabel = "app.kubernetes.io/part-of"
+	// podTypeLabel tells a build pod from a sign pod. The releases that pull have actionLabel in its place.
+	podTypeLabel   = prefix + "pod-type"
+	actionLabel    = prefix + "resource-type"
 	kernelLabel    = prefix + "target-kernel"
 	hashAnnotation = prefix + "last-hash"
 	gcFinalizer    = prefix + "gc-delay"
@@ -30,14 +35,14 @@ const (
 
 // A job is a stage whose work a pod does.
 type job struct {
-	podType, activity, success string
+	podType, action, activity, success string
 	// draft returns the pod's spec and annotations, and the content of the objects that it reads.
 	draft func(context.Context, *pass, *driver.Driver) (pod *corev1.Pod, inputs []string, err error)
 }
 
 var (
-	build = job{podType: "build", activity: "build", success: "build compiles", draft: draftBuild}
-	sign  = job{podType: "sign", activity: "signing", success: "sign completes", draft: draftSign}
+	build = job{podType: "build", action: "BuildImage", activity: "build", success: "build compiles", draft: draftBuild}
+	sign  = job{podType: "sign", action: "SignImage", activity: "signing", success: "sign completes", draft: draftSign}
 )
 
 func (j job) run(ctx context.Context, p *pass, c *check) {
@@ -56,8 +61,17 @@ func (j job) run(ctx context.Context, p *pass, c *check) {
 	}
 }
 
-func (j job) selector(d *driver.Driver) map[string]string {
-	return map[string]string{prefix + "module.name": d.Module.Name, kernelLabel: driver.Normalise(d.Kernel), PodTypeLabel: j.podType}
+// purpose returns the label that says what the job's pod is for.
+func (j job) purpose(p *pass) (key, value string) {
+	if p.pulls {
+		return actionLabel, j.action
+	}
+	return podTypeLabel, j.podType
+}
+
+func (j job) selector(p *pass, d *driver.Driver) map[string]string {
+	key, value := j.purpose(p)
+	return map[string]string{prefix + "module.name": d.Module.Name, kernelLabel: driver.Normalise(d.Kernel), key: value}
 }
 
 func (j job) pod(ctx context.Context, p *pass, d *driver.Driver) (*corev1.Pod, error) {
@@ -66,48 +80,68 @@ func (j job) pod(ctx context.Context, p *pass, d *driver.Driver) (*corev1.Pod, e
 		return nil, fmt.Errorf("could not make Pod template: %w", err)
 	}
 	hash := fnv.New64()
-	if err := json.NewEncoder(hash).Encode([]any{pod, inputs}); err != nil {
+	err = json.NewEncoder(hash).Encode([]any{pod, inputs})
+	if err != nil {
 		return nil, err
 	}
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, hashAnnotation, strconv.FormatUint(hash.Sum64(), 10))
 	pod.GenerateName = d.Module.Name + "-" + j.podType + "-"
 	pod.Namespace = d.Module.Namespace
+	_, purpose := j.purpose(p)
 	pod.Labels = map[string]string{
 		"app.kubernetes.io/name":      "kmm",
-		"app.kubernetes.io/part-of":   "kmm",
-		"app.kubernetes.io/component": j.podType,
+		partOfLabel:                   "kmm",
+		"app.kubernetes.io/component": purpose,
 	}
-	maps.Copy(pod.Labels, j.selector(d))
-	pod.Finalizers = []string{gcFinalizer, eventFinalizer}
-	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(p.validation, api.PreflightValidation)}
+	maps.Copy(pod.Labels, j.selector(p, d))
+	if !p.pulls {
+		// The pod follower takes these off again.
+		pod.Finalizers = []string{gcFinalizer, eventFinalizer}
+	}
+	pod.OwnerReferences = p.asOwner()
+	return pod, nil
+}
+
+func (p *pass) asOwner() []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(p.validation, api.PreflightValidation)}
+}
+
+// ownPods lists the validation's pods that have some labels. It asks the server, since a cache could miss a pod of the pass before.
+func (p *pass) ownPods(ctx context.Context, namespace string, labels map[string]string) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	err := p.live.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabels(labels))
+	isForeign := func(pod corev1.Pod) bool { return !metav1.IsControlledBy(&pod, p.validation) }
+	return slices.DeleteFunc(pods.Items, isForeign), err
+}
+
+// ensurePod returns the job's pod. It is nil if that has only now been created, or deleted because its inputs have changed.
+func (j job) ensurePod(ctx context.Context, p *pass, d *driver.Driver) (*corev1.Pod, error) {
+	wanted, err := j.pod(ctx, p, d)
+	if err != nil {
+		return nil, err
+	}
+	pods, err := p.ownPods(ctx, wanted.Namespace, j.selector(p, d))
+	if err != nil {
+		return nil, err
+	}
+	if len(pods) > 1 {
+		return nil, errors.New("expected 0 or 1 " + j.podType + " pod")
+	}
+	if len(pods) == 0 {
+		return nil, p.Create(ctx, wanted)
+	}
+	pod := &pods[0]
+	if pod.Annotations[hashAnnotation] != wanted.Annotations[hashAnnotation] {
+		return nil, client.IgnoreNotFound(p.Delete(ctx, pod))
+	}
 	return pod, nil
 }
 
 // sync makes sure that the right pod exists, and reports whether it has succeeded.
 func (j job) sync(ctx context.Context, p *pass, d *driver.Driver) (bool, error) {
-	wanted, err := j.pod(ctx, p, d)
-	if err != nil {
-		return false, err
-	}
-	// A cache could miss the pod of the pass before, and so make a second.
-	var candidates corev1.PodList
-	if err := p.live.List(ctx, &candidates, client.InNamespace(wanted.Namespace), client.MatchingLabels(j.selector(d))); err != nil {
-		return false, err
-	}
-	var pod *corev1.Pod
-	for i := range candidates.Items {
-		if metav1.IsControlledBy(&candidates.Items[i], p.validation) {
-			if pod != nil {
-				return false, errors.New("expected 0 or 1 " + j.podType + " pod")
-			}
-			pod = &candidates.Items[i]
-		}
-	}
+	pod, err := j.ensurePod(ctx, p, d)
 	if pod == nil {
-		return false, p.Create(ctx, wanted)
-	}
-	if pod.Annotations[hashAnnotation] != wanted.Annotations[hashAnnotation] {
-		return false, client.IgnoreNotFound(p.Delete(ctx, pod))
+		return false, err
 	}
 	switch pod.Status.Phase {
 	case corev1.PodSucceeded:

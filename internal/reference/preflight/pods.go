@@ -26,8 +26,10 @@ type draft struct{ *corev1.Pod }
 
 func newDraft(d *driver.Driver, tag string, selector map[string]string, instructions corev1.VolumeSource) draft {
 	pod := draft{&corev1.Pod{Spec: corev1.PodSpec{
-		RestartPolicy: corev1.RestartPolicyNever, NodeSelector: selector,
-		Containers: []corev1.Container{{Name: "kaniko", Image: builderImage + ":" + cmp.Or(tag, "latest")}},
+		RestartPolicy: corev1.RestartPolicyNever,
+		NodeSelector:  selector,
+		Tolerations:   d.Module.Spec.Tolerations,
+		Containers:    []corev1.Container{{Name: "kaniko", Image: builderImage + ":" + cmp.Or(tag, "latest")}},
 	}}}
 	pod.mount(dockerfile, "/workspace", instructions)
 	if pull := d.Module.Spec.ImageRepoSecret; pull != nil {
@@ -130,10 +132,13 @@ func draftSign(ctx context.Context, p *pass, d *driver.Driver) (*corev1.Pod, []s
 	instructions := &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{fromAnnotation}}
 	pod := newDraft(d, "", d.Module.Spec.Selector, corev1.VolumeSource{DownwardAPI: instructions})
 	pod.Annotations = map[string]string{dockerfile: "FROM " + source + "\n# To sign: " + strings.Join(d.Sign.FilesToSign, " ") + "\n"}
-	if p.validation.Spec.PushBuiltImage {
+	switch {
+	case p.validation.Spec.PushBuiltImage:
 		pod.args("--destination", d.ContainerImage)
 		pod.tlsArgs(*d.RegistryTLS, "")
-	} else {
+	case p.pulls:
+		pod.args("--no-push")
+	default:
 		pod.args("-no-push")
 	}
 	pod.tlsArgs(d.Sign.UnsignedImageRegistryTLS, "-pull")

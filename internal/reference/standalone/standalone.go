@@ -33,11 +33,11 @@ import (
 // FirstPort is where the first project serves its webhooks.
 const FirstPort = 9443
 
-// Options configure the process. Export reads only Release, Flavour and Defects.
+// Options configure the process. Export reads only Release, KMM, Flavour and Defects.
 type Options struct {
-	Release, Flavour, Defects     string
-	Kubeconfig, CertDir, Registry string
-	Port                          int
+	Release, KMM, Flavour, Defects string
+	Kubeconfig, CertDir, Registry  string
+	Port                           int
 }
 
 // played is what the options choose.
@@ -56,7 +56,11 @@ func (o Options) parse() (p played, err error) {
 	if err != nil {
 		return p, err
 	}
-	p.release = p.release.In(p.flavour.Name)
+	kmm, err := release.KMMNamed(o.KMM)
+	if err != nil {
+		return p, err
+	}
+	p.release = p.release.In(p.flavour.Name).WithKMM(kmm)
 	p.switched, err = p.release.ChooseDefects(o.Defects)
 	return p, err
 }
@@ -116,6 +120,9 @@ func Export(dir, binary string, projects []api.Project, options Options) (string
 		Timeout:    30 * time.Second,
 		Settle:     200 * time.Millisecond,
 	}
+	if slices.Contains(projects, api.ProjectKMM) {
+		file.KMMRelease = p.release.KMM().Version.String()
+	}
 	contents := map[string][]byte{}
 	for i, project := range projects {
 		if !slices.Contains(api.Projects, project) {
@@ -131,7 +138,7 @@ func Export(dir, binary string, projects []api.Project, options Options) (string
 		program.Args = []string{
 			"reference", "serve", string(project),
 			"--release=" + p.release.Name, "--flavour=" + p.flavour.Name, "--defects=" + options.Defects, "--port=" + strconv.Itoa(port),
-			"--kubeconfig=${KUBECONFIG}", "--cert-dir=${CERT_DIR}", "--registry=${REGISTRY}",
+			"--kmm=" + p.release.KMM().Name, "--kubeconfig=${KUBECONFIG}", "--cert-dir=${CERT_DIR}", "--registry=${REGISTRY}",
 		}
 		file.Programs = append(file.Programs, program)
 	}

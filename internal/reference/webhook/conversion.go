@@ -23,7 +23,7 @@ import (
 // Converts reports whether a kind's versions differ by more than their name.
 func Converts(kind schema.GroupKind) bool {
 	return kind == api.DataScienceCluster.GroupKind() || kind == api.DSCInitialization.GroupKind() ||
-		kind == api.PreflightValidation.GroupKind()
+		kind == api.PreflightValidation.GroupKind() || kind == api.PreflightValidationOCP.GroupKind()
 }
 
 type converter struct {
@@ -82,6 +82,10 @@ func (c converter) convert(obj *unstructured.Unstructured, wanted schema.GroupVe
 		return throughTypes(obj, c.preflightToV1beta2)
 	case wanted.GroupKind() == api.PreflightValidation.GroupKind():
 		return throughTypes(obj, c.preflightToV1beta1)
+	case wanted == api.PreflightValidationOCP:
+		return throughTypes(obj, c.ocpToV1beta2)
+	case wanted.GroupKind() == api.PreflightValidationOCP.GroupKind():
+		return throughTypes(obj, c.ocpToV1beta1)
 	}
 	return fmt.Errorf("there is no conversion to %s", wanted)
 }

@@ -65,3 +65,21 @@ func (c converter) preflightToV1beta2(from *v1beta1.PreflightValidation, to *v1b
 		}
 	}
 }
+
+// OpenShift's kind has the status of a PreflightValidation, which is converted in the same way.
+
+func (c converter) ocpToV1beta1(from *v1beta2.PreflightValidationOCP, to *v1beta1.PreflightValidationOCP) {
+	var converted v1beta1.PreflightValidation
+	c.preflightToV1beta1(&v1beta2.PreflightValidation{ObjectMeta: from.ObjectMeta, Status: from.Status}, &converted)
+	to.ObjectMeta = from.ObjectMeta
+	to.Spec = from.Spec
+	to.Status = converted.Status
+}
+
+func (c converter) ocpToV1beta2(from *v1beta1.PreflightValidationOCP, to *v1beta2.PreflightValidationOCP) {
+	var converted v1beta2.PreflightValidation
+	c.preflightToV1beta2(&v1beta1.PreflightValidation{ObjectMeta: from.ObjectMeta, Status: from.Status}, &converted)
+	to.ObjectMeta = from.ObjectMeta
+	to.Spec = from.Spec
+	to.Status = converted.Status
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -13,10 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/api"
-	kmm "github.com/odhsim/odhsim/internal/api/kmm/v1beta1"
 	"github.com/odhsim/odhsim/internal/controllers"
 	"github.com/odhsim/odhsim/internal/controlplane"
-	"github.com/odhsim/odhsim/internal/driver"
 	"github.com/odhsim/odhsim/internal/fleet"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/registry"
@@ -180,6 +177,7 @@ func (c *Cluster) startNodes(ctx context.Context, space *workspace.Workspace) (e
 		Config:       c.Config,
 		Client:       c.Client,
 		HasDriver:    c.hasDriver,
+		FateByImage:  c.fateByImage,
 		RunsPrograms: c.Pods.Runs,
 		System:       c.openShift.NodeInfo(),
 		Warn:         c.options.Warn,
@@ -188,25 +186,8 @@ func (c *Cluster) startNodes(ctx context.Context, space *workspace.Workspace) (e
 	if err != nil {
 		return inPhase("starting the simulated kubelet", err)
 	}
-	afterPush := func() { _ = c.Fleet.CheckDrivers(ctx) }
-	c.Registry, err = registry.Start(ctx, space.Path("registry"), afterPush)
+	c.Registry, err = registry.Start(ctx, space.Path("registry"), func() { c.afterPush(ctx) })
 	return inPhase("starting the image registry", err)
-}
-
-// hasDriver reports whether a Module, named as namespace/name, has an image with a driver for a kernel.
-func (c *Cluster) hasDriver(ctx context.Context, moduleName, kernel string) bool {
-	var module kmm.Module
-	namespace, name, _ := strings.Cut(moduleName, "/")
-	err := c.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &module)
-	if err != nil || module.DeletionTimestamp != nil {
-		return false
-	}
-	resolved, err := driver.Resolve(&module, kernel)
-	if err != nil {
-		return false
-	}
-	layers, err := resolved.Layers(ctx, c.Registry)
-	return err == nil && resolved.Search(ctx, c.Registry, layers) == nil
 }
 
 // startStandIns runs the controllers that a real cluster would have, whatever the target.

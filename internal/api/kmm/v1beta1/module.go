@@ -35,7 +35,11 @@ type ModuleSpec struct {
 	ModuleLoader    ModuleLoader                 `json:"moduleLoader"`
 	ImageRepoSecret *corev1.LocalObjectReference `json:"imageRepoSecret,omitempty"`
 	Selector        map[string]string            `json:"selector"`
+	Tolerations     []corev1.Toleration          `json:"tolerations,omitempty"`
 }
+
+// InTree reports whether the Module has no loader, and so relies on a driver that comes with the kernel.
+func (s ModuleSpec) InTree() bool { return len(s.ModuleLoader.Container.KernelMappings) == 0 }
 
 // ModuleLoader says how the module gets onto a node.
 type ModuleLoader struct {

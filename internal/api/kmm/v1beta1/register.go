@@ -1,4 +1,4 @@
-// Package v1beta1 holds KMM's Module and the deprecated version of its PreflightValidation.
+// Package v1beta1 holds KMM's Module and the older version of its two kinds of validation.
 // +kubebuilder:object:generate=true
 // +groupName=kmm.sigs.x-k8s.io
 package v1beta1
@@ -15,6 +15,7 @@ var GroupVersion = schema.GroupVersion{Group: "kmm.sigs.x-k8s.io", Version: "v1b
 // AddToScheme registers this package's kinds.
 func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion, &PreflightValidation{}, &PreflightValidationList{}, &Module{}, &ModuleList{})
+	s.AddKnownTypes(GroupVersion, &PreflightValidationOCP{}, &PreflightValidationOCPList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }

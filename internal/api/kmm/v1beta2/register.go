@@ -15,6 +15,7 @@ var GroupVersion = schema.GroupVersion{Group: "kmm.sigs.x-k8s.io", Version: "v1b
 // AddToScheme registers this package's kinds.
 func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion, &PreflightValidation{}, &PreflightValidationList{})
+	s.AddKnownTypes(GroupVersion, &PreflightValidationOCP{}, &PreflightValidationOCPList{})
 	metav1.AddToGroupVersion(s, GroupVersion)
 	return nil
 }

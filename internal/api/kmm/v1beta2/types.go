@@ -68,3 +68,13 @@ const (
 	StageRequeued Stage = "Requeued"
 	StageDone     Stage = "Done"
 )
+
+// The verdicts of the releases that pull an image. The earlier ones say True and False.
+const (
+	Success    metav1.ConditionStatus = "Success"
+	Failure    metav1.ConditionStatus = "Failure"
+	InProgress metav1.ConditionStatus = "InProgress"
+)
+
+// PullPodLabel is on each pod that KMM starts only to see whether its image exists.
+const PullPodLabel = "kmm.node.kubernetes.io/pull-pod-type"
