@@ -4,23 +4,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/pmezard/go-difflib/difflib"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/api/common"
 	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/reports"
 )
 
 const (
 	eventsShown   = 10
 	logLinesShown = 20
+	logLinesRead  = 100
+	fewConditions = 4
 )
 
 // A mismatch is an expectation that was not met.
@@ -78,9 +84,14 @@ func onlyWanted(have, want any) any {
 
 // Evidence gathers what helps to understand a failure. Call it before Close.
 func (w *World) Evidence(ctx context.Context, failure error) *reports.Evidence {
-	evidence := &reports.Evidence{Timeline: w.timeline, Events: w.recentEvents(ctx), Log: w.Log.Tail(logLinesShown)}
-	if unmet, ok := errors.AsType[*mismatch](failure); ok {
+	evidence := &reports.Evidence{Timeline: w.timeline, Events: w.recentEvents(ctx), Log: withoutRepeats(w.Log.Tail(logLinesRead))}
+	var wrongFields []string
+	unmet, isUnmet := errors.AsType[*mismatch](failure)
+	if isUnmet {
 		evidence.Diff = unmet.diff()
+		for _, fact := range unmet.seen {
+			wrongFields = append(wrongFields, fact.Field)
+		}
 	}
 	if w.lastObject == nil {
 		return evidence
@@ -88,10 +99,54 @@ func (w *World) Evidence(ctx context.Context, failure error) *reports.Evidence {
 	if w.lastObject.GetKind() == "Secret" && evidence.Diff != "" {
 		evidence.Diff = "(not shown for a Secret)\n"
 	}
-	for _, c := range api.StatusOf(w.lastObject).Conditions {
-		evidence.Conditions = append(evidence.Conditions, oneLine(fmt.Sprintf("%s=%s %s %s", c.Type, c.Status, c.Reason, c.Message)))
-	}
+	evidence.Conditions = describeConditions(api.StatusOf(w.lastObject).Conditions, wrongFields)
 	return evidence
+}
+
+// describeConditions lists those that bear on some fields. An object that has only a few has none that are about anything else.
+func describeConditions(all []common.Condition, wrongFields []string) []string {
+	var lines []string
+	for _, c := range all {
+		if len(all) <= fewConditions || bearsOn(c, wrongFields) {
+			lines = append(lines, oneLine(fmt.Sprintf("%s=%s %s %s", c.Type, c.Status, c.Reason, c.Message)))
+		}
+	}
+	if len(lines) > 0 && len(lines) < len(all) {
+		lines = append(lines, fmt.Sprintf("(%d more are about other things)", len(all)-len(lines)))
+	}
+	return lines
+}
+
+// bearsOn reports whether a field names a condition or its component, or the condition could explain a wrong status.
+func bearsOn(c common.Condition, wrongFields []string) bool {
+	// A condition with a severity is only for information, as that of a component which is switched off.
+	isTrouble := c.Status != metav1.ConditionTrue && c.Severity == ""
+	if len(wrongFields) == 0 {
+		return isTrouble
+	}
+	isNamed := func(key string) bool { return strings.EqualFold(key, c.Type) || strings.EqualFold(key+"Ready", c.Type) }
+	return slices.ContainsFunc(wrongFields, func(field string) bool {
+		path, _ := fieldpath.Parse(field)
+		return slices.ContainsFunc(path, isNamed) || isTrouble && strings.HasPrefix(field, "status")
+	})
+}
+
+// varying matches the times, counts and IDs by which the repeats of a log's line differ.
+var varying = regexp.MustCompile(`[0-9a-f-]*[0-9][0-9a-f-]*`)
+
+// withoutRepeats keeps the last lines of a log, and only the last of those that are alike, so that a retry does not fill it.
+func withoutRepeats(log string) string {
+	var kept []string
+	seen := map[string]bool{}
+	for _, line := range slices.Backward(strings.Split(log, "\n")) {
+		likeness := varying.ReplaceAllString(line, "")
+		if !seen[likeness] && len(kept) < logLinesShown {
+			kept = append(kept, line)
+		}
+		seen[likeness] = true
+	}
+	slices.Reverse(kept)
+	return strings.Join(kept, "\n")
 }
 
 func eventTime(event corev1.Event) time.Time {

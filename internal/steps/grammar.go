@@ -100,6 +100,8 @@ type compiledStep struct {
 	Step
 	// pattern is what the step's text must match. It has a named group for each argument.
 	pattern *regexp.Regexp
+	// graph is the phrase in the form that suggestions need.
+	graph func() *place
 }
 
 var compiledSteps = sync.OnceValue(func() []compiledStep {
@@ -107,7 +109,8 @@ var compiledSteps = sync.OnceValue(func() []compiledStep {
 	for _, group := range Vocabulary() {
 		for _, step := range group.Steps {
 			expression := "^" + phrasePart.ReplaceAllStringFunc(step.Phrase, expressionFor) + "$"
-			all = append(all, compiledStep{Step: step, pattern: regexp.MustCompile(expression)})
+			graph := sync.OnceValue(func() *place { return graphOf(step.Phrase, &place{}) })
+			all = append(all, compiledStep{Step: step, pattern: regexp.MustCompile(expression), graph: graph})
 		}
 	}
 	return all
@@ -128,6 +131,8 @@ type Call struct {
 	// names and written hold the name of each argument and its text as written, in the order of the phrase.
 	names, written []string
 	docString      *string
+	// folder is the feature's, where the paths of files start.
+	folder string
 }
 
 // Match finds the one step that text is, and checks its arguments as far as that needs no cluster.
@@ -140,7 +145,7 @@ func Match(text string, docString *string) (Call, error) {
 		}
 	}
 	if len(calls) == 0 {
-		return Call{}, fmt.Errorf("undefined step %q; the nearest is %q, and odhsim steps lists them all", text, nearestPhrase(text))
+		return Call{}, undefinedStep(text)
 	}
 	if len(calls) > 1 {
 		return Call{}, fmt.Errorf("step %q could be %q or %q", text, calls[0].shownPhrase(), calls[1].shownPhrase())
@@ -163,30 +168,4 @@ func (c Call) checkArguments() error {
 	name, _ := splitPlaceholder(placeholder)
 	_, err := args{Call: c}.documents(name)
 	return err
-}
-
-// nearestPhrase returns the phrase that has the most words in common with text. Long words count more, and a short phrase wins a tie.
-func nearestPhrase(text string) string {
-	best := ""
-	bestScore := -1.0
-	for _, step := range compiledSteps() {
-		phrase := step.shownPhrase()
-		phraseWords := wordsOf(phrase)
-		sharedLetters := 0
-		for _, word := range wordsOf(text) {
-			if slices.Contains(phraseWords, word) {
-				sharedLetters += len(word)
-			}
-		}
-		score := float64(sharedLetters) - float64(len(phraseWords))/10
-		if score > bestScore {
-			best = phrase
-			bestScore = score
-		}
-	}
-	return best
-}
-
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(` []()|`, r) })
 }

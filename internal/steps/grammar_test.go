@@ -61,7 +61,7 @@ func TestABadStepIsRefusedBeforeItRuns(t *testing.T) {
 		want      string
 	}{
 		{`it warned "a"`, nil, `undefined step`},
-		{`I record the field "a" of the Ray`, nil, `the nearest is "I record field {text} of {object}"`},
+		{`I record the field "a" of the Ray`, nil, "nearest step: I record field {text} of {object}"},
 		{`the Ray has:`, nil, "if, and only if, it ends in a colon"},
 		{`the Ray exists`, new("a: b"), "if, and only if, it ends in a colon"},
 		{`the Ray has {a: [}`, nil, "its YAML"},

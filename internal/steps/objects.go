@@ -119,23 +119,41 @@ func (w *World) groupOf(kind string) (string, error) {
 			return candidate.Group, nil
 		}
 	}
-	if standIn, ok := openshift.APINamed(kind); ok {
+	standIn, hasStandIn := openshift.APINamed(kind)
+	if hasStandIn {
 		return standIn.GVK().Group, nil
 	}
-	server, err := discovery.NewDiscoveryClientForConfig(w.Config)
+	served, err := w.servedKinds()
 	if err != nil {
 		return "", err
 	}
-	// A group that does not answer must not hide the kinds of the others.
-	lists, _ := server.ServerPreferredResources()
-	for _, list := range lists {
-		for _, resource := range list.APIResources {
-			if resource.Kind == kind {
-				return api.Kind(list.GroupVersion, kind).Group, nil
-			}
+	for _, candidate := range served {
+		if candidate.Kind == kind {
+			return candidate.Group, nil
 		}
 	}
-	return "", fmt.Errorf("the cluster serves no kind %s", kind)
+	return "", unknownKind(kind)
+}
+
+// An unknownKind is the name of one that no group has.
+type unknownKind string
+
+func (k unknownKind) Error() string { return "the cluster serves no kind " + string(k) }
+
+func (w *World) servedKinds() ([]schema.GroupVersionKind, error) {
+	server, err := discovery.NewDiscoveryClientForConfig(w.Config)
+	if err != nil {
+		return nil, err
+	}
+	// A group that does not answer must not hide the kinds of the others.
+	lists, _ := server.ServerPreferredResources()
+	var kinds []schema.GroupVersionKind
+	for _, list := range lists {
+		for _, resource := range list.APIResources {
+			kinds = append(kinds, api.Kind(list.GroupVersion, resource.Kind))
+		}
+	}
+	return kinds, nil
 }
 
 // awaitObjects waits for a query to select something, and returns that.

@@ -43,6 +43,14 @@ var requestSteps = []Step{
 		run:     applyManifests,
 	},
 	{
+		Phrase: applyFilePhrase,
+		Meaning: "Applies a file, a folder or a kustomization, whose path starts at the feature's folder. " +
+			"Each kind comes after those that it needs, missing namespaces are created, and variables are not filled in. " +
+			"If it is tried, the first refusal ends it and is the response",
+		Example: `I apply the file "manifests/platform.yaml"`,
+		run:     applyFile,
+	},
+	{
 		Phrase:  "I[ (mode:try to|dry-run)] delete {object}",
 		Meaning: "Deletes, without waiting for the object to go",
 		Example: `I delete the Deployment "kuberay-operator" in "$(applications)"`,
@@ -165,14 +173,24 @@ func applyManifests(ctx context.Context, w *World, a args) error {
 		if obj.GetKind() == "" || obj.GetAPIVersion() == "" {
 			return errors.New("a manifest needs an apiVersion and a kind")
 		}
-		// If the kind is unknown, the request says so.
-		namespaced, _ := w.Client.IsObjectNamespaced(obj)
-		if namespaced && obj.GetNamespace() == "" {
-			obj.SetNamespace(w.Namespace)
+		err = w.applyManifest(ctx, a.mode(), obj)
+		if err != nil {
+			return err
 		}
-		if err := w.send(ctx, a.mode(), testbed.Request{Verb: testbed.Apply, Object: obj}); err != nil {
-			return fmt.Errorf("%s %q: %w", obj.GetKind(), obj.GetName(), err)
-		}
+	}
+	return nil
+}
+
+// applyManifest puts an object that needs a namespace and names none in the scenario's own.
+func (w *World) applyManifest(ctx context.Context, m mode, obj *unstructured.Unstructured) error {
+	// If the kind is unknown, the request says so.
+	namespaced, _ := w.Client.IsObjectNamespaced(obj)
+	if namespaced && obj.GetNamespace() == "" {
+		obj.SetNamespace(w.Namespace)
+	}
+	err := w.send(ctx, m, testbed.Request{Verb: testbed.Apply, Object: obj})
+	if err != nil {
+		return fmt.Errorf("%s %q: %w", obj.GetKind(), obj.GetName(), err)
 	}
 	return nil
 }

@@ -74,6 +74,7 @@ func (w *World) noteWrite(request testbed.Request) error {
 	}
 	w.written = append(w.written, facts...)
 	w.lastWritten = facts
+	w.lastQuery = await.For(request.Object)
 	w.responseKind = kind.Kind
 	w.judgedKind = kind.Kind
 	return checkFates(facts)

@@ -29,6 +29,7 @@ const (
 // expect checks what a query selects, and keeps what it saw as evidence.
 func (w *World) expect(ctx context.Context, when timing, query await.Query, check await.Check) error {
 	w.judgedKind = query.Kind.Kind
+	w.lastQuery = query
 	var showsSymptom atomic.Bool
 	noteAndCheck := func(objects []unstructured.Unstructured) error {
 		w.noteSeen(objects)

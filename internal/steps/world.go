@@ -48,6 +48,8 @@ type World struct {
 	// responseKind is the kind that the response is about, and judgedKind the kind that was last judged.
 	responseKind, judgedKind string
 
+	// lastQuery selects what was last written or looked at.
+	lastQuery await.Query
 	// lastObject is the object that the last expectation saw, and timeline how conditions have changed meanwhile.
 	lastObject *unstructured.Unstructured
 	timeline   []reports.Change

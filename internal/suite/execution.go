@@ -146,6 +146,10 @@ func (e *execution) blameTarget(ctx context.Context, failure error) {
 		return
 	}
 	e.result.Outcome = reports.Failed
+	hint := e.world.Hint(ctx, failure)
+	if hint != "" {
+		e.result.Message += "\n" + hint
+	}
 	for _, id := range e.world.Excuses {
 		e.result.Message += fmt.Sprintf("\nThis is no symptom of %s, so its tag does not excuse it.", id)
 	}

@@ -54,7 +54,7 @@ func fromPickle(pickle *godog.Scenario) (Scenario, error) {
 		if !isStep(pickled.Text) {
 			continue
 		}
-		step, err := newStep(pickled, setUp)
+		step, err := newStep(pickled, pickle.Uri, setUp)
 		if err != nil {
 			return scenario, err
 		}

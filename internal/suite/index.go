@@ -1,6 +1,9 @@
 package suite
 
 import (
+	"errors"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +21,24 @@ type index struct {
 	rows      map[string]row
 	// descriptions are the free text below each heading.
 	descriptions []string
+	// mistakes holds the first of each line.
+	mistakes map[int]error
+}
+
+// complain notes a mistake on a line, unless it is nil.
+func (x *index) complain(line int, mistake error) {
+	if mistake != nil && x.mistakes[line] == nil {
+		x.mistakes[line] = mistake
+	}
+}
+
+// listMistakes returns them as one error, in the order of the file.
+func (x *index) listMistakes(file string) error {
+	var all []error
+	for _, line := range slices.Sorted(maps.Keys(x.mistakes)) {
+		all = append(all, fmt.Errorf("%s:%d: %w", file, line, x.mistakes[line]))
+	}
+	return errors.Join(all...)
 }
 
 // A row is one of an outline's examples. Their numbers start at 1, and go on from one table to the next.
@@ -32,6 +53,7 @@ func newIndex(feature *messages.Feature) *index {
 		steps:        map[string]*messages.Step{},
 		rows:         map[string]row{},
 		descriptions: []string{feature.Description},
+		mistakes:     map[int]error{},
 	}
 	for _, child := range feature.Children {
 		x.addBackground(child.Background)

@@ -2,9 +2,11 @@
 package suite
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,44 +53,59 @@ func (s Scenario) newCase() reports.Case {
 var lineSuffix = regexp.MustCompile(`^(.+):(\d+)$`)
 
 // Load reads features from files and folders, each optionally followed by :LINE. With no path it reads the built-in suite.
+// Its error lists the mistakes of every file.
 func Load(paths ...string) ([]Scenario, error) {
 	if len(paths) == 0 {
 		paths = []string{BuiltIn}
 	}
+	var found []Scenario
+	var mistakes error
+	for _, path := range paths {
+		scenarios, err := loadPath(path)
+		found = append(found, scenarios...)
+		mistakes = errors.Join(mistakes, err)
+	}
+	if errors.Is(mistakes, steps.ErrUndefined) {
+		return nil, fmt.Errorf("%w\nodhsim steps lists every step", mistakes)
+	}
+	if mistakes != nil {
+		return nil, mistakes
+	}
+	return distinct(found), nil
+}
+
+// distinct leaves out the scenarios that were named twice, and gives the others titles and IDs of their own.
+func distinct(found []Scenario) []Scenario {
 	var all []Scenario
 	seenPlaces := map[string]bool{}
 	namesakes := map[string]int{}
 	takenIDs := map[string]bool{}
-	for _, path := range paths {
-		found, err := loadPath(path)
-		if err != nil {
-			return nil, err
+	for _, scenario := range found {
+		place := fmt.Sprint(scenario.File, ":", scenario.Line)
+		if seenPlaces[place] {
+			continue
 		}
-		for _, scenario := range found {
-			place := fmt.Sprint(scenario.File, ":", scenario.Line)
-			if seenPlaces[place] {
-				continue
-			}
-			seenPlaces[place] = true
-			namesakes[scenario.Title()]++
-			if count := namesakes[scenario.Title()]; count > 1 {
-				scenario.Name += fmt.Sprintf(" #%d", count)
-			}
-			// A copy of a scenario, with its tags, goes by its title.
-			if takenIDs[scenario.ID] {
-				scenario.ID = ""
-			}
-			takenIDs[scenario.ID] = true
-			all = append(all, scenario)
+		seenPlaces[place] = true
+		namesakes[scenario.Title()]++
+		count := namesakes[scenario.Title()]
+		if count > 1 {
+			scenario.Name += fmt.Sprintf(" #%d", count)
 		}
+		// A copy of a scenario, with its tags, goes by its title.
+		if takenIDs[scenario.ID] {
+			scenario.ID = ""
+		}
+		takenIDs[scenario.ID] = true
+		all = append(all, scenario)
 	}
-	return all, nil
+	return all
 }
 
 func loadPath(given string) ([]Scenario, error) {
 	path := given
 	line := 0
-	if parts := lineSuffix.FindStringSubmatch(given); parts != nil {
+	parts := lineSuffix.FindStringSubmatch(given)
+	if parts != nil {
 		path = parts[1]
 		line, _ = strconv.Atoi(parts[2])
 	}
@@ -97,6 +114,7 @@ func loadPath(given string) ([]Scenario, error) {
 		return nil, err
 	}
 	var found []Scenario
+	var mistakes []error
 	for _, file := range files {
 		data, err := read(file)
 		if err != nil {
@@ -104,18 +122,31 @@ func loadPath(given string) ([]Scenario, error) {
 		}
 		scenarios, err := Parse(file, data)
 		if err != nil {
-			return nil, err
+			mistakes = append(mistakes, err)
 		}
 		for _, scenario := range scenarios {
-			if line == 0 || line == scenario.Line || line == scenario.headingLine {
+			if line == 0 || scenario.hasLine(line) {
 				found = append(found, scenario)
 			}
 		}
 	}
-	if len(found) == 0 {
+	if len(found) == 0 && len(mistakes) == 0 {
 		return nil, fmt.Errorf("%s: there is no scenario here", given)
 	}
-	return found, nil
+	return found, errors.Join(mistakes...)
+}
+
+// hasLine reports whether a line is the scenario's heading, its row, or part of one of its steps.
+func (s Scenario) hasLine(line int) bool {
+	isOnLine := func(step Step) bool {
+		last := step.Line
+		if step.DocString != "" {
+			const delimiters = 2
+			last += strings.Count(step.DocString, "\n") + 1 + delimiters
+		}
+		return step.Line <= line && line <= last
+	}
+	return line == s.Line || line == s.headingLine || slices.ContainsFunc(s.Steps, isOnLine)
 }
 
 func listFeatures(path string) (files []string, read func(string) ([]byte, error), err error) {

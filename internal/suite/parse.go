@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,7 +15,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/steps"
 )
@@ -28,45 +28,53 @@ func tooLong(line string) bool { return len(line) > longestLine }
 
 var parserComplaint = regexp.MustCompile(`\((\d+):\d+\): (.*)`)
 
-// Parse reads one feature, and checks that every step and tag in it means something.
+// Parse reads one feature, and checks that every step and tag in it means something. Its error lists all that do not.
 func Parse(file string, data []byte) ([]Scenario, error) {
 	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	lines := strings.Split(string(data), "\n")
-	if i := slices.IndexFunc(lines, tooLong); i >= 0 {
-		return nil, fmt.Errorf("%s:%d: %w", file, i+1, errLongLine)
+	long := slices.IndexFunc(lines, tooLong)
+	if long >= 0 {
+		return nil, fmt.Errorf("%s:%d: %w", file, long+1, errLongLine)
 	}
 	newID := (&messages.Incrementing{}).NewId
 	document, err := gherkin.ParseGherkinDocument(bytes.NewReader(data), newID)
 	if err != nil {
-		if parts := parserComplaint.FindStringSubmatch(err.Error()); parts != nil {
-			return nil, fmt.Errorf("%s:%s: not valid Gherkin: %s", file, parts[1], parts[2])
-		}
-		return nil, fmt.Errorf("%s: not valid Gherkin: %w", file, err)
+		return nil, notGherkin(file, err)
 	}
 	if document.Feature == nil {
 		return nil, fmt.Errorf("%s:1: there is no Feature in this file", file)
 	}
 	index := newIndex(document.Feature)
-	if lost := index.lostStep(); lost != "" {
+	lost := index.lostStep()
+	if lost != "" {
 		number := 1 + slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) == lost })
-		const problem = "this step would be taken for a description, and not run: a keyword here or above is misspelt"
-		return nil, fmt.Errorf("%s:%d: %s", file, number, problem)
+		index.complain(number, errors.New("this step would be taken for a description, and not run: a keyword here or above is misspelt"))
 	}
 	var scenarios []Scenario
+	hasRun := map[int]bool{}
 	for _, pickle := range gherkin.Pickles(*document, file, newID) {
-		scenario, err := index.scenario(pickle)
-		if err != nil {
-			return nil, err
-		}
+		scenario := index.scenario(pickle)
 		scenario.Feature = cmp.Or(document.Feature.Name, file)
 		scenarios = append(scenarios, scenario)
+		hasRun[scenario.headingLine] = true
 	}
 	for _, source := range index.scenarios {
-		if !slices.ContainsFunc(scenarios, func(s Scenario) bool { return s.headingLine == int(source.Location.Line) }) {
-			return nil, fmt.Errorf("%s:%d: this outline has no examples, so it would check nothing", file, source.Location.Line)
+		if !hasRun[int(source.Location.Line)] {
+			index.complain(int(source.Location.Line), errors.New("this outline has no examples, so it would check nothing"))
 		}
 	}
+	if len(index.mistakes) > 0 {
+		return nil, index.listMistakes(file)
+	}
 	return scenarios, nil
+}
+
+func notGherkin(file string, err error) error {
+	parts := parserComplaint.FindStringSubmatch(err.Error())
+	if parts == nil {
+		return fmt.Errorf("%s: not valid Gherkin: %w", file, err)
+	}
+	return fmt.Errorf("%s:%s: not valid Gherkin: %s", file, parts[1], parts[2])
 }
 
 // setsUp reports whether a step is a Given. Gherkin gives no type to a *, or to an And that follows the background, so
@@ -84,35 +92,37 @@ func tagsOf(pickle *messages.Pickle) []string {
 }
 
 // scenario returns one of Gherkin's pickles, which is a scenario with its background and its row's values filled in.
-func (x *index) scenario(pickle *messages.Pickle) (Scenario, error) {
+func (x *index) scenario(pickle *messages.Pickle) Scenario {
 	source := x.scenarios[pickle.AstNodeIds[0]]
 	s := Scenario{Name: pickle.Name, File: pickle.Uri, Tags: tagsOf(pickle), headingLine: int(source.Location.Line)}
 	s.Line = s.headingLine
 	var err error
 	s.Traits, err = ParseTraits(s.Tags)
+	x.complain(s.headingLine, err)
 	if len(pickle.Steps) == 0 {
-		err = errors.New("this scenario has no steps, so it would check nothing")
-	}
-	if err != nil {
-		return s, &manifest.Error{File: s.File, Line: s.headingLine, Message: err.Error()}
+		x.complain(s.headingLine, errors.New("this scenario has no steps, so it would check nothing"))
 	}
 	s.ID = s.Traits.ID
-	if row, isRow := x.rows[pickle.AstNodeIds[len(pickle.AstNodeIds)-1]]; isRow {
+	row, isRow := x.rows[pickle.AstNodeIds[len(pickle.AstNodeIds)-1]]
+	if isRow {
 		s.becomeRow(row, pickle.Name == source.Name)
 	}
 	setUp := true
 	for _, pickled := range pickle.Steps {
 		setUp = setsUp(pickled, setUp)
 		written := x.steps[pickled.AstNodeIds[0]]
-		step, err := newStep(pickled, setUp)
-		if err != nil {
-			return s, &manifest.Error{File: s.File, Line: int(written.Location.Line), Message: err.Error()}
+		line := int(written.Location.Line)
+		// A step of a background or an outline comes up many times, and its mistake is worked out once.
+		if x.mistakes[line] != nil {
+			continue
 		}
+		step, err := newStep(pickled, pickle.Uri, setUp)
+		x.complain(line, err)
 		step.Keyword = strings.TrimSpace(written.Keyword)
-		step.Line = int(written.Location.Line)
+		step.Line = line
 		s.Steps = append(s.Steps, step)
 	}
-	return s, nil
+	return s
 }
 
 // becomeRow tells a row from the others of its outline. If the name has no placeholder, the row's values are added to it.
@@ -131,17 +141,20 @@ func (s *Scenario) becomeRow(r row, nameIsShared bool) {
 	s.Name += " (" + strings.Join(values, ", ") + ")"
 }
 
-func newStep(pickled *messages.PickleStep, setUp bool) (Step, error) {
+func newStep(pickled *messages.PickleStep, file string, setUp bool) (Step, error) {
 	step := Step{Step: reports.Step{Text: pickled.Text, Outcome: reports.Skipped}, setUp: setUp}
-	var err error
-	switch {
-	case pickled.Argument == nil:
-		step.call, err = steps.Match(pickled.Text, nil)
-	case pickled.Argument.DocString == nil:
-		err = errors.New("no step takes a table: use YAML in a doc string")
-	default:
+	var docString *string
+	if pickled.Argument != nil {
+		if pickled.Argument.DocString == nil {
+			return step, errors.New("no step takes a table: use YAML in a doc string")
+		}
 		step.DocString = pickled.Argument.DocString.Content
-		step.call, err = steps.Match(pickled.Text, &step.DocString)
+		docString = &pickled.Argument.DocString.Content
 	}
+	call, err := steps.Match(pickled.Text, docString)
+	if err != nil {
+		return step, err
+	}
+	step.call, err = call.In(filepath.Dir(file))
 	return step, err
 }

@@ -3,8 +3,11 @@ package suite
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/odhsim/odhsim/internal/release"
 
@@ -111,18 +114,40 @@ func TestTagsRuleOutFlavoursAndReleases(t *testing.T) {
 }
 
 func TestAPathPicksAFolderAFileOrALine(t *testing.T) {
+	g := NewWithT(t)
 	file := filepath.Join(t.TempDir(), "a.feature")
-	if err := os.WriteFile(file, []byte(outline), 0o600); err != nil {
-		t.Fatal(err)
+	g.Expect(os.WriteFile(file, []byte(outline+"  Scenario: P\n    Then it is admitted\n"), 0o600)).To(Succeed())
+	picks := map[string]string{
+		filepath.Dir(file): "O (1),O (2),P",
+		file + ":5":        "O (1),O (2),P",
+		file + ":7":        "O (1),O (2)",
+		file + ":8":        "O (1),O (2)",
+		file + ":11":       "O (1),O (2)",
+		file + ":18":       "O (2)",
+		file + ":20":       "P",
 	}
-	for path, want := range map[string]string{filepath.Dir(file): "O (1),O (2)", file + ":7": "O (1),O (2)", file + ":18": "O (2)"} {
-		if all, err := Load(path, path); names(t, all, err) != want {
-			t.Errorf("%s: got %s", path, names(t, all, err))
-		}
+	for path, want := range picks {
+		all, err := Load(path, path)
+		g.Expect(names(t, all, err)).To(Equal(want), path)
 	}
-	if checks, err := Select(nil, "@crds"); err != nil || len(checks) != 1 || !checks[0].ComparesCRDs {
-		t.Errorf("got %v, %v", checks, err)
+	g.Expect(Load(file + ":3")).Error().To(MatchError(ContainSubstring("there is no scenario here")))
+	g.Expect(Select(nil, "@crds")).To(ConsistOf(HaveField("ComparesCRDs", true)))
+}
+
+func TestEveryMistakeIsReportedOnce(t *testing.T) {
+	g := NewWithT(t)
+	folder := t.TempDir()
+	files := map[string]string{
+		"a.feature": "Feature: F\nBackground:\nGiven pigs fly\nScenario: S\nThen cows fly\nScenario: T\nWhen I apply the file \"gone.yaml\"",
+		"b.feature": "Feature: F\nScenario Outline: S\nThen <x> fly\nExamples:\n| x |\n| bats |\n| bees |",
 	}
+	for name, text := range files {
+		g.Expect(os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600)).To(Succeed())
+	}
+	_, err := Load(folder)
+	g.Expect(err).To(HaveOccurred())
+	places := regexp.MustCompile(`\w\.feature:\d+`).FindAllString(err.Error(), -1)
+	g.Expect(places).To(Equal([]string{"a.feature:3", "a.feature:5", "a.feature:7", "b.feature:3"}))
 }
 
 func TestABadFeatureNamesItsLine(t *testing.T) {
