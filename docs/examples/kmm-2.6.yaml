@@ -27,5 +27,4 @@ programs:
   crds: ["${KMM_CONFIG}/crd/bases"]
   webhooks:
     port: 9443
-    configurations: [kmm-2.6-webhooks.yaml]
     converts: [preflightvalidations.kmm.sigs.x-k8s.io]

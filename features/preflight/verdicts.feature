@@ -65,14 +65,3 @@ Feature: Each Module gets Success, Failure or InProgress
     And the PreflightValidation "earlier" has status {modules: [{verificationStatus: Success}]}
     When I run preflight for kernel "6.2.0"
     Then preflight verifies "amd"
-
-  # OpenShift's build has this webhook only on its own kind, so it decides no certificate.
-  @PFV-50 @needs:kernel-version-webhook @provisional @id:verdicts-8
-  Scenario Outline: The kernel version <version> is refused
-    When I dry-run create the PreflightValidation "preflight" with spec {kernelVersion: <version>}
-    Then it is refused saying "<message>"
-
-    Examples:
-      | version | message                       |
-      | ""      | kernelVersion cannot be empty |
-      | "6.1"   | invalid kernelVersion 6.1     |

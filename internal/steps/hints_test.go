@@ -71,6 +71,7 @@ func TestAFileIsAppliedFromTheFeaturesFolder(t *testing.T) {
 	const text = "\ufeffapiVersion: v1\r\nkind: ConfigMap\r\nmetadata: {name: a, namespace: team, uid: old}\r\ndata: {b: $(c)}\r\n"
 	NewWithT(t).Expect(os.WriteFile(filepath.Join(folder, "a.yaml"), []byte(text), 0o600)).To(Succeed())
 	inScenario(t, func(s scenario) {
+		s.put(api.Kind("v1", "ServiceAccount"), "team", "default", "{}")
 		call, err := Match(`I apply the file "a.yaml"`, nil)
 		s.Expect(err).To(Succeed())
 		s.Expect(call.In(filepath.Join(folder, "other"))).Error().To(MatchError(ContainSubstring("other/a.yaml")))

@@ -117,16 +117,27 @@ func applyModules(ctx context.Context, w *World, a args) error {
 		}
 	}
 	spec := fields{"selector": fields{"odhsim.io/no-node": "true"}, "moduleLoader": fields{"container": container}}
+	w.settleAfter(ctx, api.PreflightValidation.Kind)
 	for _, name := range a.list("names") {
 		module := object(await.Query{Kind: api.Module, Namespace: w.Namespace, Name: name}, fields{"spec": spec})
-		if err := w.send(ctx, mustSucceed, testbed.Request{Verb: testbed.Apply, Object: module}); err != nil {
+		err = w.send(ctx, mustSucceed, testbed.Request{Verb: testbed.Apply, Object: module})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// settleAfter waits for the target to be idle, if the last write was of a kind. KMM has one cache of Modules and another of
+// validations, and can miss for good a Module that is written within milliseconds of a validation. The reference cannot.
+func (w *World) settleAfter(ctx context.Context, kind string) {
+	if w.Target.Kind != testbed.Reference && w.responseKind == kind {
+		<-w.whenSettled(ctx)
+	}
+}
+
 func runPreflight(ctx context.Context, w *World, a args) error {
+	w.settleAfter(ctx, api.Module.Kind)
 	spec := fields{"kernelVersion": a.text("kernel"), "pushBuiltImage": a.given("push")}
 	return w.send(ctx, mustSucceed, testbed.Request{Verb: testbed.Apply, Object: object(thePreflight, fields{"spec": spec})})
 }
