@@ -78,6 +78,7 @@ func TestAFileIsAppliedFromTheFeaturesFolder(t *testing.T) {
 		call, err = call.In(folder)
 		s.Expect(err).To(Succeed())
 		s.Expect(s.Run(s.ctx, call)).To(Succeed())
-		s.passes(`the Namespace "team" exists`, `the ConfigMap "a" in "team" has {data: {b: $$(c)}}`)
+		s.Expect(s.Read(s.ctx, api.Object(api.Namespace, "", "team")).Err).To(Succeed())
+		s.passes(`the ConfigMap "a" in "team" has {data: {b: $$(c)}}`)
 	})
 }
