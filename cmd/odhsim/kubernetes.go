@@ -16,7 +16,6 @@ import (
 	kubeversion "k8s.io/component-base/version"
 	apiserver "k8s.io/kubernetes/cmd/kube-apiserver/app"
 	controllermanager "k8s.io/kubernetes/cmd/kube-controller-manager/app"
-	scheduler "k8s.io/kubernetes/cmd/kube-scheduler/app"
 	_ "k8s.io/sample-apiserver/pkg/apis/wardle" // holds this module at a real version, which go list -m all needs
 
 	"github.com/odhsim/odhsim/internal/controlplane"
@@ -27,7 +26,7 @@ var programs = map[string]func() int{
 	controlplane.Etcd:              func() int { etcdmain.Main(os.Args); return 0 },
 	controlplane.APIServer:         func() int { allowOffline(); return cli.Run(apiserver.NewAPIServerCommand()) },
 	controlplane.ControllerManager: func() int { return cli.Run(controllermanager.NewControllerManagerCommand()) },
-	controlplane.Scheduler:         func() int { return cli.Run(scheduler.NewSchedulerCommand()) },
+	controlplane.Scheduler:         runScheduler,
 }
 
 // Kubernetes expects the linker's -X flag to set these, and go install passes none.
