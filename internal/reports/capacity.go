@@ -116,7 +116,7 @@ type Workload struct {
 	Wanted  int64 `json:"wanted"`
 	// Finished counts the pods of a job that have succeeded, and that are no longer wanted.
 	Finished int64 `json:"finished,omitempty"`
-	// Queue is the LocalQueue that it names.
+	// Queue is the LocalQueue through which Kueue takes it, if Kueue does.
 	Queue  string  `json:"queue,omitempty"`
 	Places []Place `json:"places,omitempty"`
 	// Reason says why the rest do not run. It is nil if all do.
@@ -166,6 +166,15 @@ const (
 	CauseLimit         Cause = "SimulatorLimit"
 )
 
+// Find returns a workload, if the cluster has it.
+func (c *Capacity) Find(ref Ref) (Workload, bool) {
+	i := slices.IndexFunc(c.Workloads, func(w Workload) bool { return w.Ref == ref })
+	if i < 0 {
+		return Workload{}, false
+	}
+	return c.Workloads[i], true
+}
+
 // Waiting returns the workloads that have pods that do not run.
 func (c *Capacity) Waiting() []Workload {
 	return slices.DeleteFunc(slices.Clone(c.Workloads), func(w Workload) bool { return w.Reason == nil })
@@ -178,7 +187,8 @@ func (c *Capacity) Summary() string {
 		running += workload.Running
 		wanted += workload.Wanted
 	}
-	return fmt.Sprintf("%d of %d pods run; %d of %s waiting", running, wanted, len(c.Waiting()), counted(len(c.Workloads), "workload"))
+	const form = "%d of %d pods run; workloads that wait: %d of %d"
+	return fmt.Sprintf(form, running, wanted, len(c.Waiting()), len(c.Workloads))
 }
 
 // Count says how many pods run, such as "1 of 5".

@@ -37,7 +37,33 @@ func (m *markdown) check(r *Result) {
 	if shown > markdownRows {
 		fmt.Fprintf(m, "\nreport.html has %d more that need action.\n", shown-markdownRows)
 	}
+	for _, cluster := range clusters {
+		if cluster.Capacity != nil {
+			m.capacity(cluster.Name, cluster.Capacity)
+		}
+	}
 	m.folds(clusters)
+}
+
+// capacity folds the workloads away, since those that wait are among the findings.
+func (m *markdown) capacity(cluster string, c *Capacity) {
+	fmt.Fprintf(m, "\n### The fleet of %s\n\n%s.\n", prose(cluster), c.Summary())
+	for _, table := range []Table{c.PoolTable(), c.QueueTable(), c.LineTable()} {
+		m.capacityTable(table)
+	}
+	m.fold("Workloads", len(c.Workloads), func() { m.capacityTable(c.WorkloadTable()) })
+}
+
+func (m *markdown) capacityTable(table Table) {
+	var rows [][]any
+	for _, cells := range table.Rows {
+		var row []any
+		for _, cell := range cells {
+			row = append(row, cell)
+		}
+		rows = append(rows, row)
+	}
+	m.longTable(rows, table.Heads...)
 }
 
 func (m *markdown) finding(f Finding) {

@@ -72,6 +72,13 @@ func (t *checkText) input(r *Result, input Input) {
 	for _, omission := range input.PassedOver {
 		t.line("", "%s: %s", TopicNotChecked, omission)
 	}
+	if input.Capacity != nil {
+		t.line("", "")
+		// A strings.Builder cannot fail.
+		_ = input.Capacity.WriteText(t)
+		t.line("", "")
+		t.line("", "%s", input.Capacity.Summary())
+	}
 	t.line("", "")
 }
 

@@ -13,6 +13,10 @@ import (
 var pageFiles embed.FS
 
 var pageFunctions = template.FuncMap{
+	"amount":    Amount,
+	"counted":   counted[int64],
+	"percent":   percent,
+	"picture":   pictureOf,
 	"firstLine": FirstLine,
 	"hasPrefix": strings.HasPrefix,
 	"join":      strings.Join,

@@ -38,7 +38,7 @@ func (t Totals) String() string {
 	return strings.Join(parts, ", ")
 }
 
-func counted(n int, noun string) string {
+func counted[N int | int64](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
