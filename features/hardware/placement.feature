@@ -48,3 +48,10 @@ Feature: A profile leads a workload to its hardware
     When I launch the Notebook "lab" and pod {containers: [{name: lab, image: example.test/lab, resources: {requests: {nvidia.com/gpu: "1"}, limits: {nvidia.com/gpu: "4"}}}]}
     Then the pod of the Notebook "lab" is invalid saying "must be equal to nvidia.com/gpu limit"
     And the Notebook "lab" has condition "Ready" False with reason "InvalidPod"
+
+  @GPU-1 @simulator @id:placement-5
+  Scenario: A workbench's status says why it waits, and the default StorageClass binds its claim
+    When I launch the Notebook "lab" and pod {containers: [{name: lab, image: example.test/lab}], volumes: [{name: home, persistentVolumeClaim: {claimName: home}}]}
+    Then the Notebook "lab" has condition "Ready" False with reason "UnboundClaim" saying "there is no PersistentVolumeClaim home"
+    When I create the PersistentVolumeClaim "home" with spec {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+    Then the Notebook "lab" has condition "Ready" True

@@ -5,6 +5,7 @@ Feature: Prerequisite operators look after their own kinds
   Scenario: A server with storage is available once there are volumes
     Given the "lvms" operator is not installed
     And the "cluster-observability" operator is installed
+    And I delete the StorageClass "volumes.odhsim.io"
     When I create the Perses "charts" with spec {}
     Then the Perses "charts" has condition "Available" False
     And the PersistentVolumeClaim "storage-charts-0" has {spec: {resources: {requests: {storage: 1Gi}}}, status: {phase: Pending}}

@@ -4,6 +4,7 @@ package capacity
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/reports"
@@ -16,18 +17,27 @@ func Read(ctx context.Context, c client.Client) (*reports.Capacity, error) {
 	if err != nil {
 		return nil, err
 	}
-	return describe(objects), nil
+	return surveyOf(objects).describe(), nil
 }
 
 // A survey is a snapshot with the indexes that the answers need.
 type survey struct {
 	*snapshot
-	family   family
-	machines []*machine
+	family     family
+	machines   []*machine
+	households map[types.UID]*household
+	// lines hold the tickets that wait in each ClusterQueue, in Kueue's order.
+	lines map[string][]*ticket
 }
 
-func describe(objects *snapshot) *reports.Capacity {
+func surveyOf(objects *snapshot) *survey {
 	s := &survey{snapshot: objects, family: familyOf(objects)}
 	s.machines = s.findMachines()
+	s.households = s.findHouseholds()
+	s.lines = s.findLines()
+	return s
+}
+
+func (s *survey) describe() *reports.Capacity {
 	return &reports.Capacity{Pools: s.pools(), Queues: s.queues(), Workloads: s.workloads()}
 }

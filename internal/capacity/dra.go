@@ -1,7 +1,6 @@
 package capacity
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -109,7 +108,7 @@ func (s *survey) claimedDevices(pod *corev1.Pod) (amounts, *reports.Reason) {
 	for _, entry := range pod.Spec.ResourceClaims {
 		claim := s.deviceClaimOf(pod, entry)
 		if claim == nil {
-			return nil, missingDeviceClaim(entry)
+			return nil, s.missingDeviceClaim(pod.Namespace, entry)
 		}
 		if claim.Status.Allocation != nil {
 			continue
@@ -146,13 +145,15 @@ func (s *survey) deviceClaimOf(pod *corev1.Pod, entry corev1.PodResourceClaim) *
 	return nil
 }
 
-func missingDeviceClaim(entry corev1.PodResourceClaim) *reports.Reason {
+func (s *survey) missingDeviceClaim(namespace string, entry corev1.PodResourceClaim) *reports.Reason {
 	if entry.ResourceClaimName != nil {
 		return because(reports.CauseClaim, "there is no ResourceClaim %s", *entry.ResourceClaimName)
 	}
-	return because(reports.CauseClaim, "no claim has been made from ResourceClaimTemplate %s", *entry.ResourceClaimTemplateName)
-}
-
-func because(cause reports.Cause, format string, args ...any) *reports.Reason {
-	return &reports.Reason{Cause: cause, Text: fmt.Sprintf(format, args...)}
+	name := *entry.ResourceClaimTemplateName
+	for _, template := range s.claimTemplates.Items {
+		if template.Namespace == namespace && template.Name == name {
+			return because(reports.CauseStarting, "its ResourceClaim is being made")
+		}
+	}
+	return because(reports.CauseClaim, "there is no ResourceClaimTemplate %s", name)
 }

@@ -6,10 +6,13 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/reports"
+	"github.com/odhsim/odhsim/internal/workloads"
 )
 
 // A member is a pod, or an object that asks for pods.
@@ -76,6 +79,18 @@ func (f family) head(uid types.UID) member {
 	return head
 }
 
+// descendsFrom reports whether a member, or one of its owners, is among some objects.
+func (f family) descendsFrom(uid types.UID, ancestors map[types.UID]bool) bool {
+	for range longestLineage {
+		owner, found := f.owner(f[uid])
+		if ancestors[uid] || !found {
+			break
+		}
+		uid = owner.GetUID()
+	}
+	return ancestors[uid]
+}
+
 // ticketHead returns the workload that a ticket stands for. One that was written by hand stands for itself.
 func (f family) ticketHead(t *ticket) member {
 	owner, found := f.owner(t)
@@ -91,8 +106,7 @@ func (s *snapshot) platformNamespaces() map[string]bool {
 	for _, namespace := range s.namespaces.Items {
 		generated := namespace.Labels[api.GeneratedNamespaceLabel] == "true"
 		forApplications := namespace.Labels[api.ApplicationNamespaceLabel] == "true"
-		reserved := slices.ContainsFunc(reservedPrefixes, func(prefix string) bool { return strings.HasPrefix(namespace.Name, prefix) })
-		names[namespace.Name] = generated || forApplications || reserved
+		names[namespace.Name] = generated || forApplications || IsReserved(namespace.Name)
 	}
 	for _, initialization := range s.initializations {
 		names[api.Text(&initialization, "spec", "applicationsNamespace")] = true
@@ -101,32 +115,40 @@ func (s *snapshot) platformNamespaces() map[string]bool {
 	return names
 }
 
-var reservedPrefixes = []string{"kube-", "openshift-", "redhat-ods-", "opendatahub-operator"}
+// IsReserved reports whether a namespace's name marks it as the cluster's or the platform's own.
+func IsReserved(namespace string) bool {
+	prefixes := []string{"kube-", "openshift-", "redhat-ods-", "opendatahub-operator"}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(namespace, prefix) })
+}
 
 // isUsers reports whether a head is a user's workload, and no part of the platform or of an operator.
 func isUsers(head member, platformNamespaces map[string]bool) bool {
-	if head.GetDeletionTimestamp() != nil {
+	if head.GetDeletionTimestamp() != nil || isOrphan(head) {
 		return false
 	}
-	for _, kind := range customKinds {
-		if kind.Kind == head.kind {
-			return true
-		}
-	}
-	owner := metav1.GetControllerOfNoCopy(head)
-	if owner != nil && slices.Contains(leftOutOwners, owner.Kind) {
-		return false
+	// Workbenches may run in one of the platform's namespaces.
+	_, isCustom := head.Object.(*unstructured.Unstructured)
+	if isCustom {
+		return true
 	}
 	for _, owner := range head.GetOwnerReferences() {
-		if owner.Kind == api.ClusterServiceVersion.Kind || strings.Contains(owner.APIVersion, "platform.opendatahub.io/") {
+		servesTheCluster := slices.Contains([]string{"DaemonSet", "Node", api.ClusterServiceVersion.Kind}, owner.Kind)
+		if servesTheCluster || strings.Contains(owner.APIVersion, "platform.opendatahub.io/") {
 			return false
 		}
 	}
 	return !platformNamespaces[head.GetNamespace()]
 }
 
-// leftOutOwners own pods that are no workload. If one of these is not a member, it is being deleted or it serves the nodes.
-var leftOutOwners = []string{"DaemonSet", "Node", "Deployment", "ReplicaSet", "StatefulSet", "Job"}
+// isOrphan reports whether a head's owner would be a member, had it not just been deleted.
+func isOrphan(head member) bool {
+	owner := metav1.GetControllerOfNoCopy(head)
+	if owner == nil {
+		return false
+	}
+	isCustom := slices.ContainsFunc(workloads.Kinds(), func(kind schema.GroupVersionKind) bool { return kind.Kind == owner.Kind })
+	return isCustom || slices.Contains([]string{"Deployment", "ReplicaSet", "StatefulSet", "Job"}, owner.Kind)
+}
 
 func compareRefs(a, b reports.Ref) int {
 	return cmp.Or(strings.Compare(a.Namespace, b.Namespace), compareNames(a.Name, b.Name), strings.Compare(a.Kind, b.Kind))

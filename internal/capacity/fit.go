@@ -210,25 +210,6 @@ func (f *fitting) pools() string {
 	return "pools " + strings.Join(names, ", ")
 }
 
-func (s *survey) unboundVolume(pod *corev1.Pod) *reports.Reason {
-	for _, volume := range pod.Spec.Volumes {
-		if volume.PersistentVolumeClaim == nil {
-			continue
-		}
-		name := volume.PersistentVolumeClaim.ClaimName
-		i := slices.IndexFunc(s.volumeClaims.Items, func(claim corev1.PersistentVolumeClaim) bool {
-			return claim.Namespace == pod.Namespace && claim.Name == name
-		})
-		if i < 0 {
-			return because(reports.CauseClaim, "there is no PersistentVolumeClaim %s", name)
-		}
-		if s.volumeClaims.Items[i].Status.Phase != corev1.ClaimBound {
-			return because(reports.CauseClaim, "PersistentVolumeClaim %s is not bound", name)
-		}
-	}
-	return nil
-}
-
 // otherRules match the parts of the scheduler's message that the steps above do not work out.
 var otherRules = regexp.MustCompile(`[:,] \d+ ([^:,.]*(?:pod affinity|anti-affinity|spread|ports|volume|claims)[^,.]*)`)
 

@@ -38,7 +38,7 @@ func TestAnUnschedulablePodHasOneReason(t *testing.T) {
 		{"amd.com/gpu: 1", "", reports.CauseNodesDown, false, "the nodes of pool amd that could take it are cordoned"},
 		{"habana.ai/gaudi: 1", tolerant, reports.CauseNoFreeDevice, false, "no free habana.ai/gaudi in pool sick (1 unhealthy)"},
 		{"", claimOf("gone"), reports.CauseClaim, false, "there is no PersistentVolumeClaim gone"},
-		{"", claimOf("slow"), reports.CauseClaim, false, "PersistentVolumeClaim slow is not bound"},
+		{"", claimOf("slow"), reports.CauseClaim, false, "PersistentVolumeClaim slow is not bound: it has no StorageClass"},
 		{"cpu: 1", "", reports.CauseStarting, false, "the scheduler has yet to try it again"},
 	}
 	for _, c := range cases {

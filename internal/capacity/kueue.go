@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/odhsim/odhsim/internal/api"
 )
+
+const kueueGroup = "kueue.x-k8s.io"
 
 // admissionGate keeps a pod from the scheduler until Kueue has admitted it.
 const admissionGate = "kueue.x-k8s.io/admission"
@@ -25,24 +28,24 @@ type clusterQueue struct {
 		CohortName       string `json:"cohortName"`
 		QueueingStrategy string `json:"queueingStrategy"`
 		ResourceGroups   []struct {
-			Flavors []flavorAmounts `json:"flavors"`
+			Flavors []flavorQuotas `json:"flavors"`
 		} `json:"resourceGroups"`
 	} `json:"spec"`
 	Status struct {
-		Conditions         []metav1.Condition `json:"conditions"`
-		FlavorsReservation []flavorAmounts    `json:"flavorsReservation"`
+		Conditions []metav1.Condition `json:"conditions"`
 	} `json:"status"`
 }
 
-// flavorAmounts are a flavor's quotas in a queue's spec, and their use in its status.
-type flavorAmounts struct {
+type flavorQuotas struct {
 	Name      string `json:"name"`
 	Resources []struct {
-		Name         string            `json:"name"`
-		NominalQuota resource.Quantity `json:"nominalQuota"`
-		Total        resource.Quantity `json:"total"`
-		Borrowed     resource.Quantity `json:"borrowed"`
+		Name         corev1.ResourceName `json:"name"`
+		NominalQuota resource.Quantity   `json:"nominalQuota"`
 	} `json:"resources"`
+}
+
+type resourceFlavor struct {
+	metav1.ObjectMeta `json:"metadata"`
 }
 
 type localQueue struct {
@@ -67,7 +70,11 @@ type ticket struct {
 	Status struct {
 		Conditions []metav1.Condition `json:"conditions"`
 		Admission  *struct {
-			ClusterQueue string `json:"clusterQueue"`
+			ClusterQueue      string `json:"clusterQueue"`
+			PodSetAssignments []struct {
+				Flavors       map[corev1.ResourceName]string `json:"flavors"`
+				ResourceUsage corev1.ResourceList            `json:"resourceUsage"`
+			} `json:"podSetAssignments"`
 		} `json:"admission"`
 	} `json:"status"`
 }
@@ -79,6 +86,11 @@ func (t *ticket) is(condition string) bool {
 // waits reports whether the ticket's pods are still to be admitted.
 func (t *ticket) waits() bool {
 	return !t.is("Admitted") && !t.is("Finished") && t.DeletionTimestamp == nil
+}
+
+// holdsQuotaOf reports whether a ClusterQueue has set quota aside for the ticket.
+func (t *ticket) holdsQuotaOf(queue string) bool {
+	return t.Status.Admission != nil && t.Status.Admission.ClusterQueue == queue && !t.is("Finished")
 }
 
 func (t *ticket) pods() int64 {
@@ -96,10 +108,11 @@ func (s *snapshot) readKueue(ctx context.Context, c client.Client) error {
 	}{
 		{"ClusterQueue", &s.clusterQueues},
 		{"LocalQueue", &s.localQueues},
+		{"ResourceFlavor", &s.flavors},
 		{"Workload", &s.tickets},
 	}
 	for _, kind := range kinds {
-		objects, err := listKind(ctx, c, schema.GroupKind{Group: "kueue.x-k8s.io", Kind: kind.name})
+		objects, err := listKind(ctx, c, schema.GroupKind{Group: kueueGroup, Kind: kind.name})
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/reports"
 )
 
@@ -19,15 +18,8 @@ func conditionOf(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondit
 	return corev1.PodCondition{}
 }
 
-func runs(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodRunning && conditionOf(pod, corev1.PodReady).Status == corev1.ConditionTrue
-}
-
-// whyNotRunning explains a pod that has neither started nor succeeded.
+// whyNotRunning explains a pod that is not ready, and has not ended.
 func (s *survey) whyNotRunning(pod *corev1.Pod) *reports.Reason {
-	if pod.Status.Phase == corev1.PodFailed {
-		return whyFailed(pod)
-	}
 	if pod.Spec.NodeName != "" {
 		return s.whyNotStarted(pod)
 	}
@@ -53,11 +45,7 @@ func (s *survey) whyNotRunning(pod *corev1.Pod) *reports.Reason {
 
 // whyGated covers a pod that has no ticket yet. A ticket that waits has a reason of its own, which says more.
 func (s *survey) whyGated(pod *corev1.Pod) *reports.Reason {
-	_, reason := s.findQueue(pod.Namespace, pod.Labels[api.QueueLabel])
-	if reason != nil {
-		return reason
-	}
-	return because(reports.CauseStarting, "Kueue has not let it through yet")
+	return cmp.Or(s.whyNoTicket(pod.UID), because(reports.CauseStarting, "Kueue has not let it through yet"))
 }
 
 func whyFailed(pod *corev1.Pod) *reports.Reason {

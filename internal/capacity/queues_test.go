@@ -13,8 +13,9 @@ var queues = []string{
 	`{kind: LocalQueue, metadata: {name: orphan, namespace: team}, spec: {clusterQueue: gone}}`,
 	`{kind: LocalQueue, metadata: {name: held, namespace: team}, spec: {clusterQueue: stopped}}`,
 	`{kind: ClusterQueue, metadata: {name: main}, spec: {cohortName: all, queueingStrategy: StrictFIFO, resourceGroups: [{flavors: [
-		{name: h100, resources: [{name: cpu, nominalQuota: 8}, {name: nvidia.com/gpu, nominalQuota: 2}]}]}]},
-		status: {flavorsReservation: [{name: h100, resources: [{name: nvidia.com/gpu, total: 3, borrowed: 1}]}]}}`,
+		{name: h100, resources: [{name: cpu, nominalQuota: 8}, {name: nvidia.com/gpu, nominalQuota: 2}]}]}]}}`,
+	`{kind: Workload, metadata: {name: admitted, namespace: team}, status: {conditions: [{type: Admitted, status: "True"}], admission: {
+		clusterQueue: main, podSetAssignments: [{flavors: {nvidia.com/gpu: h100}, resourceUsage: {nvidia.com/gpu: 3}}]}}}`,
 	`{kind: ClusterQueue, metadata: {name: stopped},
 		status: {conditions: [{type: Active, status: "False", message: "Can't admit new workloads: is stopped."}]}}`,
 }

@@ -8,6 +8,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,71 +16,94 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/workloads"
 )
-
-// customKinds are the workloads of the platform's components. They are users' in any namespace.
-var customKinds = []schema.GroupKind{
-	api.Notebook.Kind.GroupKind(),
-	api.InferenceService.Kind.GroupKind(),
-	api.LLMInferenceService.Kind.GroupKind(),
-	{Group: "ray.io", Kind: "RayCluster"},
-	{Group: "ray.io", Kind: "RayJob"},
-	{Group: "kubeflow.org", Kind: "PyTorchJob"},
-}
 
 // A snapshot holds every object that the answer depends on.
 type snapshot struct {
 	namespaces   corev1.NamespaceList
 	nodes        corev1.NodeList
 	pods         corev1.PodList
-	volumeClaims corev1.PersistentVolumeClaimList
-	// refusals are the events of controllers that could not create a pod.
-	refusals     corev1.EventList
 	deployments  appsv1.DeploymentList
 	replicaSets  appsv1.ReplicaSetList
 	statefulSets appsv1.StatefulSetList
 	jobs         batchv1.JobList
 
-	slices        resourcev1.ResourceSliceList
-	deviceClaims  resourcev1.ResourceClaimList
-	deviceClasses resourcev1.DeviceClassList
+	// refusals are the events of controllers that could not create a pod.
+	refusals    corev1.EventList
+	preemptions corev1.EventList
+	// unqueued are the events of objects for which Kueue could not make a ticket.
+	unqueued corev1.EventList
+
+	volumeClaims   corev1.PersistentVolumeClaimList
+	volumes        corev1.PersistentVolumeList
+	storageClasses storagev1.StorageClassList
+
+	slices         resourcev1.ResourceSliceList
+	deviceClaims   resourcev1.ResourceClaimList
+	deviceClasses  resourcev1.DeviceClassList
+	claimTemplates resourcev1.ResourceClaimTemplateList
 
 	custom          []unstructured.Unstructured
+	runtimes        []unstructured.Unstructured
 	initializations []unstructured.Unstructured
 
 	clusterQueues []clusterQueue
 	localQueues   []localQueue
+	flavors       []resourceFlavor
 	tickets       []ticket
 }
 
+// readSnapshot reads owners before what they own, so that nothing is missed that was made for an object that it holds.
 func readSnapshot(ctx context.Context, c client.Client) (*snapshot, error) {
 	s := &snapshot{}
+	err := s.readCustom(ctx, c)
+	if err != nil {
+		return nil, err
+	}
 	builtIn := []client.ObjectList{
-		&s.namespaces, &s.nodes, &s.deployments, &s.replicaSets, &s.statefulSets, &s.jobs, &s.pods, &s.volumeClaims,
-		&s.slices, &s.deviceClaims, &s.deviceClasses,
+		&s.namespaces, &s.nodes, &s.deployments, &s.replicaSets, &s.statefulSets, &s.jobs, &s.pods,
+		&s.volumeClaims, &s.volumes, &s.storageClasses, &s.slices, &s.deviceClaims, &s.deviceClasses, &s.claimTemplates,
 	}
 	for _, list := range builtIn {
-		err := c.List(ctx, list)
+		err = c.List(ctx, list)
 		if err != nil && !isNotServed(err) {
 			return nil, fmt.Errorf("reading the cluster's %T: %w", list, err)
 		}
 	}
-	err := c.List(ctx, &s.refusals, client.MatchingFields{"reason": "FailedCreate"})
-	if err != nil {
-		return nil, fmt.Errorf("reading the cluster's events: %w", err)
-	}
-	for _, kind := range customKinds {
-		objects, err := listKind(ctx, c, kind)
-		if err != nil {
-			return nil, err
-		}
-		s.custom = append(s.custom, objects...)
-	}
-	s.initializations, err = listKind(ctx, c, api.DSCInitialization.GroupKind())
+	err = s.readKueue(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	return s, s.readKueue(ctx, c)
+	byReason := map[string]*corev1.EventList{"FailedCreate": &s.refusals, "Preempted": &s.preemptions, "ErrWorkloadCompose": &s.unqueued}
+	for reason, events := range byReason {
+		err = c.List(ctx, events, client.MatchingFields{"reason": reason})
+		if err != nil {
+			return nil, fmt.Errorf("reading the cluster's events: %w", err)
+		}
+	}
+	return s, nil
+}
+
+func (s *snapshot) readCustom(ctx context.Context, c client.Client) error {
+	wanted := []struct {
+		kinds []schema.GroupVersionKind
+		into  *[]unstructured.Unstructured
+	}{
+		{workloads.Kinds(), &s.custom},
+		{workloads.RuntimeKinds, &s.runtimes},
+		{[]schema.GroupVersionKind{api.DSCInitialization}, &s.initializations},
+	}
+	for _, part := range wanted {
+		for _, kind := range part.kinds {
+			objects, err := listKind(ctx, c, kind.GroupKind())
+			if err != nil {
+				return err
+			}
+			*part.into = append(*part.into, objects...)
+		}
+	}
+	return nil
 }
 
 // listKind lists a custom kind in the version that the cluster prefers.

@@ -13,12 +13,18 @@ import (
 	"github.com/odhsim/odhsim/internal/reports"
 )
 
-// describeObjects describes a cluster that holds the given objects. Each has its name as its UID.
 func describeObjects(t *testing.T, documents ...string) *reports.Capacity {
+	t.Helper()
+	return surveyObjects(t, documents...).describe()
+}
+
+// surveyObjects surveys a cluster that holds the given objects. Each has its name as its UID.
+func surveyObjects(t *testing.T, documents ...string) *survey {
 	t.Helper()
 	s := &snapshot{}
 	lists := map[string]any{
-		"Namespace": &s.namespaces.Items, "Node": &s.nodes.Items, "Pod": &s.pods.Items, "Event": &s.refusals.Items,
+		"Namespace": &s.namespaces.Items, "Node": &s.nodes.Items, "Pod": &s.pods.Items,
+		"FailedCreate": &s.refusals.Items, "Preempted": &s.preemptions.Items,
 		"PersistentVolumeClaim": &s.volumeClaims.Items, "Deployment": &s.deployments.Items, "ReplicaSet": &s.replicaSets.Items,
 		"StatefulSet": &s.statefulSets.Items, "Job": &s.jobs.Items, "ResourceSlice": &s.slices.Items,
 		"ResourceClaim": &s.deviceClaims.Items, "DeviceClass": &s.deviceClasses.Items,
@@ -36,10 +42,14 @@ func describeObjects(t *testing.T, documents ...string) *reports.Capacity {
 			t.Fatalf("%v in %s", err, document)
 		}
 		obj.SetUID(types.UID(obj.GetName()))
-		if lists[obj.GetKind()] == nil {
+		kind := obj.GetKind()
+		if kind == "Event" {
+			kind = api.Text(&obj, "reason")
+		}
+		if lists[kind] == nil {
 			s.custom = append(s.custom, obj)
 		} else {
-			byKind[obj.GetKind()] = append(byKind[obj.GetKind()], obj.Object)
+			byKind[kind] = append(byKind[kind], obj.Object)
 		}
 	}
 	for kind, objects := range byKind {
@@ -48,7 +58,7 @@ func describeObjects(t *testing.T, documents ...string) *reports.Capacity {
 			t.Fatal(err)
 		}
 	}
-	return describe(s)
+	return surveyOf(s)
 }
 
 // node is in the pool that its name starts with, and has 8 CPUs beside the given resources.
@@ -68,7 +78,7 @@ func ownedBy(owner string) string {
 	if owner == "" {
 		return ""
 	}
-	return fmt.Sprintf("ownerReferences: [{uid: %s}]", owner)
+	return fmt.Sprintf("ownerReferences: [{uid: %s, controller: true}]", owner)
 }
 
 func pod(name, owner, requests, spec, status string) string {

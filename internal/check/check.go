@@ -60,7 +60,7 @@ type checker struct {
 	applied  map[objectKey]*unstructured.Unstructured
 	entries  []*entry
 	byKey    map[objectKey]*entry
-	placings []placing
+	placings []*placing
 }
 
 // Unjudged returns the report of an input that needs no cluster.
@@ -129,7 +129,7 @@ func (c *checker) findMisspelt() {
 
 func (c *checker) getsVerdict(obj manifest.Object) bool {
 	_, misspelt := c.misspelt[spellingOf(obj)]
-	return misspelt || judged(obj) || c.input.CRDs[kindOf(obj)] != nil
+	return misspelt || judged(obj) || c.input.CRDs[kindOf(obj)] != nil || c.placesPlain(obj)
 }
 
 func (c *checker) run(ctx context.Context) error {

@@ -21,6 +21,12 @@ func (c *checker) judge(ctx context.Context, e *entry) error {
 		e.failMisspelt(meant)
 		return nil
 	}
+	if isPlain(e.source) {
+		e.Verdict = "placed"
+		c.noteRepeat(e)
+		c.awaitPlace(e)
+		return nil
+	}
 	e.local = c.localSchemaOf(ctx, e)
 	err := c.convert(ctx, e)
 	if err != nil {
@@ -105,6 +111,9 @@ func (c *checker) follow(ctx context.Context, e *entry, response testbed.Respons
 	c.checkReferences(e, response.Object)
 	if isWorkload(e.source) {
 		return c.followWorkload(ctx, e, response.Object)
+	}
+	if hasPods(e.source) {
+		c.awaitPlace(e)
 	}
 	c.checkOwner(ctx, e)
 	version := c.versionOf(ctx, e)

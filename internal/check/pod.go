@@ -21,9 +21,7 @@ var serviceAccount = api.Kind("v1", "ServiceAccount")
 // A podTrial is what a dry run made of a workload's pod.
 type podTrial struct {
 	answer answer
-	// pod is as it was admitted, with what its namespace adds, such as default tolerations.
-	pod *corev1.Pod
-	err error
+	err    error
 }
 
 func (c *checker) tryPod(ctx context.Context, workload *unstructured.Unstructured) podTrial {
@@ -57,7 +55,7 @@ func (c *checker) tryPod(ctx context.Context, workload *unstructured.Unstructure
 	if apierrors.IsAlreadyExists(err) {
 		err = nil
 	}
-	return podTrial{answer: classifyPod(err), pod: pod, err: err}
+	return podTrial{answer: classifyPod(err), err: err}
 }
 
 // dropClasses is needed since a class that this cluster lacks would be forbidden before the pod is validated.

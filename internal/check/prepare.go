@@ -68,7 +68,9 @@ func (c *checker) needsGivenPlatform() bool {
 		_, owned := ownerOf(kindOf(obj))
 		return owned
 	}
-	checksQueues := c.Release.Has("kueue-label-webhook") && switchesOn(c.tree.present[api.DataScienceCluster.GroupKind()], "kueue")
+	// The operator makes the default queues, and may refuse a workload that names none.
+	kueueMatters := c.hasFleet() || c.Release.Has("kueue-label-webhook")
+	checksQueues := kueueMatters && switchesOn(c.tree.present[api.DataScienceCluster.GroupKind()], "kueue")
 	return c.Target.Kind != testbed.Reference || checksQueues || slices.ContainsFunc(c.input.Objects, isOwned)
 }
 

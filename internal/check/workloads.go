@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
@@ -39,15 +40,17 @@ var furtherPods = []fieldpath.Path{
 	{"spec", "predictor", "workerSpec"},
 	{"spec", "worker"},
 	{"spec", "prefill"},
-	{"spec", "router", "scheduler", "template"},
 }
+
+// unplacedParts add to a workload's pods in ways that no stand-in follows.
+var unplacedParts = []fieldpath.Path{{"spec", "router", "scheduler", "template"}, {"spec", "baseRefs"}}
 
 func (c *checker) followWorkload(ctx context.Context, e *entry, workload *unstructured.Unstructured) error {
 	c.noteInjected(ctx, e, workload)
 	trial := c.tryPod(ctx, workload)
 	switch trial.answer {
 	case admitted:
-		c.awaitPlace(e, workload, trial.pod)
+		c.awaitPlace(e)
 	case refused:
 		// What a profile injects differs from release to release.
 		injected := e.sent.GetAnnotations()[api.ProfileAnnotation] != ""
@@ -57,7 +60,11 @@ func (c *checker) followWorkload(ctx context.Context, e *entry, workload *unstru
 	case unanswered:
 		return trial.err
 	}
-	for _, path := range furtherPods {
+	untried := unplacedParts
+	if !c.hasFleet() {
+		untried = slices.Concat(furtherPods, unplacedParts)
+	}
+	for _, path := range untried {
 		if path.In(workload.Object) != nil {
 			e.note(reports.TopicNotChecked, path, "%s fits the schema, but its pods are not tried or placed", path)
 		}

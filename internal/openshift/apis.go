@@ -71,6 +71,8 @@ var Facade = []API{
 	{"kubeflow.org/v1", "PyTorchJob", "pytorchjobs", namespaced},
 	{"serving.kserve.io/v1beta1", "InferenceService", "inferenceservices", namespaced},
 	{"serving.kserve.io/v1alpha1", "LLMInferenceService", "llminferenceservices", namespaced},
+	{"serving.kserve.io/v1alpha1", "ServingRuntime", "servingruntimes", namespaced},
+	{"serving.kserve.io/v1alpha1", "ClusterServingRuntime", "clusterservingruntimes", cluster},
 	{"ray.io/v1,v1alpha1", "RayCluster", "rayclusters", namespaced},
 	{"ray.io/v1,v1alpha1", "RayJob", "rayjobs", namespaced},
 	{"dashboard.opendatahub.io/v1", "AcceleratorProfile", "acceleratorprofiles", namespaced},
@@ -136,8 +138,9 @@ func (a API) CRD() *apiextensionsv1.CustomResourceDefinition {
 	for i, version := range strings.Split(versions, ",") {
 		crd.Spec.Versions = append(crd.Spec.Versions, apiextensionsv1.CustomResourceDefinitionVersion{
 			Name: version, Served: true, Storage: i == 0,
-			Schema:       &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: content.DeepCopy()},
-			Subresources: &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
+			Schema:                   &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: content.DeepCopy()},
+			Subresources:             &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
+			AdditionalPrinterColumns: a.columns(),
 		})
 	}
 	return crd

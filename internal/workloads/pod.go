@@ -1,4 +1,3 @@
-// Package workloads stands in for the notebook and model serving controllers: it turns their objects into pods.
 package workloads
 
 import (
@@ -14,34 +13,24 @@ import (
 	"github.com/odhsim/odhsim/internal/api"
 )
 
-// Labels on every pod of a workload.
-const (
-	NameLabel = "odhsim.io/workload"
-	KindLabel = "odhsim.io/workload-kind"
-)
-
 // runtimeImage stands for the image that a serving runtime would supply.
 const runtimeImage = "images.odhsim.test/serving-runtime"
 
 // servingPort stands for the port that KServe gives a probe that names none.
 const servingPort = 8080
 
-// serverKeys are the fields of a predictor that describe its model server: today's, and then the older ones.
-var serverKeys = []string{
-	"model", "huggingface", "lightgbm", "onnx", "paddle", "pmml", "pytorch", "sklearn", "tensorflow", "triton", "xgboost",
-}
-
-// Pod returns the main pod that a workload asks for.
+// Pod returns the main pod that a workload asks for, before a runtime or a controller adds to it.
 func Pod(obj *unstructured.Unstructured) (*corev1.Pod, error) {
 	workload, ok := api.WorkloadOf(obj.GroupVersionKind().GroupKind())
 	if !ok {
 		return nil, errors.New(obj.GetKind() + " is not a kind that takes a hardware profile")
 	}
 	template, _, _ := unstructured.NestedFieldNoCopy(obj.Object, workload.PodPath...)
-	spec, err := readPodSpec(template)
+	main, err := readComponent(template)
 	if err != nil {
 		return nil, fmt.Errorf("its pod template cannot be read: %w", err)
 	}
+	spec := main.ownPod()
 	if workload.Kind != api.Notebook.Kind {
 		completeFromRuntime(&spec)
 	}
@@ -53,27 +42,6 @@ func Pod(obj *unstructured.Unstructured) (*corev1.Pod, error) {
 		},
 		Spec: spec,
 	}, nil
-}
-
-// readPodSpec puts a predictor's model server before its other containers.
-func readPodSpec(template any) (corev1.PodSpec, error) {
-	var spec corev1.PodSpec
-	err := api.Reshape(template, &spec)
-	if err != nil {
-		return spec, err
-	}
-	fields, _ := template.(map[string]any)
-	for _, key := range serverKeys {
-		if fields[key] == nil {
-			continue
-		}
-		var server corev1.Container
-		err = api.Reshape(fields[key], &server)
-		server.Name = cmp.Or(server.Name, "kserve-container")
-		spec.Containers = append([]corev1.Container{server}, spec.Containers...)
-		break
-	}
-	return spec, err
 }
 
 // completeFromRuntime supplies what a model server leaves to its serving runtime: a container, the image, what its

@@ -83,7 +83,7 @@ func TestCheckJudgesEachOverlayOnItsOwnCluster(t *testing.T) {
 				"in v2 it is named aipipelines"),
 			ContainSubstring("patch.yaml:7: error: unknown field: spec.components.dashbord: did you mean dashboard?")),
 		And(ContainSubstring("dsci.yaml:1: error: ignored"), ContainSubstring("workloads.yaml:12: error: invalid pod"),
-			ContainSubstring("BUG-5"), ContainSubstring("Insufficient nvidia.com/gpu"), ContainSubstring("lands on worker-"),
+			ContainSubstring("BUG-5"), ContainSubstring("no node has nvidia.com/gpu"), ContainSubstring("pods run, on worker-"),
 			ContainSubstring("not checked: 1 HardwareProfile.example.test")),
 		And(HavePrefix("the rest of repo"), ContainSubstring("not checked: repo/base"))))
 }
@@ -242,7 +242,7 @@ func TestCheckPassesOnlyWhatItHasChecked(t *testing.T) {
 		`typo.yaml:10: error: refused: Notebook.kubeflow.org "type" is invalid`,
 		"Notebook strict/guarded: not checked",
 		"conflict with its namespace whitelist",
-		"tolerated.yaml:2: note: placement: its pod is valid, and lands on",
+		"tolerated.yaml:2: note: placement: 1 of 1 pods run, on",
 		"kind.yaml:2: error: unknown kind: there is no DataScienceCluser",
 		"version.yaml:1: error: unknown version",
 		"loop/kustomization.yaml:1: error: cycle",

@@ -62,7 +62,7 @@ func TestCheckJudgesWhatThePlatformReads(t *testing.T) {
 	} {
 		u.Expect(text).To(MatchRegexp(want))
 	}
-	u.Expect(text).NotTo(MatchRegexp(`maas-default-gateway|maas-db-config|lands on`))
+	u.Expect(text).NotTo(MatchRegexp(`maas-default-gateway|maas-db-config|pods run`))
 	for _, file := range []string{"summary", "out/result.json", "out/report.html", "out/junit.xml", "out/odhsim.sarif"} {
 		u.Expect(u.read(file)).To(And(ContainSubstring("imgae"), Not(ContainSubstring("hunter2"))), file)
 	}

@@ -10,13 +10,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/capacity"
 	"github.com/odhsim/odhsim/internal/controllers"
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/fleet"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/registry"
+	"github.com/odhsim/odhsim/internal/storage"
 	"github.com/odhsim/odhsim/internal/workloads"
 	"github.com/odhsim/odhsim/internal/workspace"
 )
@@ -207,8 +210,11 @@ func (c *Cluster) startStandIns(ctx context.Context, members []member) error {
 	if err := c.addModuleStandIns(mgr, members); err != nil {
 		return err
 	}
-	if err := workloads.AddControllers(mgr); err != nil {
-		return err
+	for _, add := range []func(manager.Manager) error{workloads.AddControllers, capacity.AddExplainer, storage.AddControllers} {
+		err = add(mgr)
+		if err != nil {
+			return err
+		}
 	}
 	if err := c.addOLMInstalls(mgr); err != nil {
 		return err
