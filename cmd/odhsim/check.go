@@ -23,18 +23,24 @@ func checkCommand() *cobra.Command {
 	j := newJudgingJob(cmd)
 	cmd.Flags().Lookup("release").Usage = "the `release` to judge by: one of " + release.Names() +
 		"; by default the target's, the Subscription's, or " + release.Newest().Name
-	var options job.CheckOptions
-	addFormatFlag(cmd, &options.Format)
+	options := addInputFlags(cmd)
 	cmd.Flags().StringVar(&options.From, "from", "", "`path` or Git revision of the old manifests, which are applied first")
-	cmd.Flags().StringArrayVar(&options.Exclude, "exclude", nil, "leave out the paths that match this `pattern`; may be repeated")
-	cmd.Flags().StringVar(&options.Config, "config", "", "the repository's configuration `file`; by default the nearest .odhsim.yaml")
 	cmd.Flags().StringVar(&options.ToVersion, "to-version", "",
 		"print the manifests in this API `version`; the verdict then goes to standard error")
-	cmd.Flags().BoolVar(&options.Strict, "strict", false, "fail on warnings too")
-	cmd.Flags().StringVar(&options.CRDs, "crds", "", "a file or `folder` of CRDs, whose kinds are then judged too")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		options.Paths = paths
-		return j.Check(cmd.Context(), options)
+		return j.Check(cmd.Context(), *options)
 	}
 	return cmd
+}
+
+// addInputFlags adds those of every command that judges manifests.
+func addInputFlags(cmd *cobra.Command) *job.CheckOptions {
+	options := &job.CheckOptions{}
+	addFormatFlag(cmd, &options.Format)
+	cmd.Flags().StringArrayVar(&options.Exclude, "exclude", nil, "leave out the paths that match this `pattern`; may be repeated")
+	cmd.Flags().StringVar(&options.Config, "config", "", "the repository's configuration `file`; by default the nearest .odhsim.yaml")
+	cmd.Flags().BoolVar(&options.Strict, "strict", false, "fail on warnings too")
+	cmd.Flags().StringVar(&options.CRDs, "crds", "", "a file or `folder` of CRDs, whose kinds are then judged too")
+	return options
 }

@@ -102,7 +102,7 @@ func rootCommand() *cobra.Command {
 		Version: ownVersion(),
 	}
 	root.SetVersionTemplate("odhsim {{.Version}}\n")
-	root.AddCommand(runCommand(), upCommand(), checkCommand(), fuzzCommand(), benchCommand())
+	root.AddCommand(runCommand(), upCommand(), checkCommand(), upgradeCommand(), fuzzCommand(), benchCommand())
 	root.AddCommand(certifyCommand(), verifyCommand(), keygenCommand(), reportCommand())
 	root.AddCommand(stepsCommand(), releasesCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand())
 	root.AddCommand(targetCommand())

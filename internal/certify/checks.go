@@ -66,11 +66,11 @@ var (
 	conversionInvariants = []invariants.Invariant{
 		invariants.VersionsAgree, invariants.RoundTrip, invariants.OlderClients, invariants.ReadsBack,
 	}
-	reconcileInvariants = slices.DeleteFunc(slices.Clone(invariants.All), needsNoReconcile)
+	reconcileInvariants = []invariants.Invariant{
+		invariants.Reconciles, invariants.SameEnd, invariants.Rollback, invariants.Restarts, invariants.APIErrors,
+		invariants.TransitionTimes, invariants.LikeReference,
+	}
 )
-
-// needsNoReconcile is true of the invariants of the first two tiers: in process, and through the API server.
-func needsNoReconcile(invariant invariants.Invariant) bool { return invariant.Tier < 3 }
 
 // campaignChecks say which invariants count towards which requirement.
 var campaignChecks = []struct {
@@ -86,6 +86,7 @@ var campaignChecks = []struct {
 	{"pod-invariants", "pod", "HardwareProfile", []invariants.Invariant{invariants.ValidPod}},
 	{"reconcile-invariants", "reconcile", "DataScienceCluster", reconcileInvariants},
 	{"reconcile-invariants", "reconcile", "DSCInitialization", reconcileInvariants},
+	{"upgrade-invariants", "upgrade", "DataScienceCluster", []invariants.Invariant{invariants.Upgrades}},
 	{"preflight-api", "API", "PreflightValidation", conversionInvariants},
 	{"operator-api", "API", "Operator", []invariants.Invariant{invariants.RoundTrip}},
 }

@@ -11,10 +11,10 @@ import (
 )
 
 // Profiles are in the order that reports use.
-var Profiles = []string{"platform", "conversion", "admission", "hardware", "preflight", "olm", "resilience", "latency", "module"}
+var Profiles = []string{"platform", "conversion", "admission", "hardware", "preflight", "olm", "resilience", "upgrade", "latency", "module"}
 
 // Features are what a target can declare, to be judged on the extended requirements too.
-var Features = []string{"accelerators", "kueue", "monitoring", "driver-builds", "preflight-ocp"}
+var Features = []string{"accelerators", "kueue", "monitoring", "driver-builds", "preflight-ocp", "upgrades"}
 
 // A Requirement is a named group of checks. An ID is never given another meaning, and these two are retired:
 // accelerators and hardware-faults.
@@ -101,6 +101,11 @@ var Requirements = []Requirement{
 	{"drift", "resilience", odh, "", "resilience/drift", "pkg/controller/actions/deploy"},
 	{"readiness", "resilience", odh, "", "resilience/pods", "pkg/controller/actions/status/deployments"},
 	{"reconcile-invariants", "resilience", odh, "", "", "Kubernetes' API conventions"},
+
+	{"previous-release", "upgrade", odh, "upgrades", "upgrade/previous-release", "cmd/main.go, internal/controller"},
+	{"from-2.25", "upgrade", odh, "upgrades", "upgrade/from-2.25", "pkg/upgrade/upgrade.go"},
+	{"uninstall", "upgrade", odh, "upgrades", "upgrade/uninstall", "pkg/upgrade/uninstallation.go"},
+	{"upgrade-invariants", "upgrade", odh, "upgrades", "", "Kubernetes' API conventions"},
 
 	{"platform-latency", "latency", odh, "", "", "odhsim's own limit"},
 	{"preflight-latency", "latency", kmm, "", "", "odhsim's own limit"},

@@ -26,6 +26,8 @@ type Options struct {
 	ToVersion string
 	// FleetNamed is set if the user has said which nodes the cluster has. Pods are placed on no others.
 	FleetNamed bool
+	// Memory is set if the input is applied more than once.
+	Memory *Memory
 }
 
 // A Report is the outcome for one input.
@@ -133,7 +135,10 @@ func (c *checker) getsVerdict(obj manifest.Object) bool {
 }
 
 func (c *checker) run(ctx context.Context) error {
-	err := c.prepare(ctx)
+	var err error
+	if !c.recall() {
+		err = c.prepare(ctx)
+	}
 	if err != nil {
 		return fmt.Errorf("preparing the cluster for %s: %w", c.input.Name, err)
 	}
@@ -144,6 +149,9 @@ func (c *checker) run(ctx context.Context) error {
 		e := newEntry(&c.input, source)
 		started := time.Now()
 		err = c.judge(ctx, e)
+		if err == nil {
+			err = c.keep(ctx, e)
+		}
 		if err != nil {
 			return fmt.Errorf("%s:%d: %s: %w", e.File, e.Line, e.Name, cmp.Or(context.Cause(ctx), err))
 		}

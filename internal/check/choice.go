@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -199,9 +198,6 @@ func (s subscription) choice() Choice {
 	return choice
 }
 
-// numberedChannel matches a channel that names its release, such as stable-3.4 or eus-2.25.
-var numberedChannel = regexp.MustCompile(`^[a-z]+-v?(\d+\.\d+)$`)
-
 // follow finds what OLM would install. With automatic approval it upgrades past the startingCSV at once.
 func (s subscription) follow() Choice {
 	pinned := api.Text(s.Unstructured, "spec", "startingCSV")
@@ -218,7 +214,7 @@ func (s subscription) follow() Choice {
 	if head != nil {
 		return Choice{Release: head, reason: reason, followsEarlyAccess: !head.General()}
 	}
-	version, err = semver.ParseTolerant(numberedChannel.ReplaceAllString(channel, "$1"))
+	version, err = release.VersionInChannel(channel)
 	if err == nil {
 		return byVersion(version, reason)
 	}

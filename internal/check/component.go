@@ -160,7 +160,7 @@ func (c *checker) isPatchedByScript(key string) bool {
 	})
 }
 
-const deploymentMode = "serving.kserve.io/deploymentMode"
+const deploymentMode = api.DeploymentModeAnnotation
 
 // checkDeploymentMode reports a model that asks for a way of serving that the release no longer has.
 func (c *checker) checkDeploymentMode(e *entry) {

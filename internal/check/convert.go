@@ -69,7 +69,7 @@ func (c *checker) dropWhatHasNoPlace(ctx context.Context, e *entry, wanted *sche
 			e.note("left out", path, "%s", message)
 		} else {
 			e.fail(lost, path, "%s", message)
-			e.suggest("%s", cmp.Or(successors[path.String()], "Do without it, and remove it from the manifest."))
+			e.suggest("%s", FixForDropped(path))
 		}
 		removeField(e.sent, path)
 	}
@@ -82,6 +82,11 @@ var successors = map[string]string{
 	"spec.components.kserve.serving":               "Remove it, and give each model serving.kserve.io/deploymentMode: RawDeployment.",
 	"spec.components.kserve.defaultDeploymentMode": "Remove it. RawDeployment is the only mode.",
 	"spec.serviceMesh":                             "Remove it. The platform no longer uses a service mesh.",
+}
+
+// FixForDropped says what to do about a setting that a release no longer has.
+func FixForDropped(path fieldpath.Path) string {
+	return cmp.Or(successors[path.String()], "Do without it, and remove it from the manifest.")
 }
 
 func removeField(obj *unstructured.Unstructured, path fieldpath.Path) {

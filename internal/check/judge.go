@@ -96,7 +96,7 @@ func (c *checker) submit(ctx context.Context, e *entry) testbed.Response {
 	if e.local != nil {
 		return c.admitLocally(ctx, e)
 	}
-	return c.apply(ctx, e.sent, !isAmong(kindOf(e.source), api.InScope))
+	return c.apply(ctx, e.sent, !isAmong(kindOf(e.source), api.InScope) && !c.keeps(e.source))
 }
 
 var leadingField = regexp.MustCompile(`^spec(\.\w+)+`)

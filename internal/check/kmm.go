@@ -61,9 +61,9 @@ func followKMMSubscription(subscription manifest.Object) KMMChoice {
 		return KMMChoice{Name: held.Name, reason: "its Subscription is held at " + pinned + " by manual approval"}
 	}
 	channel := api.Text(subscription.Unstructured, "spec", "channel")
-	numbered := numberedChannel.FindStringSubmatch(channel)
-	if numbered != nil {
-		return KMMChoice{Name: release.KMMFor(numbered[1]).Name, reason: fmt.Sprintf("its Subscription follows channel %q", channel)}
+	named, err := release.VersionInChannel(channel)
+	if err == nil {
+		return KMMChoice{Name: release.KMMFor(named.String()).Name, reason: fmt.Sprintf("its Subscription follows channel %q", channel)}
 	}
 	return KMMChoice{Name: release.NewestKMM().Name, reason: "its Subscription leads to the newest"}
 }

@@ -28,7 +28,7 @@ func (c *checker) prepare(ctx context.Context) error {
 	objects := slices.Concat(c.input.Old, c.input.Present())
 	runsPlatform := slices.ContainsFunc(slices.Concat(c.input.Old, c.input.Objects), isPlatform) || c.needsGivenPlatform()
 	// Only controllers look for other operators, whose CRDs take seconds to remove again.
-	needsOperators := runsPlatform && c.reconciles()
+	needsOperators := runsPlatform && (c.reconciles() || c.Memory != nil)
 	for _, obj := range objects {
 		var err error
 		switch {
@@ -45,6 +45,9 @@ func (c *checker) prepare(ctx context.Context) error {
 	}
 	if c.needsGivenPlatform() {
 		err := c.applyEarlier(ctx, c.input.Given, isPlatform)
+		if err == nil {
+			err = c.keepGivenSettings(ctx)
+		}
 		if err != nil {
 			return fmt.Errorf("applying the platform: %w", err)
 		}
@@ -64,14 +67,10 @@ func (c *checker) needsGivenPlatform() bool {
 	if !slices.ContainsFunc(c.input.Given, isPlatform) || slices.ContainsFunc(c.input.Objects, isPlatform) {
 		return false
 	}
-	isOwned := func(obj manifest.Object) bool {
-		_, owned := ownerOf(kindOf(obj))
-		return owned
-	}
 	// The operator makes the default queues, and may refuse a workload that names none.
 	kueueMatters := c.hasFleet() || c.Release.Has("kueue-label-webhook")
 	checksQueues := kueueMatters && switchesOn(c.tree.present[api.DataScienceCluster.GroupKind()], "kueue")
-	return c.Target.Kind != testbed.Reference || checksQueues || slices.ContainsFunc(c.input.Objects, isOwned)
+	return c.Target.Kind != testbed.Reference || c.Memory != nil || checksQueues || slices.ContainsFunc(c.input.Objects, isOwned)
 }
 
 // supplyPlatformFor sees to what the platform's controllers must have before an object arrives.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/schemas"
@@ -107,7 +108,20 @@ func (c *checker) supplyPlatformInputs(ctx context.Context) error {
 	}
 	inputs := slices.Concat(c.tree.present[secretKind], c.tree.present[api.ConfigMap.GroupKind()])
 	inputs = slices.DeleteFunc(inputs, func(obj manifest.Object) bool { return !slices.Contains(namespaces, obj.GetNamespace()) })
+	inputs = slices.DeleteFunc(inputs, c.warnOfUninstall)
 	return c.applyAllSupport(ctx, append(inputs, c.tree.present[gatewayKind]...))
+}
+
+// warnOfUninstall reports whether an object asks the operator to uninstall the platform, which would leave nothing to check.
+func (c *checker) warnOfUninstall(obj manifest.Object) bool {
+	if kindOf(obj) != api.ConfigMap.GroupKind() || !api.AsksToUninstall(obj, c.Target.Flavour) {
+		return false
+	}
+	const text = "this ConfigMap has the operator delete the platform and its namespaces. The rest is checked without it"
+	remark := RemarkOn(c.input, obj, reports.Warning, "uninstalls", fieldpath.Path{"metadata", "labels", api.UninstallLabel}, text)
+	remark.Fix = "If that is meant, odhsim upgrade --uninstall shows what goes."
+	c.report.Remarks = append(c.report.Remarks, remark)
+	return true
 }
 
 // applyAllSupport goes backwards, since the last manifest of an object is the one that stays.

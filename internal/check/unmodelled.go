@@ -18,7 +18,7 @@ func (c *checker) needsOperatorsProfile(e *entry) bool {
 		return false
 	}
 	isCopied := c.Release.Has("dashboard-profiles") && c.tree.mayHold(dashboardProfile.GroupKind(), anyNamespace, name)
-	return name == api.DefaultProfile || isCopied
+	return name == api.DefaultProfile || isCopied && c.Memory == nil
 }
 
 // lacksConnections reports whether the reference has no webhook for a workload's connections, and says so if it names any.

@@ -56,7 +56,9 @@ func (s subject) schemaOnly() bool { return s.kind == s.twin }
 
 type campaign struct {
 	Options
-	cluster    *simulated.Cluster
+	cluster *simulated.Cluster
+	// canUpgrade is set if an earlier release can be upgraded to the target.
+	canUpgrade bool
 	subjects   []subject
 	dictionary *mutation.Dictionary
 
@@ -77,6 +79,7 @@ func Run(ctx context.Context, cluster *simulated.Cluster, options Options) (*rep
 		options.Progress = func(string) {}
 	}
 	c := &campaign{Options: options, cluster: cluster, examined: map[string]int{}}
+	c.canUpgrade = invariants.CanUpgradeTo(cluster)
 	running, cancel := cluster.Bind(ctx)
 	defer cancel()
 	if err := c.prepare(running); err != nil {

@@ -82,6 +82,9 @@ func (c *campaign) invariantsFor(s subject) []invariants.Invariant {
 	if s.isReconciled() {
 		applicable = append(applicable, c.slowInvariants()...)
 	}
+	if c.upgrades(s) {
+		applicable = append(applicable, invariants.Upgrades)
+	}
 	return applicable
 }
 
@@ -96,6 +99,18 @@ func (c *campaign) slowInvariants() []invariants.Invariant {
 	}
 	return slow
 }
+
+// upgrades reports whether a subject's platform is also to be reached by an upgrade.
+func (c *campaign) upgrades(s subject) bool {
+	isCluster := s.kind.Stored.GVK.GroupKind() == api.DataScienceCluster.GroupKind()
+	return isCluster && s.isReconciled() && c.canUpgrade
+}
+
+// An upgrade is the costliest check, so it has one turn in some rounds, and none in the shortest campaigns.
+const (
+	roundsPerUpgrade  = 7
+	firstUpgradeRound = 2
+)
 
 // comparesWithReference is false for a target's own kinds, which the reference does not have.
 func (c *campaign) comparesWithReference() bool {
@@ -234,7 +249,11 @@ func (c *campaign) reconciled(ctx context.Context, round int) error {
 		if !s.isReconciled() {
 			continue
 		}
-		for _, invariant := range c.turnsIn(round) {
+		turns := c.turnsIn(round)
+		if c.upgrades(s) && round%roundsPerUpgrade == firstUpgradeRound {
+			turns = append(turns, invariants.Upgrades)
+		}
+		for _, invariant := range turns {
 			g := c.generator(round, "reconciled", s.name, invariant.Name)
 			err := c.checkOneChain(ctx, g, s, invariant)
 			if errors.Is(err, invariants.ErrNoPlatform) && ctx.Err() == nil {
@@ -250,7 +269,7 @@ func (c *campaign) reconciled(ctx context.Context, round int) error {
 // checkOneChain draws chains until one gives a verdict, whichever that is.
 func (c *campaign) checkOneChain(ctx context.Context, g *mutation.Generator, s subject, invariant invariants.Invariant) error {
 	edits := editsPerChain
-	if invariant.Name == invariants.TransitionTimes.Name {
+	if invariant.Name == invariants.TransitionTimes.Name || invariant.Name == invariants.Upgrades.Name {
 		edits = 0
 	}
 	for range drawsPerChain {

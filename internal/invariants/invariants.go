@@ -129,12 +129,18 @@ var (
 		Tier:  ReconciledTier,
 		check: likeReference,
 	}
+	Upgrades = Invariant{
+		Name:  "upgrades-like-fresh",
+		Claim: "An upgrade from the previous release ends as a fresh install of the same spec does",
+		Tier:  ReconciledTier,
+		check: upgradesLikeFresh,
+	}
 )
 
 // All lists the invariants.
 var All = []Invariant{
 	RulesEvaluate, ImmutableFields, TiersAgree, VersionsAgree, RoundTrip, OlderClients, ReadsBack, ValidPod,
-	Reconciles, SameEnd, Rollback, Restarts, APIErrors, TransitionTimes, LikeReference,
+	Reconciles, SameEnd, Rollback, Restarts, APIErrors, TransitionTimes, LikeReference, Upgrades,
 }
 
 // Named finds an invariant.

@@ -40,9 +40,12 @@ type checking struct {
 	options    check.Options
 	strict     bool
 	// ownPlatform is set if a target or an existing cluster answers, whatever release the manifests are for.
-	ownPlatform bool
-	tasks       []*checkTask
-	converted   []string
+	ownPlatform     bool
+	storesWorkloads bool
+	// judge is nil for a plain check.
+	judge     func(context.Context, testbed.Cluster, *testbed.Session, check.Input, check.Choice, check.Options) (check.Report, error)
+	tasks     []*checkTask
+	converted []string
 }
 
 // A checkTask is one input, and what has become of it.
@@ -61,6 +64,8 @@ type checkSetup struct {
 	release, kmm, flavour, fleet string
 	// operators are separated by commas.
 	operators string
+	// noPods is set where workloads are stored, and the user has named no nodes for their pods.
+	noPods bool
 }
 
 // Check says what a cluster would do with manifests.
@@ -69,8 +74,7 @@ func (j *Job) Check(ctx context.Context, given CheckOptions) error {
 	if err != nil {
 		return err
 	}
-	c := &checking{Job: j, options: check.Options{ToVersion: given.ToVersion}, strict: given.Strict}
-	c.options.FleetNamed = j.Settings.Flags.Changed("fleet")
+	c := j.newChecking(given)
 	err = c.load(ctx, given)
 	if err != nil {
 		return err
@@ -80,6 +84,12 @@ func (j *Job) Check(ctx context.Context, given CheckOptions) error {
 		return err
 	}
 	return j.perform(func() error { return c.checkAll(ctx) }, func() error { return c.print(given.Format) })
+}
+
+func (j *Job) newChecking(given CheckOptions) *checking {
+	c := &checking{Job: j, options: check.Options{ToVersion: given.ToVersion}, strict: given.Strict}
+	c.options.FleetNamed = j.Settings.Flags.Changed("fleet")
+	return c
 }
 
 // plan gives each input its release, flavour, fleet and operators, unless the settings decide them.
@@ -98,6 +108,10 @@ func (c *checking) plan() error {
 		if err != nil {
 			return err
 		}
+		installed, isDump := check.ChooseInstalled(input, choice.Flavour)
+		if isDump && c.Settings.Release == "" && input.Release == "" {
+			choice = installed
+		}
 		if !ownKMM {
 			choice.KMM, err = check.ChooseKMM(input, c.Settings.KMM)
 			if err != nil {
@@ -106,7 +120,7 @@ func (c *checking) plan() error {
 		}
 		c.tasks = append(c.tasks, &checkTask{input: input, choice: choice, setup: c.setupFor(input, choice)})
 	}
-	if !c.ownPlatform && c.options.ToVersion == "" {
+	if !c.ownPlatform && c.options.ToVersion == "" && c.judge == nil {
 		c.findTwins()
 	}
 	return nil
@@ -158,6 +172,7 @@ func (c *checking) setupFor(input check.Input, choice check.Choice) checkSetup {
 		operators = slices.Compact(slices.Sorted(slices.Values(slices.Concat(operators, input.Operators))))
 	}
 	setup.operators = strings.Join(operators, ",")
+	setup.noPods = c.storesWorkloads && !c.options.FleetNamed && input.Fleet == ""
 	return setup
 }
 
@@ -202,6 +217,7 @@ func (c *checking) runOnOneCluster(ctx context.Context, setup checkSetup) error 
 	options.KMM = setup.kmm
 	options.Flavour = setup.flavour
 	options.Fleet = setup.fleet
+	options.NoWorkloadPods = setup.noPods
 	options.Prerequisites = strings.FieldsFunc(setup.operators, func(r rune) bool { return r == ',' })
 	cluster, err := c.start(ctx, options)
 	if err != nil {
@@ -215,7 +231,7 @@ func (c *checking) runOnOneCluster(ctx context.Context, setup checkSetup) error 
 		if task.report != nil || task.setup != setup {
 			continue
 		}
-		if !c.undo(ctx, session) {
+		if !c.undo(ctx, cluster, session) {
 			break
 		}
 		cluster.TakeDefectHits()
@@ -226,7 +242,11 @@ func (c *checking) runOnOneCluster(ctx context.Context, setup checkSetup) error 
 		if c.ownPlatform {
 			task.choice = check.OwnRelease(ctx, cluster.About(), c.Settings.Release)
 		}
-		report, err := check.Run(ctx, cluster, session, task.work(), task.choice, c.options)
+		judge := c.judge
+		if judge == nil {
+			judge = check.Run
+		}
+		report, err := judge(ctx, cluster, session, task.work(), task.choice, c.options)
 		task.report = &report
 		if err != nil {
 			return err
@@ -237,9 +257,13 @@ func (c *checking) runOnOneCluster(ctx context.Context, setup checkSetup) error 
 
 // undo takes back an input's work, which is done only when another needs the cluster, since stopping is quicker.
 // If it reports false, the cluster is of no more use, and the other inputs get a new one.
-func (c *checking) undo(ctx context.Context, previous *testbed.Session) bool {
+func (c *checking) undo(ctx context.Context, cluster testbed.Cluster, previous *testbed.Session) bool {
 	if previous == nil {
 		return true
+	}
+	// An operator that has ended by itself has taken the cluster with it.
+	if cluster.CauseOfFailure(nil) != nil {
+		return false
 	}
 	err := previous.Close(ctx)
 	if err != nil && ctx.Err() == nil {

@@ -68,6 +68,7 @@ func (o Options) resolve() (simulated.Options, error) {
 		Warn:      o.Warn,
 		Faults:    o.Faults,
 	}
+	resolved.NoWorkloadPods = o.NoWorkloadPods
 	if resolved.Warn == nil {
 		resolved.Warn = func(string) {}
 	}
@@ -75,6 +76,12 @@ func (o Options) resolve() (simulated.Options, error) {
 	resolved.File, err = o.targetFile()
 	if err != nil {
 		return resolved, err
+	}
+	if o.Successor != "" {
+		resolved.Successor, err = target.Load(o.Successor)
+		if err != nil {
+			return resolved, err
+		}
 	}
 	for _, name := range o.Prerequisites {
 		prerequisite, err := openshift.PrerequisiteNamed(name)

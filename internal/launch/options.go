@@ -20,6 +20,8 @@ type Options struct {
 
 	// Target is the path of a target file. By default the reference is the target.
 	Target string
+	// Successor is the path of the target file that the platform will be upgraded to, if any.
+	Successor string
 	// Kubeconfig and Context name an existing cluster, in place of a simulated one.
 	Kubeconfig, Context string
 	// AllowWrites lets an existing cluster that has no platform be written to. By default it is read-only.
@@ -37,6 +39,8 @@ type Options struct {
 	Defects string
 	// Fleet is a preset or a file; the default is "cpu".
 	Fleet string
+	// NoWorkloadPods leaves out the stand-ins that give Notebooks and models their pods.
+	NoWorkloadPods bool
 	// Prerequisites names other operators to install; the default is none.
 	Prerequisites []string
 	// Timeout replaces the time that the target has to meet an expectation.

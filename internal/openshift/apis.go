@@ -156,7 +156,7 @@ func (a API) CRDIn(r *release.Release) *apiextensionsv1.CustomResourceDefinition
 		a.APIVersion = a.GVK().Group + "/" + strings.Join(versions, ",")
 	}
 	crd := a.CRD()
-	if isEnforced(crd) {
+	if IsEnforced(crd) {
 		crd.Annotations[releaseAnnotation] = r.Name
 	}
 	return crd

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strconv"
 
 	"github.com/go-logr/logr"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -27,19 +28,29 @@ const (
 	enforcedAnnotation = "odhsim.io/schema"
 	// releaseAnnotation names the release whose schema that is. Without it, it is the baseline's.
 	releaseAnnotation = "odhsim.io/schema-release"
-	enforcerName      = "odhsim-schemas"
+	// generationAnnotation gives the generation at which an upgrade of the platform has left the CRD.
+	generationAnnotation = "odhsim.io/schema-generation"
+	enforcerName         = "odhsim-schemas"
 	// SchemaWebhook is the name that the API server puts before the webhooks' refusals.
 	SchemaWebhook = "schemas.odhsim.io"
 )
 
-// isEnforced is false once someone has applied a CRD of their own over ours, which the API server then enforces itself.
-func isEnforced(crd metav1.Object) bool {
-	return crd.GetAnnotations()[enforcedAnnotation] != "" && crd.GetGeneration() <= 1
+// IsEnforced is false once someone has applied a CRD of their own over ours, which the API server then enforces itself.
+func IsEnforced(crd metav1.Object) bool {
+	annotations := crd.GetAnnotations()
+	isOurs := crd.GetGeneration() <= 1 || annotations[generationAnnotation] == strconv.FormatInt(crd.GetGeneration(), 10)
+	return annotations[enforcedAnnotation] != "" && isOurs
+}
+
+// StillEnforced returns the merge patch that marks the last change of a workload's CRD as odhsim's own.
+func StillEnforced(crd metav1.Object) map[string]any {
+	annotations := map[string]string{generationAnnotation: strconv.FormatInt(crd.GetGeneration(), 10)}
+	return map[string]any{"metadata": map[string]any{"annotations": annotations}}
 }
 
 // EnforcedCRD returns a CRD with the schema that its objects are really held to.
 func EnforcedCRD(crd *apiextensionsv1.CustomResourceDefinition) *apiextensionsv1.CustomResourceDefinition {
-	if !isEnforced(crd) {
+	if !IsEnforced(crd) {
 		return crd
 	}
 	enforced := crd.DeepCopy()
@@ -123,7 +134,7 @@ func (e enforcer) webhook(step enforcement) *admission.Webhook {
 		if err != nil {
 			return admission.Errored(http.StatusServiceUnavailable, err)
 		}
-		if !isEnforced(crd) {
+		if !IsEnforced(crd) {
 			return admission.Allowed("")
 		}
 		obj := &unstructured.Unstructured{}

@@ -23,6 +23,7 @@ import (
 	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/reference/component"
 	"github.com/odhsim/odhsim/internal/reference/engine"
+	"github.com/odhsim/odhsim/internal/reference/migration"
 	"github.com/odhsim/odhsim/internal/reference/monitoring"
 	"github.com/odhsim/odhsim/internal/reference/olm"
 	"github.com/odhsim/odhsim/internal/reference/platform"
@@ -87,8 +88,9 @@ func addODH(ctx context.Context, mgr manager.Manager, webhooks *http.ServeMux, o
 		return err
 	}
 	webhook.Register(webhooks, env)
-	if !env.Release.Has(release.Reconciliation) {
-		return nil
+	err = migration.Add(env)
+	if err != nil || !env.Release.Has(release.Reconciliation) {
+		return err
 	}
 	for _, add := range []func(*engine.Env) error{platform.Add, component.Add, monitoring.Add} {
 		if err := add(env); err != nil {

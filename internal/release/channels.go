@@ -2,6 +2,7 @@ package release
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/blang/semver/v4"
@@ -44,4 +45,24 @@ func Nearest(version semver.Version) *Release {
 		return max(r.Version.Minor, version.Minor) - min(r.Version.Minor, version.Minor)
 	}
 	return slices.MinFunc(candidates, func(a, b *Release) int { return cmp.Compare(distance(a), distance(b)) })
+}
+
+var numberedChannel = regexp.MustCompile(`^[a-z]+-v?(\d+\.\d+)$`)
+
+// VersionInChannel returns the version that a channel such as stable-3.4 or eus-2.25 names.
+func VersionInChannel(channel string) (semver.Version, error) {
+	return semver.ParseTolerant(numberedChannel.ReplaceAllString(channel, "$1"))
+}
+
+// ForChannel returns the release that a channel leads to, or nil if that is not modelled.
+func ForChannel(flavour, channel string) *Release {
+	version, err := VersionInChannel(channel)
+	if err != nil {
+		return OnChannel(flavour, channel)
+	}
+	nearest := Nearest(version)
+	if nearest == nil || !nearest.Describes(version) {
+		return nil
+	}
+	return nearest
 }

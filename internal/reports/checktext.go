@@ -96,7 +96,7 @@ func urgency(remarks ...Remark) int {
 func (t *checkText) remarks(indent string, remarks []Remark) {
 	sorted := slices.SortedStableFunc(slices.Values(remarks), func(a, b Remark) int { return urgency(a) - urgency(b) })
 	for _, remark := range sorted {
-		if t.foldsNotes && remark.Level == Note && remark.Topic != TopicNotChecked {
+		if t.foldsNotes && remark.Level == Note && remark.Topic != TopicNotChecked && remark.Topic != TopicMigrated {
 			t.folded++
 			continue
 		}
@@ -111,6 +111,9 @@ func (t *checkText) remarks(indent string, remarks []Remark) {
 		}
 		if remark.Fix != "" {
 			t.line(indent+"    ", "fix: %s", remark.Fix)
+		}
+		for line := range strings.Lines(remark.Diff) {
+			t.line(indent+"    ", "> %s", strings.TrimSuffix(line, "\n"))
 		}
 	}
 }

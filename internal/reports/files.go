@@ -42,6 +42,7 @@ func (r *Result) Files() []File {
 	if r.Bench != nil {
 		files = append(files, r.Bench.files()...)
 	}
+	files = append(files, r.Patches.files()...)
 	if r.Certificate != nil {
 		files = append(files, File{CertificateFile, r.Certificate.Write})
 	}

@@ -56,7 +56,7 @@ func (f Folder) Begin(unfinished *Result) error {
 	if err != nil {
 		return err
 	}
-	stale := f.ownedAmong(cucumberFile, benchFile, benchAgainstFile, LogFile)
+	stale := f.ownedAmong(cucumberFile, benchFile, benchAgainstFile, BeforePatchFile, AfterPatchFile, LogFile)
 	if f.hasResultWorthKeeping() {
 		err := os.Rename(f.path(ResultFile), f.path(previousFile))
 		if err != nil {

@@ -48,6 +48,7 @@ type fixedFile struct {
 var (
 	resultOpening      = regexp.MustCompile(`^\{\s*"version": ?\d+,\s*"command": ?"\w*",\s*"odhsim":`)
 	certificateOpening = regexp.MustCompile(`^about: ['"]?This (is a self-test of odhsim|report is self-issued: whoever ran odhsim)`)
+	patchOpening       = regexp.MustCompile(`^` + patchHeading)
 	benchOpening       = regexp.MustCompile(`^pkg: odhsim\n`)
 )
 
@@ -61,6 +62,8 @@ var fixedFiles = []fixedFile{
 	{cucumberFile, []string{"run", "certify"}, nil},
 	{benchFile, []string{"bench", "certify"}, benchOpening},
 	{benchAgainstFile, []string{"bench", "certify"}, benchOpening},
+	{BeforePatchFile, []string{"upgrade"}, patchOpening},
+	{AfterPatchFile, []string{"upgrade"}, patchOpening},
 	{CertificateFile, []string{"certify"}, certificateOpening},
 	{SignatureFile, []string{"certify"}, regexp.MustCompile(`^untrusted comment: signature from private key: `)},
 }

@@ -36,7 +36,7 @@ type Remark struct {
 	Fix string `json:"fix,omitempty"`
 	// Source is the user's own text around the line.
 	Source Excerpt `json:"source,omitzero"`
-	// Diff is YAML whose lines start with a space, a plus or a minus, for what the server adds or changes.
+	// Diff is YAML whose lines start with a space, a plus or a minus, for what the server adds or changes, or for the edit that cures it.
 	Diff string `json:"diff,omitempty"`
 	// Waiver is the user's reason for accepting an error or a warning, which then fails nothing.
 	Waiver string `json:"waiver,omitempty"`

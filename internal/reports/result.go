@@ -13,7 +13,7 @@ const FormatVersion = 1
 // A Result is what one command found.
 type Result struct {
 	Version int `json:"version"`
-	// Command is run, fuzz, bench, check or certify.
+	// Command is run, fuzz, bench, check, upgrade or certify.
 	Command string    `json:"command"`
 	Odhsim  string    `json:"odhsim"`
 	Started time.Time `json:"started"`
@@ -39,6 +39,8 @@ type Result struct {
 	Inputs []Input `json:"inputs,omitempty"`
 	// Strict is set if warnings fail the check.
 	Strict bool `json:"strict,omitempty"`
+	// Patches are set if an upgrade has findings that an edit cures.
+	Patches *Patches `json:"patches,omitempty"`
 }
 
 // A Subject is what was judged, and on what.

@@ -30,11 +30,16 @@ func (c Call) In(folder string) (Call, error) {
 	return c, nil
 }
 
-func (a args) manifestsInFile() ([]manifest.Object, error) {
-	path := a.text("path")
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(a.folder, path)
+// besideFeature returns the file that a path in a step means.
+func (a args) besideFeature(path string) string {
+	if filepath.IsAbs(path) {
+		return path
 	}
+	return filepath.Join(a.folder, path)
+}
+
+func (a args) manifestsInFile() ([]manifest.Object, error) {
+	path := a.besideFeature(a.text("path"))
 	objects, err := manifest.Build(path)
 	if err != nil {
 		return nil, Mistake(err.Error())

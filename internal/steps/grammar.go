@@ -42,6 +42,7 @@ func Vocabulary() []Group {
 		{"Profiles and workloads", workloadSteps},
 		{"Kernel modules", preflightSteps},
 		{"Modules of the platform", moduleSteps},
+		{"Upgrades", upgradeSteps},
 		{"Replaying a finding", invariantSteps},
 	}
 }

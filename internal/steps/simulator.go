@@ -18,6 +18,7 @@ import (
 type simulator struct {
 	fleet          nodes
 	registry       imageRegistry
+	platforms      platforms
 	setTimers      func(simulated.Timers)
 	checkInvariant func(context.Context, invariants.Invariant, *schemas.Kind, mutation.Sequence) (invariants.Outcome, error)
 	// observeTarget shows each of the target's own requests to a function, until it is stopped.
@@ -51,6 +52,7 @@ func newSimulator(cluster *simulated.Cluster) *simulator {
 	return &simulator{
 		fleet:          cluster.Fleet,
 		registry:       cluster.Registry,
+		platforms:      cluster,
 		setTimers:      cluster.SetTimers,
 		checkInvariant: check,
 		observeTarget:  cluster.ObserveTarget,

@@ -130,10 +130,16 @@ func (in Installation) Objects(address string, bundle []byte) []*unstructured.Un
 			objects = append(objects, in.bind(obj))
 		}
 	}
+	return append(objects, in.WebhookConfigurations(bundle)...)
+}
+
+// WebhookConfigurations returns the program's webhooks, pointed at its Service.
+func (in Installation) WebhookConfigurations(bundle []byte) []*unstructured.Unstructured {
+	var configurations []*unstructured.Unstructured
 	for _, configuration := range in.Webhooks {
-		objects = append(objects, in.pointAtService(configuration, bundle))
+		configurations = append(configurations, in.pointAtService(configuration, bundle))
 	}
-	return objects
+	return configurations
 }
 
 // pointAtService returns a copy of a webhook configuration whose webhooks all call the program's Service.

@@ -45,6 +45,9 @@ type Host struct {
 	Warn func(string)
 }
 
+// FolderOf returns the private folder of a program.
+func (h Host) FolderOf(program string) string { return h.Space.Path("programs", program) }
+
 // A Process runs one program, any number of times.
 type Process struct {
 	Program
@@ -57,7 +60,7 @@ type Process struct {
 
 // NewProcess gives a program its private folder, with its kubeconfig, certificate and copies.
 func NewProcess(host Host, program Program, installation Installation) (*Process, error) {
-	p := &Process{Program: program, host: host, installation: installation, dir: host.Space.Path("programs", program.Name)}
+	p := &Process{Program: program, host: host, installation: installation, dir: host.FolderOf(program.Name)}
 	if err := p.writeKubeconfig(); err != nil {
 		return nil, fmt.Errorf("writing its kubeconfig: %w", err)
 	}

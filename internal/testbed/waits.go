@@ -190,6 +190,12 @@ var errKeepWatching = errors.New("the watch goes on")
 // WaitUntilReconciled returns an object once it has conditions for its current generation. If the target falls silent
 // first, it returns the object as it is, with ErrIgnored.
 func (s *Session) WaitUntilReconciled(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	return s.waitUnlessSilent(ctx, obj, checkReconciled)
+}
+
+func (s *Session) waitUnlessSilent(
+	ctx context.Context, obj *unstructured.Unstructured, check func(*unstructured.Unstructured) error,
+) (*unstructured.Unstructured, error) {
 	untilSilent, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
@@ -200,7 +206,7 @@ func (s *Session) WaitUntilReconciled(ctx context.Context, obj *unstructured.Uns
 	var lacking error
 	err := await.Until(untilSilent, s.Client, await.For(obj), await.One(func(seen *unstructured.Unstructured) error {
 		live = seen
-		lacking = checkReconciled(seen)
+		lacking = check(seen)
 		return lacking
 	}))
 	if err != nil && lacking != nil && ctx.Err() == nil {

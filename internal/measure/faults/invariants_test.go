@@ -39,6 +39,17 @@ func strayAtStart(r *http.Request, next http.RoundTripper) (*http.Response, erro
 	return next.RoundTrip(r)
 }
 
+// strayOnce leaves a stray the first time only, which is while the previous release runs.
+func strayOnce() meddling {
+	var done atomic.Bool
+	return func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if !done.Swap(true) {
+			leaveStray(r, next)
+		}
+		return next.RoundTrip(r)
+	}
+}
+
 func strayAfterAFailedWrite() meddling {
 	var failed atomic.Bool
 	return func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
@@ -111,6 +122,7 @@ var breaches = map[string]breach{
 	"rollback":            {kind: dsc, writes: create("v2", "{}") + update(rayOn), fault: keepsComponents},
 	"like-the-reference":  {kind: dsc, writes: create("v2", rayOn) + update("{}"), fault: keepsComponents},
 	"survives-restart":    {kind: dsc, writes: create("v2", rayOn), fault: on(`^GET .*/datascienceclusters\?.*watch=true`, strayAtStart)},
+	"upgrades-like-fresh": {kind: dsc, writes: create("v2", rayOn), fault: on(`^POST .*/hardwareprofiles`, strayOnce())},
 	"survives-api-errors": {kind: dsc, writes: create("v2", rayOn), fault: on(writes, strayAfterAFailedWrite())},
 }
 

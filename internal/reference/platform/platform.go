@@ -19,6 +19,9 @@ func Add(env *engine.Env) error {
 	if err := addCABundleController(env); err != nil {
 		return fmt.Errorf("adding the trustedcabundle controller: %w", err)
 	}
+	if err := addUninstaller(env); err != nil {
+		return err
+	}
 	for _, controller := range []*engine.Controller{dscController(env.Release), authController(), gatewayController()} {
 		if err := env.Add(controller); err != nil {
 			return err

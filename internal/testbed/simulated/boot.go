@@ -90,7 +90,7 @@ func (c *Cluster) chooseControlPlane(ctx context.Context, space *workspace.Works
 	c.OpenShift = c.openShift.Version()
 	c.Kernel = c.openShift.NodeInfo().KernelVersion
 	plane := controlplane.Options{Assets: c.options.Assets, Emulate: programs.emulation(c.openShift)}
-	plane.ProgramsInPods = len(c.options.File.Images) > 0
+	plane.ProgramsInPods = len(c.options.filesWithImages()) > 0
 	if plane.Assets != "" {
 		return plane, nil
 	}
@@ -199,6 +199,7 @@ func (c *Cluster) startStandIns(ctx context.Context, members []member) error {
 	if err != nil {
 		return err
 	}
+	c.standIns = mgr
 	authority := c.Plane.Network.Authority
 	serviceCA := openshift.ServiceCA{Bundle: authority.Bundle, HasProgram: c.Pods.Serves}
 	if err := serviceCA.AddTo(mgr); err != nil {
@@ -210,7 +211,11 @@ func (c *Cluster) startStandIns(ctx context.Context, members []member) error {
 	if err := c.addModuleStandIns(mgr, members); err != nil {
 		return err
 	}
-	for _, add := range []func(manager.Manager) error{workloads.AddControllers, capacity.AddExplainer, storage.AddControllers} {
+	adders := []func(manager.Manager) error{storage.AddControllers}
+	if !c.options.NoWorkloadPods {
+		adders = append(adders, workloads.AddControllers, capacity.AddExplainer)
+	}
+	for _, add := range adders {
 		err = add(mgr)
 		if err != nil {
 			return err

@@ -17,6 +17,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/catalog"
@@ -42,11 +43,15 @@ type Options struct {
 	Target  testbed.Target
 	// File holds the target's programs and the defects that it lists. It is empty for the reference.
 	File *target.File
+	// Successor is the target that the platform is going to be upgraded to, or nil. Its images must be there from the start.
+	Successor *target.File
 	// Switched are the defects that the reference has.
 	Switched      []defects.ID
 	Nodes         fleet.Plan
 	Prerequisites []openshift.Prerequisite
 	Timers        Timers
+	// NoWorkloadPods leaves out the stand-ins that give Notebooks and models their pods.
+	NoWorkloadPods bool
 
 	Log  io.Writer
 	Warn func(string)
@@ -81,13 +86,24 @@ type Cluster struct {
 	Operators *Operators
 	Pods      *pods.Runtime
 
+	// options follow an upgrade of the platform, and first stay as they were at the start.
 	options   Options
+	first     Options
 	openShift openshift.Release
 	catalog   catalog.Catalog
 	switches  *defects.Switches
-	timers    atomic.Pointer[Timers]
+	// played is the release whose defects the switches know, for the controllers that go on running through an upgrade.
+	played atomic.Pointer[release.Release]
+	timers atomic.Pointer[Timers]
 	// firstCRDs are those that the cluster started with.
 	firstCRDs []*apiextensionsv1.CustomResourceDefinition
+	// servedCRDs are those that odhsim has last installed, by name.
+	servedCRDs map[string]*apiextensionsv1.CustomResourceDefinition
+	// replaced is set while the platform is not the one that the cluster started with.
+	replaced bool
+	// standIns runs the controllers that a real cluster would have. More can be added while it runs.
+	standIns           manager.Manager
+	standsInForModules bool
 	// spareNamespaces are those that sessions have made and emptied.
 	spareNamespaces sync.Map
 	// twin is the second cluster that ReferenceTwin starts.
@@ -109,7 +125,7 @@ func ReferenceTarget(r *release.Release, flavour api.Flavour) testbed.Target {
 // Start returns a cluster that is ready for use: a fresh install, with no DSCInitialization or DataScienceCluster.
 // ctx bounds only the start. No process or folder outlives the caller, even if it never calls Stop.
 func Start(ctx context.Context, options Options) (*Cluster, error) {
-	c := &Cluster{Lifetime: testbed.NewLifetime(ctx), options: options}
+	c := &Cluster{Lifetime: testbed.NewLifetime(ctx), options: options, first: options}
 	c.Info = &testbed.Info{
 		FieldManager:     install.FieldOwner,
 		DefaultNamespace: metav1.NamespaceDefault,
@@ -123,14 +139,17 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 		c.PlatformRelease = cmp.Or(options.Target.Release, c.PlatformRelease)
 	}
 	c.Pods = &pods.Runtime{}
-	c.Operators = &Operators{cluster: c}
+	c.Operators = &Operators{cluster: c, seats: map[string]*seat{}}
 	c.Sessions = &testbed.Sessions{Info: c.Info, Activity: activity{c}, Namespace: "odhsim", NewUndoer: c.newUndoer}
-	c.switches = c.Release.NewSwitches(nil, c.Log)
+	c.played.Store(c.Release)
+	c.switches = defects.NewSwitches(nil, c.Log)
+	c.switches.Exists = func(id defects.ID) bool { return c.played.Load().HasDefect(id) }
 	c.SetDefects(options.Switched...)
 	c.SetTimers(options.Timers)
 	if err := c.Begin(ctx, c.boot); err != nil {
 		return nil, err
 	}
+	c.first.Target = c.Target
 	return c, nil
 }
 
@@ -142,6 +161,7 @@ func (c *Cluster) SetTimers(timers Timers) { c.timers.Store(&timers) }
 
 // SetDefects changes which switched defects the reference has. Call it between sessions.
 func (c *Cluster) SetDefects(on ...defects.ID) {
+	c.first.Switched = on
 	c.switches.Set(on)
 	c.Target.Defects = c.options.File.ExpectedDefects(c.options.Release, on)
 }

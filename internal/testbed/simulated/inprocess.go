@@ -53,7 +53,7 @@ func (p *inProcess) Start(ctx context.Context) error {
 		return fmt.Errorf("setting up %s: %w", p.Name, err)
 	}
 	p.webhooks.Store(&webhooks)
-	stop, err := controllers.Start(c.Context(), mgr, c.End)
+	stop, err := controllers.Start(c.Context(), mgr, c.crash)
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", p.Name, err)
 	}

@@ -35,10 +35,7 @@ func (c *Cluster) members(space *workspace.Workspace) ([]member, error) {
 	if err != nil {
 		return nil, err
 	}
-	var crds []*apiextensionsv1.CustomResourceDefinition
-	for _, m := range members {
-		crds = append(crds, m.CRDs...)
-	}
+	crds := crdsOf(members)
 	if err := c.describeOwnKinds(crds); err != nil {
 		return nil, err
 	}
@@ -111,8 +108,8 @@ func (m member) servesKindOf(project api.Project) bool {
 	return false
 }
 
-// installCRDs serves the members' CRDs, and the facade's where no member has the same one.
-func (c *Cluster) installCRDs(ctx context.Context, members []member) error {
+// ownCRDs returns the members' CRDs as they are served, with the labels that OLM gives to those of the platform.
+func (c *Cluster) ownCRDs(members []member) []*apiextensionsv1.CustomResourceDefinition {
 	flavour := c.Target.Flavour
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	for _, m := range members {
@@ -124,6 +121,12 @@ func (c *Cluster) installCRDs(ctx context.Context, members []member) error {
 			crds = append(crds, crd)
 		}
 	}
+	return crds
+}
+
+// installCRDs serves the members' CRDs, and the facade's where no member has the same one.
+func (c *Cluster) installCRDs(ctx context.Context, members []member) error {
+	crds := c.ownCRDs(members)
 	standIns := openshift.CRDs(c.Release)
 	// Their InstallPlans would create these, but now they cost less, and the garbage collector knows them from its start.
 	for _, prerequisite := range c.options.Prerequisites {
@@ -135,6 +138,10 @@ func (c *Cluster) installCRDs(ctx context.Context, members []member) error {
 		}
 	}
 	c.firstCRDs = crds
+	c.servedCRDs = map[string]*apiextensionsv1.CustomResourceDefinition{}
+	for _, crd := range crds {
+		c.servedCRDs[crd.Name] = crd
+	}
 	return install.CRDs(ctx, c.Client, c.Config, crds...)
 }
 

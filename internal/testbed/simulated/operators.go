@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 
 	"github.com/odhsim/odhsim/internal/controlplane"
-	"github.com/odhsim/odhsim/internal/install"
 	"github.com/odhsim/odhsim/internal/sandbox"
 	"github.com/odhsim/odhsim/internal/target"
 	"github.com/odhsim/odhsim/internal/workspace"
@@ -29,6 +28,8 @@ type operator interface {
 type Operators struct {
 	cluster *Cluster
 	all     []operator
+	host    target.Host
+	seats   map[string]*seat
 	// programs are those of them that are the target's own processes.
 	programs []*target.Process
 	// shipped is the one that runs in pods, or nil.
@@ -40,17 +41,17 @@ type Operators struct {
 // prepare installs the webhooks early, so that the API server has learnt of them by the time that the rest has started.
 func (o *Operators) prepare(ctx context.Context, space *workspace.Workspace, members []member) error {
 	c := o.cluster
-	host := target.Host{
+	o.host = target.Host{
 		Space:    space,
 		Plane:    c.Plane,
 		Registry: c.Registry.Host,
 		Timeout:  c.Target.Timeout,
 		Log:      c.Log,
-		Fail:     c.End,
+		Fail:     c.crash,
 		Warn:     c.options.Warn,
 	}
 	if len(c.options.File.Programs) > 0 || len(c.Pods.Images) > 0 {
-		if err := o.isolate(ctx, &host); err != nil {
+		if err := o.isolate(ctx, &o.host); err != nil {
 			return err
 		}
 	}
@@ -59,13 +60,9 @@ func (o *Operators) prepare(ctx context.Context, space *workspace.Workspace, mem
 			o.shipped = &shipped{Shipment: m.shipment, cluster: c}
 			continue
 		}
-		op, err := o.add(ctx, host, m)
+		_, err := o.seat(ctx, m)
 		if err != nil {
-			return fmt.Errorf("preparing %s: %w", m.Name, err)
-		}
-		address := c.Plane.Network.Route(op.Answer)
-		if err := install.Objects(ctx, c.Client, m.Objects(address, c.Plane.Network.Authority.Bundle)...); err != nil {
-			return fmt.Errorf("installing %s: %w", m.Name, err)
+			return err
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -15,19 +16,27 @@ import (
 	"github.com/odhsim/odhsim/internal/pods"
 	"github.com/odhsim/odhsim/internal/sandbox"
 	"github.com/odhsim/odhsim/internal/standin"
+	"github.com/odhsim/odhsim/internal/target"
 	"github.com/odhsim/odhsim/internal/workspace"
 )
 
 // prepareImages lays out those that the target gives.
 func (c *Cluster) prepareImages(space *workspace.Workspace) error {
-	for i, given := range c.options.File.Images {
-		prepared, err := image.Prepare(given.Source(), space.Path("images", strconv.Itoa(i)))
-		if err != nil {
-			return c.options.File.ErrorAt("images "+strconv.Itoa(i), "%v", err)
+	for _, file := range c.options.filesWithImages() {
+		for i, given := range file.Images {
+			prepared, err := image.Prepare(given.Source(), space.Path("images", strconv.Itoa(len(c.Pods.Images))))
+			if err != nil {
+				return file.ErrorAt("images "+strconv.Itoa(i), "%v", err)
+			}
+			c.Pods.Images = append(c.Pods.Images, prepared)
 		}
-		c.Pods.Images = append(c.Pods.Images, prepared)
 	}
 	return nil
+}
+
+func (o Options) filesWithImages() []*target.File {
+	hasNone := func(file *target.File) bool { return file == nil || len(file.Images) == 0 }
+	return slices.DeleteFunc([]*target.File{o.File, o.Successor}, hasNone)
 }
 
 // routeServices has each Service answered by the programs behind it, or else by a stand-in.
@@ -72,6 +81,7 @@ func (c *Cluster) addModuleStandIns(mgr manager.Manager, members []member) error
 	if !c.HasOwnModules() {
 		return nil
 	}
+	c.standsInForModules = true
 	modules := &standin.Modules{Ledger: &c.StandIns, Components: c.Release.Components, Runs: c.Pods.Runs}
 	for _, m := range members {
 		if m.program != nil && !m.servesKindOf(api.ProjectODH) {

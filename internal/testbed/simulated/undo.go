@@ -39,6 +39,9 @@ type undoer struct {
 	byOperators []controlplane.Request
 	// deletedCRDs names those that the operators have deleted.
 	deletedCRDs []string
+	// deletedNamespaces names those that the operators have deleted, and uninstalled is set if they have begun to uninstall.
+	deletedNamespaces []string
+	uninstalled       bool
 	// originals are objects from before the session, as they were before it changed them.
 	originals []*unstructured.Unstructured
 	saved     map[types.UID]bool
@@ -48,7 +51,7 @@ func (c *Cluster) newUndoer(s *testbed.Session) testbed.Undoer {
 	u := &undoer{Session: s, cluster: c, began: time.Now(), saved: map[types.UID]bool{}}
 	u.stopObserving = c.Plane.Audit.Observe(func(request controlplane.Request) {
 		u.noteCreation(request)
-		u.noteCRDDeletion(request)
+		u.noteDeletion(request)
 	})
 	u.installs = c.catalog.Record()
 	return u
@@ -134,6 +137,9 @@ func (u *undoer) Undo(ctx context.Context) error {
 		if err := await.Until(ctx, u.Client, await.Query{Kind: api.Pod, Namespace: u.Namespace}, await.Gone); err != nil {
 			return err
 		}
+	}
+	if err := u.restoreFirstPlatform(ctx); err != nil {
+		return err
 	}
 	if !u.wrote && !u.cluster.Fleet.Disturbed() {
 		return nil

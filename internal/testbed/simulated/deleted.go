@@ -5,19 +5,26 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/install"
 )
 
-func (u *undoer) noteCRDDeletion(request controlplane.Request) {
-	if request.Group == api.CRD.Group && request.Verb == "delete" {
-		u.mu.Lock()
-		defer u.mu.Unlock()
+// noteDeletion remembers what the operators have deleted, of the things that outlast a session.
+func (u *undoer) noteDeletion(request controlplane.Request) {
+	if request.Verb != "delete" {
+		return
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	switch {
+	case request.Group == api.CRD.Group:
 		u.deletedCRDs = append(u.deletedCRDs, request.Name)
+	case request.Resource == "namespaces":
+		u.deletedNamespaces = append(u.deletedNamespaces, request.Name)
+	case request.Resource == "subscriptions" && request.Name == u.cluster.first.Target.Flavour.Package:
+		u.uninstalled = true
 	}
 }
 
@@ -26,12 +33,6 @@ func (u *undoer) restoreCRDs(ctx context.Context) error {
 	u.mu.Lock()
 	deleted := slices.Clone(u.deletedCRDs)
 	u.mu.Unlock()
-	notBeingDeleted := func(crds []unstructured.Unstructured) error {
-		if len(crds) > 0 && crds[0].GetDeletionTimestamp() != nil {
-			return await.Gone(crds)
-		}
-		return nil
-	}
 	for _, crd := range u.cluster.firstCRDs {
 		if !slices.Contains(deleted, crd.Name) {
 			continue

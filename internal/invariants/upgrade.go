@@ -1,0 +1,71 @@
+package invariants
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/catalog"
+	"github.com/odhsim/odhsim/internal/mutation"
+	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/simulated"
+)
+
+// CanUpgradeTo reports whether a cluster's platform can be reached by an upgrade from a release that the reference plays.
+func CanUpgradeTo(cluster *simulated.Cluster) bool {
+	platform, err := cluster.FirstPlatform()
+	return err == nil && platform.Previous() != nil
+}
+
+// upgradesLikeFresh takes the first write of a sequence for the user's intent.
+func upgradesLikeFresh(ctx context.Context, t *trial, sequence mutation.Sequence) error {
+	if t.kind.Stored.GVK.Kind != api.DataScienceCluster.Kind || !CanUpgradeTo(t.cluster) {
+		return testbed.Unavailable("it needs a DataScienceCluster, and a target that an earlier release can be upgraded to")
+	}
+	// What the target has no place for, such as CodeFlare, is no intent that a fresh install could have.
+	intent, _ := t.kind.Stored.Prune(sequence[0].Body)
+	return t.compareWithDirect(ctx, "after an upgrade", func(t *trial) (bool, error) {
+		target, err := t.cluster.FirstPlatform()
+		if err != nil {
+			return false, err
+		}
+		created, err := t.createOn(ctx, simulated.Platform{Release: target.Previous()}, intent)
+		if !created {
+			return false, err
+		}
+		err = t.cluster.Upgrade(ctx, target)
+		if err == nil {
+			err = t.WaitUntilUpgraded(ctx)
+		}
+		if errors.As(err, new(*catalog.Refusal)) || errors.Is(err, testbed.ErrIgnored) {
+			t.noteViolation("not upgraded", "", "%v", err)
+			return false, nil
+		}
+		return err == nil, err
+	})
+}
+
+// createOn installs another release, and sets its platform up. Fields that this release lacks are dropped.
+func (t *trial) createOn(ctx context.Context, platform simulated.Platform, intent fields) (created bool, err error) {
+	err = t.cluster.Reinstall(ctx, platform)
+	if err != nil {
+		return false, err
+	}
+	dsci := api.Singleton(t.Release.Stored(api.DSCInitialization.GroupKind()), fields{})
+	err = t.Do(ctx, testbed.Request{Verb: testbed.Create, Object: dsci}).Err
+	if err != nil {
+		return false, fmt.Errorf("%w: %w", ErrNoPlatform, err)
+	}
+	dsc := t.object(t.kind.Stored.GVK.Version, intent)
+	dsc.SetGroupVersionKind(t.Release.Stored(api.DataScienceCluster.GroupKind()))
+	response := t.Do(ctx, testbed.Request{Verb: testbed.Create, Object: dsc, Lenient: true})
+	if response.Refused() {
+		return false, nil
+	}
+	if response.Err != nil {
+		return false, response.Err
+	}
+	err = t.WaitUntilSteady(ctx)
+	return err == nil, err
+}
