@@ -26,6 +26,9 @@ linters:
         only-the-binary-links-kubernetes:
           files: ["!**/cmd/odhsim/*.go"]
           deny: [{pkg: k8s.io/kubernetes}, {pkg: go.etcd.io/etcd/server}]
+        only-the-binary-links-kueue:
+          files: ["!**/cmd/odhsim/*.go", "!**/internal/kueue/server/**"]
+          deny: [{pkg: sigs.k8s.io/kueue}, {pkg: github.com/odhsim/odhsim/internal/kueue/server}]
         leaves:
           files: ["**/internal/reports/*.go", "**/fixtures/*.go", "**/features/features.go", "**/internal/defects/*.go", "!$test"]
           deny: [{pkg: github.com/odhsim/odhsim}]

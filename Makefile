@@ -50,16 +50,18 @@ FORCE:
 WORKLOAD_TYPES := ./internal/api/workloads/...
 API_FOLDERS    := $(sort $(dir $(wildcard internal/api/*/*)))
 PLATFORM_TYPES := $(filter-out $(WORKLOAD_TYPES),$(API_FOLDERS:%=./%...))
+KUEUE_TYPES    := sigs.k8s.io/kueue/apis/kueue/v1beta1 sigs.k8s.io/kueue/apis/kueue/v1beta2
 
 # The CRDs carry no descriptions: those of embedded Kubernetes types are not ours to ship.
 generate: $(CONTROLLER_GEN)
 	$(CONTROLLER_GEN) object crd:maxDescLen=0 $(PLATFORM_TYPES:%=paths=%) output:crd:dir=fixtures/crds
 	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=$(WORKLOAD_TYPES) output:crd:dir=fixtures/workloads
+	$(CONTROLLER_GEN) crd:maxDescLen=0 $(KUEUE_TYPES:%=paths=%) output:crd:stdout | go run ./internal/kueue/crdgen fixtures/kueue
 	$(MAKE) build
 	bin/odhsim docs docs/reference
 	bin/odhsim suite internal/certify/suites
 
-GENERATED := find internal/api fixtures/crds fixtures/workloads docs/reference internal/certify/suites -type f -exec cksum {} + | sort
+GENERATED := find internal/api fixtures/crds fixtures/workloads fixtures/kueue docs/reference internal/certify/suites -type f -exec cksum {} + | sort
 
 verify-generated:
 	@before="$$($(GENERATED))" && $(MAKE) generate && [ "$$before" = "$$($(GENERATED))" ] || \

@@ -19,6 +19,8 @@ import (
 	_ "k8s.io/sample-apiserver/pkg/apis/wardle" // holds this module at a real version, which go list -m all needs
 
 	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/kueue"
+	kueueserver "github.com/odhsim/odhsim/internal/kueue/server"
 )
 
 // programs are what this binary becomes when it is called by another name.
@@ -27,6 +29,7 @@ var programs = map[string]func() int{
 	controlplane.APIServer:         func() int { allowOffline(); return cli.Run(apiserver.NewAPIServerCommand()) },
 	controlplane.ControllerManager: func() int { return cli.Run(controllermanager.NewControllerManagerCommand()) },
 	controlplane.Scheduler:         runScheduler,
+	kueue.Program:                  kueueserver.Main,
 }
 
 // Kubernetes expects the linker's -X flag to set these, and go install passes none.

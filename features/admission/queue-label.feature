@@ -8,7 +8,8 @@ Feature: Workloads in a Kueue namespace must name a queue
 
   @ADM-18 @ADM-20 @id:queue-label-1
   Scenario: Every covered kind needs the label, and the queue need not exist
-    Given a platform with "kueue" Unmanaged
+    # Kueue itself would label a job for a LocalQueue that is named "default".
+    Given a platform with components {kueue: {managementState: Unmanaged, defaultLocalQueueName: team}}
     When I dry-run launch the Notebook "lab" in "team-a"
     Then it is refused with code 403 saying "Kueue label validation failed: missing required label \"kueue.x-k8s.io/queue-name\""
     When I dry-run launch the InferenceService "model" in "team-a"

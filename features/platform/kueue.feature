@@ -67,7 +67,8 @@ Feature: An Unmanaged Kueue gets default queues
     Scenario: A queue comes back if deleted, keeps an edit, and outlives the component
       Given a ready platform with "kueue" Unmanaged
       When I delete the ClusterQueue "default"
-      And I patch the ClusterQueue "default" with spec {cohort: research}
+      Then the ClusterQueue "default" has {metadata: {deletionTimestamp: null}}
+      When I patch the ClusterQueue "default" with spec {cohort: research}
       And I set "kueue" to Removed
       Then the Kueue is absent
       And the ClusterQueue "default" still has {metadata: {ownerReferences: null}, spec: {cohort: research}}

@@ -43,6 +43,9 @@ func newScheme() *runtime.Scheme {
 
 // A Catalog installs what is subscribed to. Its zero value is ready for AddControllers.
 type Catalog struct {
+	// Starters holds, by package, what must have succeeded before an operator that is deployed counts as installed.
+	Starters map[string]func(context.Context) error
+
 	// client reads from the server, since a pass on a stale Subscription would install an operator again.
 	client client.Client
 	// serve creates those CRDs that do not exist, and waits until all are served.

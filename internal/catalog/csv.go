@@ -61,6 +61,12 @@ func (c *Catalog) syncCSV(ctx context.Context, key client.ObjectKey) error {
 			message = fmt.Sprintf("installing: waiting for deployment %s to become ready", described.Name)
 		}
 	}
+	start := c.Starters[csv.Labels[PackageLabel]]
+	if start != nil {
+		if err := start(ctx); err != nil {
+			return fmt.Errorf("starting %s: %w", csv.Name, err)
+		}
+	}
 	if csv.Status.Phase == phase && csv.Status.Message == message {
 		return nil
 	}

@@ -85,9 +85,16 @@ var (
 	CodeFlare    = API{api.ComponentGroup.String(), "CodeFlare", "codeflares", cluster}
 )
 
+// kueueAPIs are those that come with Kueue, besides the three that the facade has. Package kueue has their CRDs.
+var kueueAPIs = []API{
+	{"kueue.x-k8s.io/v1beta2", "Cohort", "cohorts", cluster},
+	{"kueue.x-k8s.io/v1beta2", "Workload", "workloads", namespaced},
+	{"kueue.x-k8s.io/v1beta2", "WorkloadPriorityClass", "workloadpriorityclasses", cluster},
+}
+
 // APINamed returns the API of a kind that odhsim can serve. A kind may be followed by a dot and its group.
 func APINamed(kind string) (API, bool) {
-	all := slices.Concat(Facade, []API{ArgoWorkflow, CodeFlare})
+	all := slices.Concat(Facade, kueueAPIs, []API{ArgoWorkflow, CodeFlare})
 	for _, prerequisite := range Prerequisites {
 		all = append(all, prerequisite.APIs...)
 	}

@@ -25,7 +25,8 @@ func (p *pass) applyChild(ctx context.Context, group Group, count int64) (progre
 	}
 	name := strings.TrimSuffix(p.workload.GetName()+"-"+group.Name, "-")
 	child := api.Object(p.kind.child, p.workload.GetNamespace(), name)
-	child.SetLabels(selector)
+	// Kueue goes by the labels of the child itself, and would send one that has none to the default queue.
+	child.SetLabels(union(onlyKueues(group.Template.Labels), selector))
 	child.SetOwnerReferences(ownedBy(p.workload))
 	var plainSpec map[string]any
 	err := api.Reshape(spec, &plainSpec)

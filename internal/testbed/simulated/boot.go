@@ -38,6 +38,7 @@ func (c *Cluster) boot(ctx context.Context) error {
 	if err := c.installEverything(ctx, space, members); err != nil {
 		return err
 	}
+	c.kueue = c.newKueue(ctx, space)
 	return c.startControllers(ctx, members)
 }
 

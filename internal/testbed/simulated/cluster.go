@@ -25,6 +25,7 @@ import (
 	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/fleet"
 	"github.com/odhsim/odhsim/internal/install"
+	"github.com/odhsim/odhsim/internal/kueue"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/pods"
 	"github.com/odhsim/odhsim/internal/registry"
@@ -91,6 +92,7 @@ type Cluster struct {
 	first     Options
 	openShift openshift.Release
 	catalog   catalog.Catalog
+	kueue     *kueue.Installation
 	switches  *defects.Switches
 	// played is the release whose defects the switches know, for the controllers that go on running through an upgrade.
 	played atomic.Pointer[release.Release]

@@ -127,7 +127,11 @@ func (c *Cluster) ownCRDs(members []member) []*apiextensionsv1.CustomResourceDef
 // installCRDs serves the members' CRDs, and the facade's where no member has the same one.
 func (c *Cluster) installCRDs(ctx context.Context, members []member) error {
 	crds := c.ownCRDs(members)
-	standIns := openshift.CRDs(c.Release)
+	standIns, err := c.firstKueueCRDs()
+	if err != nil {
+		return err
+	}
+	standIns = append(standIns, openshift.CRDs(c.Release)...)
 	// Their InstallPlans would create these, but now they cost less, and the garbage collector knows them from its start.
 	for _, prerequisite := range c.options.Prerequisites {
 		standIns = append(standIns, prerequisite.CRDs()...)

@@ -13,6 +13,7 @@ import (
 	"github.com/odhsim/odhsim/internal/addons"
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/catalog"
+	"github.com/odhsim/odhsim/internal/kueue"
 	"github.com/odhsim/odhsim/internal/testbed"
 )
 
@@ -21,6 +22,10 @@ const installTimeout = 2 * time.Minute
 
 // addOLMInstalls adds the stand-ins that install prerequisite operators, and that play them.
 func (c *Cluster) addOLMInstalls(mgr manager.Manager) error {
+	c.catalog.Starters = map[string]func(context.Context) error{kueue.Package: c.kueue.Sync}
+	if err := c.kueue.AddTo(mgr); err != nil {
+		return err
+	}
 	if err := c.catalog.AddControllers(mgr, !c.hasRealOLM()); err != nil {
 		return err
 	}

@@ -119,6 +119,9 @@ func (u *undoer) Undo(ctx context.Context) error {
 	if err := u.uninstall(ctx); err != nil {
 		return err
 	}
+	if err := u.cluster.kueue.Tidy(ctx); err != nil {
+		return err
+	}
 	if u.restarted {
 		if err := u.cluster.RestartTarget(ctx); err != nil {
 			return err
@@ -129,6 +132,9 @@ func (u *undoer) Undo(ctx context.Context) error {
 			return err
 		}
 		if err := u.restoreCRDs(ctx); err != nil {
+			return err
+		}
+		if err := u.settleKueue(ctx); err != nil {
 			return err
 		}
 		if err := u.removeAddonObjects(ctx); err != nil {
