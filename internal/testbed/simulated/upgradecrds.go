@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/util/retry"
@@ -39,7 +40,7 @@ func (c *Cluster) replaceCRDs(ctx context.Context, members []member, afresh bool
 		isOwn := slices.ContainsFunc(wanted, func(own *definition) bool { return own.Name == standIn.Name })
 		// An upgrade leaves the CRD of a retired kind as the old release had it.
 		isRetired := standIn.Spec.Group == openshift.MustAPI("AcceleratorProfile").GVK().Group
-		if !isOwn && (openshift.IsEnforced(standIn) || afresh && isRetired) {
+		if !isOwn && (c.stillStandsIn(ctx, standIn) || afresh && isRetired) {
 			wanted = append(wanted, standIn)
 		}
 	}
@@ -70,16 +71,22 @@ func (c *Cluster) replaceCRDs(ctx context.Context, members []member, afresh bool
 	return nil
 }
 
+// stillStandsIn is true of a workload's CRD until a real operator has put the real one there. Its successor then sees to that.
+func (c *Cluster) stillStandsIn(ctx context.Context, standIn *definition) bool {
+	if !openshift.IsEnforced(standIn) {
+		return false
+	}
+	live := &metav1.PartialObjectMetadata{}
+	live.SetGroupVersionKind(api.CRD)
+	err := c.Client.Get(ctx, client.ObjectKeyFromObject(standIn), live)
+	return err != nil || openshift.IsEnforced(live)
+}
+
 func (c *Cluster) replaceCRD(ctx context.Context, wanted *definition) error {
 	live := &definition{}
 	err := c.Client.Get(ctx, client.ObjectKeyFromObject(wanted), live)
 	if err != nil {
 		return err
-	}
-	isStandIn := openshift.IsEnforced(wanted)
-	if isStandIn && !openshift.IsEnforced(live) {
-		// A real operator has put the real CRD there, and its successor will see to it.
-		return nil
 	}
 	err = c.forgetStoredVersions(ctx, live, wanted)
 	if err != nil {
@@ -89,7 +96,7 @@ func (c *Cluster) replaceCRD(ctx context.Context, wanted *definition) error {
 	live.Annotations = labels.Merge(live.Annotations, wanted.Annotations)
 	live.Spec = *wanted.Spec.DeepCopy()
 	err = c.Client.Update(ctx, live)
-	if err != nil || !isStandIn {
+	if err != nil || !openshift.IsEnforced(wanted) {
 		return err
 	}
 	return c.Client.Patch(ctx, live, install.MergePatch(openshift.StillEnforced(live)))
