@@ -135,10 +135,13 @@ func (m *machine) lastingTaints() []corev1.Taint {
 	})
 }
 
-func (m *machine) pool() string {
+func (m *machine) pool() string { return PoolOf(m.Labels) }
+
+// PoolOf returns the name of the pool that a node with these labels is in.
+func PoolOf(labels map[string]string) string {
 	for _, label := range poolLabels {
-		if m.Labels[label] != "" {
-			return m.Labels[label]
+		if labels[label] != "" {
+			return labels[label]
 		}
 	}
 	return "nodes"

@@ -32,6 +32,11 @@ func (c *checker) hasFleet() bool { return !c.dryRunsOnly && (c.FleetNamed || c.
 // hasPods reports whether an object is of a kind that odhsim's stand-ins give pods.
 func hasPods(obj manifest.Object) bool { return isAmong(kindOf(obj), workloads.Kinds()) }
 
+// HasWorkloads reports whether anything in the input could be placed on a fleet.
+func HasWorkloads(input Input) bool {
+	return slices.ContainsFunc(input.Objects, hasPods) || slices.ContainsFunc(input.Objects, isPlain)
+}
+
 // awaitPlace lines an admitted workload up for the fleet.
 func (c *checker) awaitPlace(e *entry) {
 	const unplaced = "pods are validated, and placed only if --fleet names the nodes"

@@ -48,6 +48,11 @@ var (
 	fieldSeparator  = regexp.MustCompile(`[.-]`)
 )
 
+// Variables are those that the name of a container image can use.
+var Variables = []string{
+	"KERNEL_FULL_VERSION", "KERNEL_VERSION", "KERNEL_XYZ", "KERNEL_X", "KERNEL_Y", "KERNEL_Z", "MOD_NAME", "MOD_NAMESPACE",
+}
+
 // Normalise makes a kernel version fit for tags and labels.
 func Normalise(kernel string) string { return unsafeCharacter.ReplaceAllString(kernel, "_") }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/odhsim/odhsim/internal/check"
+	"github.com/odhsim/odhsim/internal/fleet"
 	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/repository"
@@ -39,6 +40,8 @@ type checking struct {
 	repository *repository.Repository
 	options    check.Options
 	strict     bool
+	// readsModules is set for an upgrade of the kernel, in which KMM's Modules get a verdict too.
+	readsModules bool
 	// ownPlatform is set if a target or an existing cluster answers, whatever release the manifests are for.
 	ownPlatform     bool
 	storesWorkloads bool
@@ -57,6 +60,8 @@ type checkTask struct {
 	twin *checkTask
 	// report is nil until the input's turn has come.
 	report *check.Report
+	// nodes take the place of the setup's fleet, unless they are nil.
+	nodes *fleet.Plan
 }
 
 // A checkSetup is what the inputs that share a cluster have in common.
@@ -194,7 +199,7 @@ func (c *checking) checkAll(ctx context.Context) error {
 
 func (c *checking) runTasks(ctx context.Context) error {
 	for _, task := range c.tasks {
-		if !check.NeedsCluster(task.work()) {
+		if task.nodes == nil && !check.NeedsCluster(task.work()) {
 			task.report = new(check.Unjudged(task.work(), cmp.Or(task.setup.flavour, task.choice.Flavour)))
 		}
 	}
@@ -235,6 +240,10 @@ func (c *checking) runOnOneCluster(ctx context.Context, setup checkSetup) error 
 			break
 		}
 		cluster.TakeDefectHits()
+		err = task.useOwnNodes(ctx, cluster)
+		if err != nil {
+			return fmt.Errorf("changing the nodes: %w", err)
+		}
 		session, err = cluster.NewSession(ctx)
 		if err != nil {
 			return err
@@ -297,7 +306,8 @@ func (c *checking) collect() {
 		c.result.Cases = append(c.result.Cases, task.report.Cases...)
 		c.converted = append(c.converted, task.report.Converted...)
 	}
-	c.waive(len(c.result.Inputs) == len(c.tasks))
+	// An upgrade of the kernel reports none of the findings of a check, whose waivers would all seem to be no longer needed.
+	c.waive(len(c.result.Inputs) == len(c.tasks) && !c.readsModules)
 	check.AddSources(c.result)
 	c.result.Strict = c.strict
 	c.result.Settle()

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/odhsim/odhsim/internal/check"
+	"github.com/odhsim/odhsim/internal/kernel"
+	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/repository"
 )
 
@@ -22,6 +24,9 @@ func (c *checking) load(ctx context.Context, given CheckOptions) error {
 		DeployedOnly: given.ToVersion != "",
 		WorthJudging: crds.WorthJudging,
 	}
+	if c.readsModules {
+		reading.WorthJudging = func(objects []manifest.Object) bool { return kernel.HasModules(objects) || crds.WorthJudging(objects) }
+	}
 	c.repository, err = repository.Load(given.Paths, reading)
 	if err != nil {
 		return err
@@ -34,6 +39,9 @@ func (c *checking) load(ctx context.Context, given CheckOptions) error {
 		if err != nil {
 			return fmt.Errorf("--from %s: %w", given.From, err)
 		}
+	}
+	if c.readsModules {
+		return c.requireModules()
 	}
 	return check.RequireWork(c.repository.Clusters)
 }

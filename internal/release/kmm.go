@@ -20,6 +20,7 @@ import (
 
 // The capabilities of KMM that code acts on.
 const (
+	InTreeModules      Capability = "in-tree-modules"
 	PreflightPulls     Capability = "preflight-pulls"
 	PreflightOCPKernel Capability = "preflight-ocp-kernel"
 )

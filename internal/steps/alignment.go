@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -53,7 +54,7 @@ var synonyms = map[string]string{
 	"read": "get fetch", "launch": "start spawn", "set": "change switch", "remember": "save store", "equals": "is = ==",
 	"includes": "contains", "runs": "running scheduled", "settles": "idle stable", "target": "operator", "gets": "has emits",
 	"platform": "cluster dsc datasciencecluster", "DSCInitialization": "dsci", "Managed": "enabled", "Removed": "disabled",
-	"warns": "warning", "file": "manifest manifests", "verifies": "passes", "exactly": "there", "profile": "hardwareprofile",
+	"warns": "warning", "file": "manifest manifests", "verifies": "passes", "profile": "hardwareprofile",
 }
 
 // An aligner finds the cheapest alignment of some tokens, from each place and position once.
@@ -109,7 +110,7 @@ func (a *aligner) search(at *place, position int) alignment {
 }
 
 // introductions are nouns that people put before a name, as in: the component "ray".
-var introductions = strings.Fields("component components namespace named called status")
+var introductions = strings.Fields("component components namespace node named called status following yaml manifest")
 
 func dropping(extra token) alignment {
 	if extra.kind == bareWord && (isSmall(extra.text) || slices.Contains(introductions, extra.text)) {
@@ -123,7 +124,7 @@ func adding(at *place) alignment {
 		return writing(at.word, 0.4)
 	}
 	// These only lead up to an argument.
-	if slices.Contains([]string{"field", "saying", "condition"}, at.word) {
+	if slices.Contains([]string{"field", "saying", "condition", "code"}, at.word) {
 		return writing(at.word, 0.7)
 	}
 	return alignment{cost: 1, guessed: true}
@@ -201,7 +202,9 @@ func stem(word string) string {
 }
 
 func matchingKind(written string) alignment {
-	known := kindsByLowerCase()[strings.ToLower(written)]
+	kinds := kindsByLowerCase()
+	lowerCase := strings.ToLower(written)
+	known := cmp.Or(kinds[lowerCase], kinds[strings.TrimSuffix(lowerCase, "s")])
 	switch {
 	case known == written:
 		return writing(written, 0)

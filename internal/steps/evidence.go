@@ -149,6 +149,23 @@ func withoutRepeats(log string) string {
 	return strings.Join(kept, "\n")
 }
 
+// isFromBefore reports whether an event comes of an earlier scenario. Events have their time in whole seconds, so one from
+// the second in which this scenario began counts only if its object is still there.
+func (w *World) isFromBefore(ctx context.Context, event corev1.Event) bool {
+	if eventTime(event).After(w.started) {
+		return false
+	}
+	if eventTime(event).Before(w.started.Truncate(time.Second)) {
+		return true
+	}
+	about := event.InvolvedObject
+	if about.UID == "" {
+		return false
+	}
+	live := w.Read(ctx, api.Object(about.GroupVersionKind(), about.Namespace, about.Name))
+	return live.Err != nil || live.Object.GetUID() != about.UID
+}
+
 func eventTime(event corev1.Event) time.Time {
 	if event.LastTimestamp.IsZero() {
 		return event.CreationTimestamp.Time
@@ -165,9 +182,7 @@ func (w *World) recentEvents(ctx context.Context) []string {
 	}
 	// The failure is reported with or without events.
 	_ = w.Client.List(ctx, &events, options...)
-	// Events have their time in whole seconds.
-	start := w.started.Truncate(time.Second)
-	recent := slices.DeleteFunc(events.Items, func(e corev1.Event) bool { return eventTime(e).Before(start) })
+	recent := slices.DeleteFunc(events.Items, func(e corev1.Event) bool { return w.isFromBefore(ctx, e) })
 	slices.SortStableFunc(recent, func(a, b corev1.Event) int { return eventTime(a).Compare(eventTime(b)) })
 	var lines []string
 	for _, e := range recent {

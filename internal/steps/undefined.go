@@ -42,6 +42,7 @@ var rewordings = []struct {
 	ours    string
 }{
 	{regexp.MustCompile(`(?i)^(given|when|then|and|but) `), ""},
+	{regexp.MustCompile(`^I wait (?:for|until) (the [A-Z].*?) (?:to be|is) `), `$1 is `},
 	{regexp.MustCompile(` ((should|must|will|does|do) ?n[o']t exist|no longer exists?|is not (present|there|found))`), " is absent"},
 	{regexp.MustCompile(` ((should|must|will) (eventually )?be|becomes|is eventually)\b`), " is"},
 	{regexp.MustCompile(` (should|must|will) not be\b`), " is not"},
@@ -50,6 +51,13 @@ var rewordings = []struct {
 	{regexp.MustCompile(`^(the [A-Z].*) is [Rr]eady$`), `$1 has condition "Ready" True`},
 	{regexp.MustCompile(`^(the [A-Z].*) is not [Rr]eady$`), `$1 has condition "Ready" False`},
 	{regexp.MustCompile(`^(?:the )?condition (\S+) (?:of|on) (.*) is (\w+)$`), `$2 has condition $1 $3`},
+	{regexp.MustCompile(` condition (\w+)=(\w+)`), ` condition $1 $2`},
+	{regexp.MustCompile(`^the platform is [Rr]eady$`), `the DataScienceCluster has condition "Ready" True`},
+	{regexp.MustCompile(`(?i)^(the (?:notebook|inferenceservice) \S+) (is running|runs|is pending)`), `the pod of $1 $2`},
+	{regexp.MustCompile(`^I apply (\S+\.(?:ya?ml|json)\W?)$`), `I apply the file $1`},
+	{regexp.MustCompile(`^a HardwareProfile `), `a hardware profile `},
+	{regexp.MustCompile(`^I drain (.*)`), `$1 is drained`},
+	{regexp.MustCompile(`^there (?:is|are) (\d+ \w+)$`), `exactly $1 exist`},
 	{regexp.MustCompile(`^I (?:enable|switch on|turn on) (.*)`), `I set $1 to Managed`},
 	{regexp.MustCompile(`^I (?:disable|switch off|turn off) (.*)`), `I set $1 to Removed`},
 	{regexp.MustCompile(`^I (wait|sleep)( for)? (\d.*|(until )?the (target|operator).*)`), `the target settles`},

@@ -70,6 +70,14 @@ the nvidia fleet                                       | the "nvidia" fleet
 the jobset operator is installed                       | the "jobset" operator is installed
 I run preflight for kernel 6.1.0                       | I run preflight for kernel "6.1.0"
 I wait 5 seconds                                       | the target settles
+I wait for the Ray to be ready                         | the Ray has condition "Ready" True
+the Ray has condition Ready=True                       | the Ray has condition "Ready" True
+the notebook "lab" is running                          | the pod of the Notebook "lab" runs
+I apply "dsc.yaml"                                     | I apply the file "dsc.yaml"
+I apply the following manifest:                        | I apply:
+there are 3 Pods                                       | exactly 3 of the Pod exist
+it is refused with 403                                 | it is refused with code 403
+I drain "h100-0"                                       | "h100-0" is drained
 the operator restarts                                  | the target restarts
 `
 
@@ -81,7 +89,7 @@ a platform with "ray"                          | platform
 I set "ray"                                    | I set
 the pod of the Notebook "lab" does not run     | runs
 it is not refused                              | it is refused
-I launch some notebooks with profile "gpu"     | notebooks with profile
+I launch some notebooks with profile "gpu"     | launch
 I remember the uid of the Ray                  | I remember
 the Ray gets an event "Failed"                 | event
 I run preflight                                | I run preflight

@@ -138,7 +138,7 @@ func TestEveryMistakeIsReportedOnce(t *testing.T) {
 	g := NewWithT(t)
 	folder := t.TempDir()
 	files := map[string]string{
-		"a.feature": "Feature: F\nBackground:\nGiven pigs fly\nScenario: S\nThen cows fly\nScenario: T\nWhen I apply the file \"gone.yaml\"",
+		"a.feature": "Feature: F\nBackground:\nGiven pigs fly\nScenario: S\nThen cows fly\nScenario: T\nWhen I apply the file \"x\"",
 		"b.feature": "Feature: F\nScenario Outline: S\nThen <x> fly\nExamples:\n| x |\n| bats |\n| bees |",
 	}
 	for name, text := range files {

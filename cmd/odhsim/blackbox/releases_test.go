@@ -31,6 +31,13 @@ func differingScenarios(r *release.Release) string {
 	return strings.Join(tags, " or ")
 }
 
+func TestEachReleaseOfKMMPassesWithoutItsDefects(t *testing.T) {
+	for _, k := range release.KMMs() {
+		u := newUser(t)
+		u.Expect(u.run(0, "run", "--kmm", k.Name, "--defects", "none", "--tags", "@preflight")).NotTo(ContainSubstring("Known defects"))
+	}
+}
+
 // The conformance package runs the whole suite on the baseline, in the other flavour.
 func TestEachReleasePassesItsScenarios(t *testing.T) {
 	for _, r := range release.All() {

@@ -163,6 +163,7 @@ func (c *claim) pullPod(p *pass) *corev1.Pod {
 	if c.afterFailedPull() == missing && p.defects.On(defects.MissingImageWaits) {
 		pullType = pullUntilSuccess
 	}
+	container := corev1.Container{Name: "puller", Image: c.driver.ContainerImage, Command: []string{"/bin/sh", "-c", "exit 0"}}
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			GenerateName:    module.Name + "-pull-pod-",
@@ -172,7 +173,7 @@ func (c *claim) pullPod(p *pass) *corev1.Pod {
 		},
 		Spec: corev1.PodSpec{
 			RestartPolicy: corev1.RestartPolicyNever,
-			Containers:    []corev1.Container{{Name: "puller", Image: c.driver.ContainerImage, Command: []string{"/bin/sh", "-c", "exit 0"}}},
+			Containers:    []corev1.Container{container},
 		},
 	}
 	if module.Spec.ImageRepoSecret != nil {
