@@ -37,11 +37,11 @@ func BuildBinary(ctx context.Context) (string, error) {
 	}
 	dir := filepath.Join(cache, "odhsim", "bin", key)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
+		return "", fmt.Errorf("making a place for odhsim in the cache folder, which HOME or XDG_CACHE_HOME names: %w", err)
 	}
 	lock := flock.New(filepath.Join(dir, "lock"))
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
-		return "", fmt.Errorf("waiting for another build of odhsim: %w", err)
+		return "", fmt.Errorf("taking the lock that keeps two builds of odhsim apart: %w", err)
 	}
 	defer lock.Close()
 

@@ -36,6 +36,10 @@ func ClaimKubeconfig(path string) (*Claim, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("making the kubeconfig's folder: %w", err)
 	}
+	// Finding this out now saves a whole start.
+	if err := unix.Access(filepath.Dir(path), unix.W_OK); err != nil {
+		return nil, fmt.Errorf("the folder of the kubeconfig %s cannot be written to: %w", path, err)
+	}
 	folder, err := lockName(path)
 	if err != nil {
 		return nil, err

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -21,48 +20,41 @@ import (
 )
 
 const (
-	startTimeout   = 2 * time.Minute
-	socketRetry    = 5 * time.Millisecond
-	socketAttempts = 50
-	servingPoll    = 20 * time.Millisecond
+	startTimeout = 2 * time.Minute
+	socketRetry  = 5 * time.Millisecond
+	servingPoll  = 20 * time.Millisecond
 )
 
+// startEtcd does without envtest, which would reserve a port that etcd does not use, in a folder that may not be writable.
 func (p *Plane) startEtcd(ctx context.Context) error {
-	launcher, err := p.space.Launcher(Etcd, filepath.Join(p.options.Assets, Etcd), environment)
+	cmd := exec.Command(filepath.Join(p.options.Assets, Etcd), "--data-dir="+p.space.Path("etcd"))
+	for name, value := range etcdFlags {
+		cmd.Args = append(cmd.Args, "--"+name+"="+value)
+	}
+	cmd.Dir = p.space.Dir
+	cmd.Env = environment
+	child, err := p.space.Start(Etcd, cmd)
 	if err != nil {
 		return err
 	}
-	// envtest wants a TCP port to probe, but etcd has none, since any local user could reach it.
-	probe := httptest.NewServer(http.HandlerFunc(p.probeEtcd))
-	defer probe.Close()
-	etcd := &envtest.Etcd{
-		Path:         launcher.Path,
-		Err:          launcher.Stderr,
-		DataDir:      p.space.Path("etcd"),
-		StartTimeout: startTimeout,
-		URL:          &url.URL{Scheme: "http", Host: probe.Listener.Addr().String()},
-	}
-	configure(etcd.Configure(), etcdFlags)
-	// envtest takes no context; it returns when its child goes.
-	stopWatching := context.AfterFunc(ctx, launcher.Kill)
-	defer stopWatching()
-	err = p.launched(launcher, etcd.Start())
+	p.watch(child)
+	// A socket that is not yet open cannot be watched.
+	err = wait.PollUntilContextTimeout(ctx, socketRetry, startTimeout, true, p.etcdListens)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return err
+	if err != nil {
+		return child.Explain(fmt.Errorf("did not start within %v", startTimeout))
+	}
+	return nil
 }
 
-func (p *Plane) probeEtcd(w http.ResponseWriter, _ *http.Request) {
-	for range socketAttempts {
-		conn, err := net.Dial("unix", p.space.Path(etcdSocket))
-		if err == nil {
-			_ = conn.Close()
-			return
-		}
-		<-time.After(socketRetry)
+func (p *Plane) etcdListens(context.Context) (bool, error) {
+	conn, err := net.Dial("unix", p.space.Path(etcdSocket))
+	if err == nil {
+		_ = conn.Close()
 	}
-	w.WriteHeader(http.StatusServiceUnavailable)
+	return err == nil, nil
 }
 
 func (p *Plane) startAPIServer(ctx context.Context) error {

@@ -22,11 +22,15 @@ func TakeTurn(ctx context.Context, warn func(string)) (release func() error, err
 	if err != nil {
 		dir = os.TempDir()
 	}
+	const unwritable = "taking turns for this machine's ports needs a writable cache folder, which HOME or XDG_CACHE_HOME names: %w"
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
+		return nil, fmt.Errorf(unwritable, err)
 	}
 	lock := flock.New(filepath.Join(dir, fmt.Sprintf("odhsim-targets-%d.lock", os.Getuid())))
-	free, _ := lock.TryLock()
+	free, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf(unwritable, err)
+	}
 	if !free {
 		warn("waiting for another run's target to finish, since they would use the same ports")
 		_, err = lock.TryLockContext(ctx, turnRetry)
