@@ -137,8 +137,10 @@ func (w *Workspace) Launcher(name, program string, env []string) (*Launcher, err
 }
 
 // PID returns the process ID, or 0 if the child is not running.
-func (c *Child) PID() int {
-	text, _ := os.ReadFile(c.pidFile)
+func (c *Child) PID() int { return readPID(c.pidFile) }
+
+func readPID(file string) int {
+	text, _ := os.ReadFile(file)
 	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
 	return pid
 }

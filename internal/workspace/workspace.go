@@ -29,6 +29,15 @@ mv "$1/pids" "$1/ended"
 for file in "$1"/ended/*; do read -r pid <"$file" && kill -9 "-$pid"; done
 rm -rf "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf "$1"; }`
 
+// Base returns the folder in which workspaces are made.
+func Base() string {
+	base, err := filepath.Abs(os.TempDir())
+	if err != nil || len(base) > longestTempDir {
+		return "/tmp"
+	}
+	return base
+}
+
 // A Workspace is a folder that only this user can enter, and the processes that run in it.
 type Workspace struct {
 	Dir string
@@ -44,14 +53,13 @@ type Workspace struct {
 
 // New makes a workspace, and removes any that an earlier run lost together with its janitor.
 func New() (*Workspace, error) {
-	base, err := filepath.Abs(os.TempDir())
-	if err != nil || len(base) > longestTempDir {
-		base = "/tmp"
+	if err := checkOpenFileLimit(); err != nil {
+		return nil, err
 	}
-	sweep(base)
-	dir, err := os.MkdirTemp(base, folderPattern)
+	Sweep()
+	dir, err := os.MkdirTemp(Base(), folderPattern)
 	if err != nil {
-		return nil, fmt.Errorf("making a temporary folder: %w", err)
+		return nil, fmt.Errorf("making a temporary folder (set TMPDIR to a folder that you can write to): %w", err)
 	}
 	w := &Workspace{Dir: dir, children: map[*Child]bool{}}
 	if err := w.guard(); err != nil {
@@ -82,24 +90,6 @@ func (w *Workspace) guard() error {
 	}
 	w.lifeline = lifeline
 	return w.janitor.Start()
-}
-
-// sweep removes the workspaces in base whose lock nobody holds.
-func sweep(base string) {
-	entries, _ := os.ReadDir(base)
-	for _, entry := range entries {
-		ours, _ := filepath.Match(folderPattern, entry.Name())
-		if !ours || !entry.IsDir() {
-			continue
-		}
-		dir := filepath.Join(base, entry.Name())
-		lock := flock.New(filepath.Join(dir, ownerLock), flock.SetFlag(os.O_RDONLY))
-		lost, _ := lock.TryLock()
-		if lost {
-			_ = os.RemoveAll(dir)
-		}
-		_ = lock.Close()
-	}
 }
 
 // Path joins names to the workspace's folder.
