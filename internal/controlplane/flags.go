@@ -56,7 +56,7 @@ var controllerManagerFlags = append([]string{"--controllers=" + strings.Join([]s
 	"garbage-collector-controller", "namespace-controller", "serviceaccount-controller", "clusterrole-aggregation-controller",
 	"deployment-controller", "replicaset-controller", "statefulset-controller", "daemonset-controller", "job-controller",
 	"endpointslice-controller", "pod-garbage-collector-controller", "taint-eviction-controller", "resourcequota-controller",
-	"resourceclaim-controller", "persistentvolumeclaim-protection-controller",
+	"resourceclaim-controller", "disruption-controller", "persistentvolumeclaim-protection-controller",
 }, ",")}, controllerFlags...)
 
 const egress = "{proxyProtocol: HTTPConnect, transport: {uds: {udsName: " + egressSocket + "}}}"

@@ -14,6 +14,15 @@ import (
 // deviceCounts holds a number of units for each device resource, such as nvidia.com/gpu.
 type deviceCounts = map[corev1.ResourceName]int64
 
+// A holding is the devices of one admitted pod.
+type holding struct {
+	// order counts the pods that were admitted earlier.
+	order int
+	held  deviceCounts
+	// lost is how many of them have failed since.
+	lost deviceCounts
+}
+
 // admit hands a new pod its devices, or says why the node cannot. A refusal only happens to a pod that bypassed the
 // scheduler, or that was scheduled just before a fault.
 func (k *kubelet) admit(ctx context.Context, pod *corev1.Pod) error {
@@ -65,9 +74,9 @@ func (k *kubelet) grant(pod *corev1.Pod, wanted, healthy deviceCounts) error {
 	node := pod.Spec.NodeName
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		available := healthy[name]
-		for uid, held := range k.granted[node] {
+		for uid, other := range k.granted[node] {
 			if uid != pod.UID {
-				available -= held[name]
+				available -= other.held[name] - other.lost[name]
 			}
 		}
 		if healthy[name] == 0 {
@@ -79,9 +88,10 @@ func (k *kubelet) grant(pod *corev1.Pod, wanted, healthy deviceCounts) error {
 		}
 	}
 	if k.granted[node] == nil {
-		k.granted[node] = map[types.UID]deviceCounts{}
+		k.granted[node] = map[types.UID]holding{}
 	}
-	k.granted[node][pod.UID] = wanted
+	k.granted[node][pod.UID] = holding{order: k.admitted, held: wanted, lost: deviceCounts{}}
+	k.admitted++
 	return nil
 }
 
@@ -94,7 +104,11 @@ func (k *kubelet) reclaim(ctx context.Context, node string) {
 	}
 	running := map[types.UID]bool{}
 	for _, pod := range pods.Items {
-		running[pod.UID] = pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+		running[pod.UID] = !hasEnded(&pod)
 	}
-	maps.DeleteFunc(k.granted[node], func(uid types.UID, _ deviceCounts) bool { return !running[uid] })
+	maps.DeleteFunc(k.granted[node], func(uid types.UID, _ holding) bool { return !running[uid] })
+}
+
+func hasEnded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }

@@ -86,8 +86,10 @@ func (m machine) deviceClass() *resourcev1.DeviceClass {
 	return class
 }
 
+func deviceName(minor int64) string { return fmt.Sprint("gpu-", minor) }
+
 func (m machine) device(minor int64) resourcev1.Device {
-	device := resourcev1.Device{Name: fmt.Sprint("gpu-", minor)}
+	device := resourcev1.Device{Name: deviceName(minor)}
 	if m.model.vendor != nvidia {
 		return device
 	}

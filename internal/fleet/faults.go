@@ -2,47 +2,69 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/odhsim/odhsim/internal/install"
 )
+
+// nodesNamed returns the node of that name, or every node of the pool of that name. The caller holds f.changing.
+func (f *Fleet) nodesNamed(nodeOrPool string) ([]*liveNode, error) {
+	var found []*liveNode
+	pools := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(f.nodes)) {
+		live := f.nodes[name]
+		pool := live.node.Labels[PoolLabel]
+		if IsNamed(&live.node, nodeOrPool) {
+			found = append(found, live)
+		}
+		if pool != "" {
+			pools[pool] = true
+		}
+	}
+	if len(found) > 0 {
+		return found, nil
+	}
+	if len(pools) == 0 {
+		return nil, fmt.Errorf("the fleet has no node or pool named %q", nodeOrPool)
+	}
+	return nil, fmt.Errorf("the fleet has no node or pool named %q; its pools are %s", nodeOrPool, choices(pools))
+}
+
+// IsNamed reports whether a name is that of a node, or of its pool.
+func IsNamed(node *corev1.Node, nodeOrPool string) bool {
+	return nodeOrPool != "" && (node.Name == nodeOrPool || node.Labels[PoolLabel] == nodeOrPool)
+}
 
 // changeNodes runs change on the node of that name, or on every node of the pool of that name.
 func (f *Fleet) changeNodes(nodeOrPool string, change func(*liveNode) error) error {
 	f.changing.Lock()
 	defer f.changing.Unlock()
 	f.disturbed.Store(true)
-	found := false
-	for _, name := range slices.Sorted(maps.Keys(f.nodes)) {
-		live := f.nodes[name]
-		if name != nodeOrPool && live.node.Labels[PoolLabel] != nodeOrPool {
-			continue
-		}
-		found = true
+	nodes, err := f.nodesNamed(nodeOrPool)
+	if err != nil {
+		return err
+	}
+	for _, live := range nodes {
 		if err := change(live); err != nil {
 			return err
 		}
 	}
-	if !found {
-		return fmt.Errorf("the fleet has no node or pool named %q", nodeOrPool)
-	}
 	return nil
 }
 
-// FailDevice makes one more accelerator unhealthy. Pods that use it keep running.
+// FailDevice makes one more accelerator unhealthy, if any is left. That is one in use, if there is one, and its pod keeps running.
 func (f *Fleet) FailDevice(ctx context.Context, nodeOrPool string) error {
 	return f.changeNodes(nodeOrPool, func(live *liveNode) error {
-		if len(live.devices) == 0 && live.draDevices == 0 {
+		total := live.deviceTotal()
+		if total == 0 {
 			return fmt.Errorf("node %s has no accelerator", live.node.Name)
 		}
-		return f.update(ctx, live, func(h *health) { h.unhealthy++ })
+		return f.update(ctx, live, func(h *health) { h.unhealthy = min(total, h.unhealthy+1) })
 	})
 }
 
@@ -88,23 +110,14 @@ func (f *Fleet) CheckDrivers(ctx context.Context) error {
 	return nil
 }
 
-// Drain cordons a node and deletes its pods, apart from those of DaemonSets.
-func (f *Fleet) Drain(ctx context.Context, nodeOrPool string) error {
-	return f.changeNodes(nodeOrPool, func(live *liveNode) error {
-		cordon := install.MergePatch(map[string]any{"spec": map[string]any{"unschedulable": true}})
-		if err := f.Client.Patch(ctx, live.node.DeepCopy(), cordon); err != nil {
-			return fmt.Errorf("cordoning node %s: %w", live.node.Name, err)
-		}
-		return f.deletePods(ctx, live.node.Name, func(pod *corev1.Pod) bool {
-			owner := metav1.GetControllerOf(pod)
-			return owner == nil || owner.Kind != "DaemonSet"
-		})
-	})
-}
-
 // Remove takes a node away, with its pods.
 func (f *Fleet) Remove(ctx context.Context, nodeOrPool string) error {
-	return f.changeNodes(nodeOrPool, func(live *liveNode) error { return f.remove(ctx, live.node.Name) })
+	var removed []string
+	err := f.changeNodes(nodeOrPool, func(live *liveNode) error {
+		removed = append(removed, live.node.Name)
+		return f.deleteNode(ctx, live.node.Name)
+	})
+	return errors.Join(err, f.collectPods(ctx, removed))
 }
 
 // update changes a node's health, and patches the Node with the difference. The caller holds f.changing.
@@ -121,6 +134,9 @@ func (f *Fleet) update(ctx context.Context, live *liveNode, change func(*health)
 	f.mu.Lock()
 	live.health = after
 	f.mu.Unlock()
+	if after.unhealthy != before.unhealthy {
+		f.kubelet.moveLoss(ctx, live.node.Name, live.lost(before), live.lost(after))
+	}
 	if after.pluginDown() != before.pluginDown() {
 		f.resetGrace(live)
 	}

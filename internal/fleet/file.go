@@ -75,17 +75,23 @@ func Presets() []string {
 // Load reads a preset, a fleet file, or the output of kubectl get nodes. The empty name is the default preset.
 func Load(name string) (Plan, error) {
 	name = cmp.Or(name, DefaultPreset)
+	data, err := Read(name)
+	if err != nil {
+		return Plan{}, err
+	}
+	return Parse(name, data)
+}
+
+// Read returns the content of a preset or a file, for Parse.
+func Read(name string) ([]byte, error) {
 	data, err := fixtures.Files.ReadFile("fleets/" + name + ".yaml")
 	if err != nil {
 		data, err = manifest.ReadFile(name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return Plan{}, fmt.Errorf("no fleet %q: name a file, or one of %s", name, strings.Join(Presets(), ", "))
+		return nil, fmt.Errorf("no fleet %q: name a file, or one of %s", name, strings.Join(Presets(), ", "))
 	}
-	if err != nil {
-		return Plan{}, err
-	}
-	return Parse(name, data)
+	return data, err
 }
 
 // Parse reads the content of a fleet file, or of kubectl get nodes.

@@ -24,7 +24,7 @@ const (
 // Options configure a fleet.
 type Options struct {
 	Config *rest.Config
-	Client client.Client
+	Client client.WithWatch
 	// HasDriver reports whether a Module, as namespace/name, has a driver for a kernel.
 	HasDriver func(ctx context.Context, module, kernel string) bool
 	// RunsPrograms reports whether a pod's programs really run. The fleet plays such a pod only while it has a fault. It may be nil.
@@ -51,6 +51,7 @@ type Fleet struct {
 	nodes    map[string]*liveNode
 
 	disturbed atomic.Bool
+	evictions evictionLog
 }
 
 type liveNode struct {
@@ -59,6 +60,8 @@ type liveNode struct {
 	// created is the Node's resource version when it was new.
 	created string
 	grace   *time.Timer
+	// spared are the pods that a drain is still waiting to evict.
+	spared []SparedPod
 }
 
 // Start plays the kubelet until ctx ends. The fleet is empty until Use is called.
@@ -87,6 +90,7 @@ func (f *Fleet) Use(ctx context.Context, plan Plan) error {
 		return fmt.Errorf("listing nodes: %w", err)
 	}
 	missing := f.machinesOf(plan)
+	var unwanted []string
 	for _, node := range present.Items {
 		live := f.node(node.Name)
 		untouched := live != nil && live.created == node.ResourceVersion
@@ -95,9 +99,10 @@ func (f *Fleet) Use(ctx context.Context, plan Plan) error {
 			missing = slices.Delete(missing, i, i+1)
 			continue
 		}
-		if err := f.remove(ctx, node.Name); err != nil {
-			return err
-		}
+		unwanted = append(unwanted, node.Name)
+	}
+	if err := f.remove(ctx, unwanted); err != nil {
+		return err
 	}
 	return f.add(ctx, missing)
 }
@@ -127,19 +132,21 @@ func (f *Fleet) add(ctx context.Context, machines []machine) error {
 		live.noDriver = !hasDriver(live.module, live.kernel)
 		// A plugin that never started has never put its devices in the capacity.
 		live.graceExpired = live.noDriver
-		group.Go(func() error {
-			node := m.render(live.health)
-			if err := f.Client.Create(ctx, node); err != nil {
-				return fmt.Errorf("adding node %s: %w", node.Name, err)
-			}
-			live.created = node.ResourceVersion
-			f.mu.Lock()
-			f.nodes[node.Name] = live
-			f.mu.Unlock()
-			return f.publishSlice(ctx, m, node, live.health)
-		})
+		group.Go(func() error { return f.register(ctx, live, m.render(live.health)) })
 	}
 	return group.Wait()
+}
+
+// register creates the Node of a machine that has come up.
+func (f *Fleet) register(ctx context.Context, live *liveNode, node *corev1.Node) error {
+	if err := f.Client.Create(ctx, node); err != nil {
+		return fmt.Errorf("adding node %s: %w", node.Name, err)
+	}
+	live.created = node.ResourceVersion
+	f.mu.Lock()
+	f.nodes[node.Name] = live
+	f.mu.Unlock()
+	return f.publishSlice(ctx, live.machine, node, live.health)
 }
 
 func (f *Fleet) node(name string) *liveNode {
@@ -148,8 +155,17 @@ func (f *Fleet) node(name string) *liveNode {
 	return f.nodes[name]
 }
 
-// remove deletes a node and, without the minute that Kubernetes would wait, its pods.
-func (f *Fleet) remove(ctx context.Context, name string) error {
+// remove deletes nodes, and only then their pods, so that a pod's successor does not start on a node that is about to go.
+func (f *Fleet) remove(ctx context.Context, names []string) error {
+	for _, name := range names {
+		if err := f.deleteNode(ctx, name); err != nil {
+			return err
+		}
+	}
+	return f.collectPods(ctx, names)
+}
+
+func (f *Fleet) deleteNode(ctx context.Context, name string) error {
 	live := f.node(name)
 	f.mu.Lock()
 	delete(f.nodes, name)
@@ -164,24 +180,15 @@ func (f *Fleet) remove(ctx context.Context, name string) error {
 			return fmt.Errorf("deleting the ResourceSlice of node %s: %w", name, err)
 		}
 	}
-	return f.deletePods(ctx, name, func(*corev1.Pod) bool { return true })
+	return nil
 }
 
-func (f *Fleet) deletePods(ctx context.Context, node string, chosen func(*corev1.Pod) bool) error {
+func (f *Fleet) podsOn(ctx context.Context, node string) ([]corev1.Pod, error) {
 	var pods corev1.PodList
 	if err := f.Client.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node}); err != nil {
-		return fmt.Errorf("listing the pods of node %s: %w", node, err)
+		return nil, fmt.Errorf("listing the pods of node %s: %w", node, err)
 	}
-	for _, pod := range pods.Items {
-		if !chosen(&pod) {
-			continue
-		}
-		err := f.Client.Delete(ctx, &pod, client.GracePeriodSeconds(0))
-		if client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("deleting pod %s of node %s: %w", pod.Name, node, err)
-		}
-	}
-	return nil
+	return pods.Items, nil
 }
 
 // driverLookup returns a HasDriver that remembers its answers. A node that names no Module always has its driver.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,9 +31,13 @@ func fleetOf(t *testing.T, keys string) *Fleet {
 	scheme := runtime.NewScheme()
 	utilruntime.Must(corev1.AddToScheme(scheme))
 	utilruntime.Must(resourcev1.AddToScheme(scheme))
+	utilruntime.Must(policyv1.AddToScheme(scheme))
+	name := func(obj client.Object) []string { return []string{obj.GetName()} }
+	server := fake.NewClientBuilder().WithScheme(scheme)
+	server.WithIndex(&corev1.Pod{}, "spec.nodeName", nodeName).WithIndex(&corev1.Pod{}, "metadata.name", name)
 	f := &Fleet{lifetime: t.Context(), nodes: map[string]*liveNode{}}
 	f.Options = Options{
-		Client:      fake.NewClientBuilder().WithScheme(scheme).WithIndex(&corev1.Pod{}, "spec.nodeName", nodeName).Build(),
+		Client:      server.Build(),
 		HasDriver:   func(_ context.Context, _, kernel string) bool { return kernel == driverKernel },
 		PluginGrace: func() time.Duration { return time.Hour },
 		System:      corev1.NodeSystemInfo{KernelVersion: driverKernel},
@@ -88,7 +93,7 @@ func TestALostPluginLeavesTheCapacityAfterItsGrace(t *testing.T) {
 	g := gomega.NewWithT(t)
 	f := fleetOf(t, twoGPUs)
 	f.PluginGrace = func() time.Duration { return 0 }
-	watcher, err := f.Client.(client.WithWatch).Watch(t.Context(), &corev1.NodeList{})
+	watcher, err := f.Client.Watch(t.Context(), &corev1.NodeList{})
 	g.Expect(err).NotTo(gomega.HaveOccurred())
 	defer watcher.Stop()
 	g.Expect(f.LosePlugin(t.Context(), "gpu")).To(gomega.Succeed())

@@ -26,7 +26,6 @@ import (
 	"sigs.k8s.io/kwok/pkg/utils/lifecycle"
 
 	"github.com/odhsim/odhsim/internal/api"
-	"github.com/odhsim/odhsim/internal/install"
 )
 
 // FateAnnotation on a pod chooses its Fate.
@@ -46,6 +45,9 @@ const (
 
 const parallelPods = 8
 
+// rejectedByKubelet is the reason of a pod whose node could not give it its devices.
+const rejectedByKubelet = "UnexpectedAdmissionError"
+
 // A kubelet decides what happens to pods; kwok's pod controller watches them and carries it out.
 type kubelet struct {
 	fleet *Fleet
@@ -54,12 +56,13 @@ type kubelet struct {
 	mu         sync.Mutex
 	imageFates map[string]Fate
 	// granted holds, per node, the devices of each admitted pod.
-	granted map[string]map[types.UID]deviceCounts
-	lastIP  uint32
+	granted  map[string]map[types.UID]holding
+	admitted int
+	lastIP   uint32
 }
 
 func newKubelet(f *Fleet) *kubelet {
-	return &kubelet{fleet: f, imageFates: map[string]Fate{}, granted: map[string]map[types.UID]deviceCounts{}}
+	return &kubelet{fleet: f, imageFates: map[string]Fate{}, granted: map[string]map[types.UID]holding{}}
 }
 
 // podStage tells kwok to patch the status of each pod that meets a jq condition, with what the named function returns.
@@ -131,18 +134,15 @@ func (k *kubelet) start(ctx context.Context) error {
 	return pods.Start(ctx, k.playedOnly(ctx, events))
 }
 
-// playedOnly leaves out the pods whose programs really run.
+// playedOnly leaves out the pods whose programs really run. It notes the evictions among all, which saves a second watch.
 func (k *kubelet) playedOnly(ctx context.Context, all <-chan informer.Event[*corev1.Pod]) <-chan informer.Event[*corev1.Pod] {
-	runsPrograms := k.fleet.RunsPrograms
-	if runsPrograms == nil {
-		return all
-	}
 	played := make(chan informer.Event[*corev1.Pod], parallelPods)
 	go func() {
 		for {
 			select {
 			case event := <-all:
-				if event.Type != informer.Deleted && runsPrograms(&event.Object.Spec) && !k.fleet.HasFault(event.Object) {
+				k.fleet.evictions.observe(event.Object)
+				if event.Type != informer.Deleted && !k.plays(event.Object) {
 					continue
 				}
 				select {
@@ -155,6 +155,11 @@ func (k *kubelet) playedOnly(ctx context.Context, all <-chan informer.Event[*cor
 		}
 	}()
 	return played
+}
+
+func (k *kubelet) plays(pod *corev1.Pod) bool {
+	runsPrograms := k.fleet.RunsPrograms
+	return runsPrograms == nil || !runsPrograms(&pod.Spec) || k.fleet.HasFault(pod)
 }
 
 // retriable reports a failed write as ServiceUnavailable, which kwok tries again. After other errors, kwok would never
@@ -225,7 +230,7 @@ func (k *kubelet) nextStatus(ctx context.Context, pod *corev1.Pod) *corev1.PodSt
 	if rejection != nil {
 		status := pod.Status.DeepCopy()
 		status.Phase = corev1.PodFailed
-		status.Reason = "UnexpectedAdmissionError"
+		status.Reason = rejectedByKubelet
 		status.Message = fmt.Sprintf("Pod was rejected: Allocate failed due to %v, which is unexpected", rejection)
 		return status
 	}
@@ -275,36 +280,4 @@ func (k *kubelet) nextIP() string {
 	third := (k.lastIP >> 8) % 256
 	fourth := k.lastIP % 256
 	return fmt.Sprintf("10.%d.%d.%d", second, third, fourth)
-}
-
-func (k *kubelet) forgetFates() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	clear(k.imageFates)
-}
-
-// SetImageFate decides what becomes of every pod, present and future, that has a container with the image.
-func (f *Fleet) SetImageFate(ctx context.Context, image string, fate Fate) error {
-	f.disturbed.Store(true)
-	f.kubelet.mu.Lock()
-	f.kubelet.imageFates[image] = fate
-	f.kubelet.mu.Unlock()
-	var pods corev1.PodList
-	if err := f.Client.List(ctx, &pods); err != nil {
-		return fmt.Errorf("listing pods: %w", err)
-	}
-	for _, pod := range pods.Items {
-		if slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Image == image }) {
-			if err := client.IgnoreNotFound(f.SetPodFate(ctx, &pod, fate)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// SetPodFate decides what becomes of one pod.
-func (f *Fleet) SetPodFate(ctx context.Context, pod client.Object, fate Fate) error {
-	metadata := map[string]any{"annotations": map[string]any{FateAnnotation: fate}}
-	return f.Client.Patch(ctx, pod, install.MergePatch(map[string]any{"metadata": metadata}))
 }

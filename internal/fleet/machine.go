@@ -87,14 +87,31 @@ func driverLabel(module string) string {
 	return "kmm.node.kubernetes.io/" + strings.Replace(module, "/", ".", 1) + ".ready"
 }
 
-// healthy returns how many units of each device the kubelet can hand out. Failures take devices in order of name.
+// deviceTotal is the number of devices that can fail.
+func (m machine) deviceTotal() int64 {
+	var units int64
+	for _, count := range m.devices {
+		units += count
+	}
+	return m.draDevices + units/max(1, m.perDevice)
+}
+
+// lost returns how many units of each device have failed. Failures take devices in order of name.
+func (m machine) lost(h health) deviceCounts {
+	counts := deviceCounts{}
+	remaining := h.unhealthy * max(1, m.perDevice)
+	for _, name := range slices.Sorted(maps.Keys(m.devices)) {
+		counts[name] = min(remaining, m.devices[name])
+		remaining -= counts[name]
+	}
+	return counts
+}
+
+// healthy returns how many units of each device the kubelet can hand out.
 func (m machine) healthy(h health) deviceCounts {
 	counts := deviceCounts{}
-	lost := h.unhealthy * max(1, m.perDevice)
-	for _, name := range slices.Sorted(maps.Keys(m.devices)) {
-		taken := min(lost, m.devices[name])
-		lost -= taken
-		counts[name] = m.devices[name] - taken
+	for name, lost := range m.lost(h) {
+		counts[name] = m.devices[name] - lost
 		if h.pluginDown() {
 			counts[name] = 0
 		}
