@@ -6,8 +6,13 @@ CLIENT := sim/client
 
 .PHONY: build test test-thorough generate verify-generated lint vet faults gate speed dist
 
+# The version that odhsim and its results name: the checkout's tag, or else its commit, with -dirty if it has changes.
+# The tags of sim/client do not match the pattern. Outside a checkout, give it as in make dist VERSION=v1.2.3.
+export VERSION := $(shell git describe --tags --match 'v[0-9]*' --always --dirty 2>/dev/null)
+STAMP := -X main.stampedVersion=$$VERSION
+
 build:
-	go build -o bin/odhsim ./cmd/odhsim
+	go build -ldflags="$(STAMP)" -o bin/odhsim ./cmd/odhsim
 
 test:
 	go test -timeout 30m ./...
@@ -33,13 +38,16 @@ faults gate speed: build
 	go run ./internal/measure bin/odhsim $@ $(ROWS)
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+ARCHIVES  := $(PLATFORMS:%=odhsim-%.tar.gz)
 
-dist: $(PLATFORMS:%=dist/odhsim-%.tar.gz)
-	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
+dist: $(ARCHIVES:%=dist/%)
+	cd dist && shasum -a 256 $(ARCHIVES) > SHA256SUMS
 
 dist/odhsim-%.tar.gz: FORCE
+	@[ -n "$$VERSION" ] || { echo 'git gives no version here: name one, as in make dist VERSION=v1.2.3'; exit 1; }
 	mkdir -p dist/$*
-	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) go build -trimpath -ldflags='-s -w' -o dist/$*/odhsim ./cmd/odhsim
+	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
+		go build -trimpath -ldflags="-s -w $(STAMP)" -o dist/$*/odhsim ./cmd/odhsim
 	cp LICENSE README.md dist/$*
 	tar -czf $@ -C dist/$* odhsim LICENSE README.md
 	rm -r dist/$*

@@ -13,11 +13,19 @@ import (
 	"github.com/odhsim/odhsim/internal/openshift"
 )
 
+// stampedVersion is set by the linker, in make dist and in the Dockerfile.
+var stampedVersion string
+
+// ownVersion is what results and certificates name. Without a stamp it is what Go has recorded: the version that go install was
+// given, or one made from the checkout's tag or commit, or "(devel)" if the build could see neither.
 func ownVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
+	if stampedVersion != "" {
+		return stampedVersion
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
-	return "(unknown)"
+	return "(devel)"
 }
 
 // versionText is what the version command prints.
