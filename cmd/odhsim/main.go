@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -17,7 +18,9 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
+	_ "github.com/odhsim/odhsim/cmd/odhsim/cachecheck" // speaks before a library would panic
 	"github.com/odhsim/odhsim/internal/job"
+	"github.com/odhsim/odhsim/internal/running"
 	"github.com/odhsim/odhsim/internal/sandbox"
 )
 
@@ -71,12 +74,20 @@ func (w *checkedWriter) Write(p []byte) (int, error) {
 }
 
 func exit(err error) {
+	if err == nil {
+		return
+	}
 	if errors.Is(err, job.ErrFindings) {
 		os.Exit(exitFindings)
-	} else if err != nil {
-		fmt.Fprintln(os.Stderr, "odhsim:", err)
-		os.Exit(exitCouldNotRun)
 	}
+	if !errors.Is(err, running.ErrReported) {
+		fmt.Fprintln(os.Stderr, "odhsim:", err)
+	}
+	// The words may be those of a child's log, so there is no error value to look for.
+	if strings.Contains(err.Error(), syscall.EMFILE.Error()) {
+		fmt.Fprintln(os.Stderr, "There are too few file descriptors: raise the limit with ulimit -n.")
+	}
+	os.Exit(exitCouldNotRun)
 }
 
 // interruptible returns a context that the first signal ends. A second one kills at once, which is safe too.
@@ -105,6 +116,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(runCommand(), upCommand(), checkCommand(), upgradeCommand(), fuzzCommand(), benchCommand())
 	root.AddCommand(certifyCommand(), verifyCommand(), keygenCommand(), reportCommand())
 	root.AddCommand(stepsCommand(), releasesCommand(), defectsCommand(), assetsCommand(), referenceCommand(), versionCommand())
+	root.AddCommand(statusCommand(), faultCommand(), downCommand(), listCommand())
 	root.AddCommand(targetCommand())
 	root.AddCommand(docsCommand(), suiteCommand())
 	return root

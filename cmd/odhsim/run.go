@@ -17,6 +17,8 @@ func runCommand() *cobra.Command {
 	j := newJudgingJob(cmd)
 	j.Settings.Flags.BoolVar(&j.Settings.AllowWrites, "allow-writes", false,
 		"let scenarios write to an existing cluster that has no platform")
+	j.Settings.Flags.StringVar(&j.Settings.Cluster, "cluster", "",
+		"run on the cluster of this `name` that odhsim up is running, beside what it holds; writes and faults are undone")
 	cmd.Flags().AddFlagSet(j.Settings.Flags)
 	addShardFlag(cmd, j)
 	var options job.RunOptions

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -11,27 +13,42 @@ import (
 	"github.com/odhsim/odhsim/internal/reference/preflight"
 )
 
+const detachedFlag = "is-detached"
+
 func upCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "up --kubeconfig-out FILE",
-		Short: "Serve a simulated cluster until interrupted",
-		Long: "Serve a simulated cluster until SIGINT or SIGTERM. " +
-			"FILE appears once everything is ready, and goes when the cluster does.",
-		Example: "  odhsim up --kubeconfig-out odh.kubeconfig --fleet nvidia",
+		Use:   "up (--detach | --kubeconfig-out FILE)",
+		Short: "Start a simulated cluster for kubectl or your own tools",
+		Long: "Serve a simulated cluster until SIGINT, SIGTERM or odhsim down. " +
+			"FILE appears once everything is ready, and goes when the cluster does. " +
+			"With --detach, the command prints the kubeconfig's path and returns at that point, and the cluster stays.",
+		Example: "  odhsim up --detach --fleet nvidia\n  odhsim up --kubeconfig-out odh.kubeconfig --fleet nvidia",
 		Args:    cobra.NoArgs,
 	}
 	j := newJob(cmd)
 	addSimulatorFlags(cmd, j.Settings)
-	kubeconfig := cmd.Flags().String("kubeconfig-out", "",
+	var options job.UpOptions
+	cmd.Flags().StringVar(&options.Kubeconfig, "kubeconfig-out", "",
 		"`file` to write the kubeconfig to; one that odhsim did not write, or that is in use, is never replaced")
-	apply := cmd.Flags().StringArray("apply", nil, "file or folder of manifests to apply first; may be repeated")
+	cmd.Flags().StringArrayVar(&options.Apply, "apply", nil, "file or folder of manifests to apply first; may be repeated")
+	cmd.Flags().StringVar(&options.Name, "name", "", "`name` by which other commands know the cluster; by default odh, odh-2 and so on")
+	detach := cmd.Flags().BoolP("detach", "d", false, "return once the cluster is ready, and leave it running")
+	cmd.Flags().BoolVar(&options.Detached, detachedFlag, false, "this is the process that --detach has started")
+	_ = cmd.Flags().MarkHidden(detachedFlag)
 	cmd.Flags().DurationVar(&j.Settings.Timers.PreflightRequeue, "preflight-requeue", preflight.DefaultRequeue,
 		"pause before an unverified Module is checked again")
 	cmd.Flags().DurationVar(&j.Settings.Timers.PluginGrace, "plugin-grace", fleet.DefaultPluginGrace,
 		"how long a lost plugin's devices stay in a node's capacity")
 	stopOnEOF := cmd.Flags().Bool("stop-on-eof", false, "also stop when standard input closes, as a pipe does when its owner is killed")
-	_ = cmd.MarkFlagRequired("kubeconfig-out")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		switch {
+		case !*detach && options.Kubeconfig == "":
+			return errors.New("give --detach, or --kubeconfig-out with a file for the cluster's kubeconfig")
+		case *detach && *stopOnEOF:
+			return errors.New("a detached cluster has no standard input, so --stop-on-eof cannot go with --detach")
+		case *detach && !options.Detached:
+			return j.Detach(cmd.Context(), append([]string{"--" + detachedFlag + "=true"}, os.Args[1:]...))
+		}
 		ctx, interrupt := context.WithCancelCause(cmd.Context())
 		defer interrupt(nil)
 		if *stopOnEOF {
@@ -40,7 +57,7 @@ func upCommand() *cobra.Command {
 				interrupt(job.ErrInterrupted)
 			}()
 		}
-		return j.Up(ctx, *kubeconfig, *apply)
+		return j.Up(ctx, options)
 	}
 	return cmd
 }

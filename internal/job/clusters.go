@@ -67,7 +67,7 @@ func (j *Job) startSimulated(ctx context.Context, options launch.Options) (*simu
 
 // startSeveral returns up to count clusters of the job's settings. It is fewer where only one can be had.
 func (j *Job) startSeveral(ctx context.Context, count int) ([]testbed.Cluster, error) {
-	if j.Settings.Target != "" || j.Settings.Context != "" {
+	if j.Settings.Target != "" || j.Settings.Context != "" || j.Settings.Cluster != "" {
 		first, err := j.start(ctx, j.options())
 		if err != nil {
 			return nil, err

@@ -24,6 +24,9 @@ var ErrExisting = errors.New("this needs a simulated cluster, and the target nam
 
 // Start returns a cluster that is ready for use. ctx bounds only the start.
 func Start(ctx context.Context, options Options) (testbed.Cluster, error) {
+	if options.Cluster != "" {
+		return joinRunning(ctx, options)
+	}
 	resolved, err := options.resolve()
 	if err != nil {
 		return nil, err
@@ -38,7 +41,7 @@ func Start(ctx context.Context, options Options) (testbed.Cluster, error) {
 			Warn:        resolved.Warn,
 		})
 	}
-	cluster, err := simulated.Start(ctx, resolved)
+	cluster, err := simulate(ctx, resolved)
 	if err != nil {
 		return nil, err
 	}
@@ -51,10 +54,18 @@ func Simulated(ctx context.Context, options Options) (*simulated.Cluster, error)
 	if err != nil {
 		return nil, err
 	}
-	if resolved.File.Cluster != nil {
+	if resolved.File.Cluster != nil || options.Cluster != "" {
 		return nil, ErrExisting
 	}
-	return simulated.Start(ctx, resolved)
+	return simulate(ctx, resolved)
+}
+
+func simulate(ctx context.Context, options simulated.Options) (*simulated.Cluster, error) {
+	cluster, err := simulated.Start(ctx, options)
+	if err != nil && ctx.Err() == nil && options.Assets == "" {
+		return nil, ExplainOwnBinary(options.Binary, err)
+	}
+	return cluster, err
 }
 
 // resolve reads the files that the options name, and checks that all of it fits together.
@@ -65,13 +76,11 @@ func (o Options) resolve() (simulated.Options, error) {
 		OpenShift: o.OpenShift,
 		Timers:    o.Timers,
 		Log:       o.Log,
-		Warn:      o.Warn,
+		Warn:      o.warn(),
 		Faults:    o.Faults,
+		Space:     o.Space,
 	}
 	resolved.NoWorkloadPods = o.NoWorkloadPods
-	if resolved.Warn == nil {
-		resolved.Warn = func(string) {}
-	}
 	var err error
 	resolved.File, err = o.targetFile()
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
+	"github.com/odhsim/odhsim/internal/workspace"
 )
 
 // Options configure a cluster. The zero value gives the reference, with its known defects, on three CPU nodes.
@@ -26,6 +27,8 @@ type Options struct {
 	Kubeconfig, Context string
 	// AllowWrites lets an existing cluster that has no platform be written to. By default it is read-only.
 	AllowWrites bool
+	// Cluster names one that odhsim up is running, in place of a new one. It may be written to, even beside a platform.
+	Cluster string
 
 	// Release is the one that the reference plays, such as "3.4"; odhsim releases lists them. The default is the target's own,
 	// or else 3.4.0-ea.1.
@@ -54,4 +57,13 @@ type Options struct {
 	Warn func(string)
 	// Faults break the reference from outside.
 	Faults simulated.Faults
+	// Space is a workspace for a simulated cluster to take over; by default it makes one.
+	Space *workspace.Workspace
+}
+
+func (o Options) warn() func(string) {
+	if o.Warn == nil {
+		return func(string) {}
+	}
+	return o.Warn
 }

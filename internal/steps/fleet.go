@@ -1,41 +1,22 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
+	"github.com/odhsim/odhsim/internal/faults"
 	"github.com/odhsim/odhsim/internal/fleet"
 )
 
-// fates holds what each of the steps' words for it does to a pod.
-var fates = map[string]fleet.Fate{
-	"crash":         fleet.Crash,
-	"crashes":       fleet.Crash,
-	"fail to pull":  fleet.FailToPull,
-	"fails to pull": fleet.FailToPull,
-	"recover":       fleet.Run,
-	"works":         fleet.Run,
-	"succeeds":      fleet.Succeed,
-	"fails":         fleet.Fail,
-}
-
-var nodeFaults = map[string]func(nodes, context.Context, string) error{
-	"loses a device":             nodes.FailDevice,
-	"loses its device plugin":    nodes.LosePlugin,
-	"restarts its device plugin": nodes.RestartPlugin,
-	"is drained":                 nodes.Drain,
-	"goes away":                  nodes.Remove,
-}
-
-var fleetSteps = needingSimulator([]Step{
+var fleetSteps = causingFaults([]Step{
 	{
 		Phrase:  "the {presetOrFile:text} fleet",
 		Meaning: "Replaces the nodes with a preset, or a fleet file",
@@ -49,7 +30,7 @@ var fleetSteps = needingSimulator([]Step{
 		run:     usePools,
 	},
 	{
-		Phrase:  "{nodeOrPool:text} (fault:loses a device|loses its device plugin|restarts its device plugin|is drained|goes away)",
+		Phrase:  "{nodeOrPool:text} " + nodeFaultChoice(),
 		Meaning: "Disturbs a node, or every node of a pool",
 		Example: `"h100-0" loses a device`,
 		run:     disturbNodes,
@@ -61,24 +42,58 @@ var fleetSteps = needingSimulator([]Step{
 		run:     bootKernel,
 	},
 	{
-		Phrase:  "the image {image:text} (fate:fails to pull|crashes|works)",
+		Phrase:  "the image {image:text} " + fateChoice(faults.Image),
 		Meaning: "Decides what becomes of every pod with this image",
 		Example: `the image "example.test/notebook" fails to pull`,
 		run:     setImageFate,
 	},
 	{
-		Phrase:  "the pods of {component:text} (fate:crash|fail to pull|recover)",
+		Phrase:  "the pods of {component:text} " + fateChoice(faults.Component),
 		Meaning: "Does the same for the main image of each of a component's Deployments",
 		Example: `the pods of "ray" crash`,
 		run:     setComponentFate,
 	},
 	{
-		Phrase:  "{object} (fate:succeeds|fails|crashes)",
+		Phrase:  "{object} " + fateChoice(faults.Pod),
 		Meaning: "Decides what becomes of a pod",
 		Example: `the Pod labelled "kmm.node.kubernetes.io/pod-type=build" succeeds`,
 		run:     setPodFate,
 	},
 })
+
+// nodeFaultChoice is the part of a phrase that picks a fault of a node.
+func nodeFaultChoice() string {
+	var choices []string
+	for _, kind := range faults.Kinds {
+		if kind.Words != "" {
+			choices = append(choices, kind.Words)
+		}
+	}
+	return "(fault:" + strings.Join(choices, "|") + ")"
+}
+
+// fateChoice is the part of a phrase that picks one of a fault's fates.
+func fateChoice(name faults.Name) string {
+	var choices []string
+	for _, wording := range faults.FatesOf(name) {
+		choices = append(choices, wording.Words)
+	}
+	return "(fate:" + strings.Join(choices, "|") + ")"
+}
+
+// causeFate gives a subject the fate that the step has picked.
+func (w *World) causeFate(ctx context.Context, name faults.Name, subject string, a args) error {
+	fates := faults.FatesOf(name)
+	i := slices.IndexFunc(fates, func(wording faults.Wording) bool { return wording.Words == a.choice("fate") })
+	return w.simulator.cause(ctx, faults.Fault{Name: name, Subject: subject, Value: string(fates[i].Fate)})
+}
+
+func causingFaults(steps []Step) []Step {
+	for i := range steps {
+		steps[i].WorksUnderUp = true
+	}
+	return needingSimulator(steps)
+}
 
 func needingSimulator(steps []Step) []Step {
 	for i := range steps {
@@ -88,11 +103,12 @@ func needingSimulator(steps []Step) []Step {
 }
 
 func useFleet(ctx context.Context, w *World, a args) error {
-	plan, err := fleet.Load(a.text("presetOrFile"))
+	name := cmp.Or(a.text("presetOrFile"), fleet.DefaultPreset)
+	content, err := fleet.Read(name)
 	if err != nil {
 		return err
 	}
-	return w.simulator.fleet.Use(ctx, plan)
+	return w.simulator.cause(ctx, faults.Fault{Name: faults.ReplaceNodes, Subject: name, Fleet: content})
 }
 
 func usePools(ctx context.Context, w *World, a args) error {
@@ -101,31 +117,28 @@ func usePools(ctx context.Context, w *World, a args) error {
 		return err
 	}
 	// The pools are checked as those of a fleet file are.
-	file, err := json.Marshal(fields{"version": fleet.FormatVersion, "pools": pools})
+	content, err := json.Marshal(fields{"version": fleet.FormatVersion, "pools": pools})
 	if err != nil {
 		return err
 	}
-	plan, err := fleet.Parse("its pools", file)
-	if err != nil {
-		return err
-	}
+	fault := faults.Fault{Name: faults.AddNodes, Subject: "its pools", Fleet: content}
 	if a.choice("action") == "a fleet of" {
-		return w.simulator.fleet.Use(ctx, plan)
+		fault.Name = faults.ReplaceNodes
 	}
-	return w.simulator.fleet.Add(ctx, plan)
+	return w.simulator.cause(ctx, fault)
 }
 
 func disturbNodes(ctx context.Context, w *World, a args) error {
-	disturb := nodeFaults[a.choice("fault")]
-	return disturb(w.simulator.fleet, ctx, a.text("nodeOrPool"))
+	i := slices.IndexFunc(faults.Kinds, func(kind faults.Kind) bool { return kind.Words == a.choice("fault") })
+	return w.simulator.cause(ctx, faults.Fault{Name: faults.Kinds[i].Name, Subject: a.text("nodeOrPool")})
 }
 
 func bootKernel(ctx context.Context, w *World, a args) error {
-	return w.simulator.fleet.SetKernel(ctx, a.text("nodeOrPool"), a.text("kernel"))
+	return w.simulator.cause(ctx, faults.Fault{Name: faults.BootKernel, Subject: a.text("nodeOrPool"), Value: a.text("kernel")})
 }
 
 func setImageFate(ctx context.Context, w *World, a args) error {
-	return w.simulator.fleet.SetImageFate(ctx, a.text("image"), fates[a.choice("fate")])
+	return w.causeFate(ctx, faults.Image, a.text("image"), a)
 }
 
 func setComponentFate(ctx context.Context, w *World, a args) error {
@@ -139,17 +152,7 @@ func setComponentFate(ctx context.Context, w *World, a args) error {
 	if _, err := w.awaitObjects(ctx, await.Query{Kind: api.Deployment, Labels: partOfComponent.AsSelector()}); err != nil {
 		return err
 	}
-	var deployments appsv1.DeploymentList
-	if err := w.Client.List(ctx, &deployments, client.MatchingLabels(partOfComponent)); err != nil {
-		return fmt.Errorf("listing the Deployments of %s: %w", name, err)
-	}
-	for _, deployment := range deployments.Items {
-		mainImage := deployment.Spec.Template.Spec.Containers[0].Image
-		if err := w.simulator.fleet.SetImageFate(ctx, mainImage, fates[a.choice("fate")]); err != nil {
-			return err
-		}
-	}
-	return nil
+	return w.causeFate(ctx, faults.Component, components[i].Name(), a)
 }
 
 func setPodFate(ctx context.Context, w *World, a args) error {
@@ -157,6 +160,6 @@ func setPodFate(ctx context.Context, w *World, a args) error {
 		if query.Kind != api.Pod {
 			return fmt.Errorf("only a Pod has a fate, not a %s", query.Kind.Kind)
 		}
-		return w.simulator.fleet.SetPodFate(ctx, object(query, fields{}), fates[a.choice("fate")])
+		return w.causeFate(ctx, faults.Pod, query.Namespace+"/"+query.Name, a)
 	})
 }

@@ -20,6 +20,8 @@ type Step struct {
 	Example string
 	// Simulated marks a step that an existing cluster cannot take.
 	Simulated bool
+	// WorksUnderUp makes an exception for a cluster that odhsim up is running.
+	WorksUnderUp bool
 
 	run func(context.Context, *World, args) error
 }

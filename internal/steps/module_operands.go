@@ -17,6 +17,7 @@ import (
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
 	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/faults"
 	"github.com/odhsim/odhsim/internal/fieldpath"
 	"github.com/odhsim/odhsim/internal/fleet"
 	"github.com/odhsim/odhsim/internal/testbed"
@@ -179,7 +180,8 @@ func crashModulePods(ctx context.Context, w *World, m *moduleRun, _ args) error 
 		return err
 	}
 	for _, deployment := range deployments {
-		if err := w.simulator.fleet.SetImageFate(ctx, mainImageOf(deployment), fleet.Crash); err != nil {
+		crash := faults.Fault{Name: faults.Image, Subject: mainImageOf(deployment), Value: string(fleet.Crash)}
+		if err := w.simulator.cause(ctx, crash); err != nil {
 			return err
 		}
 	}

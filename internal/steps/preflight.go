@@ -28,16 +28,18 @@ var preflightSteps = []Step{
 		Meaning: "Builds an image that holds amdgpu.ko, and sets the variable of that name to its reference by digest. " +
 			"The YAML may give layers (lists of file names), contents (by file name), compression (zstd), index (docker or oci) " +
 			"and architecture",
-		Example:   `a driver image "driver" for kernel "$(kernel)"`,
-		Simulated: true,
-		run:       buildImage,
+		Example:      `a driver image "driver" for kernel "$(kernel)"`,
+		Simulated:    true,
+		WorksUnderUp: true,
+		run:          buildImage,
 	},
 	{
-		Phrase:    "the driver image {name:text} is pushed",
-		Meaning:   "Pushes an image that was only built",
-		Example:   `the driver image "driver" is pushed`,
-		Simulated: true,
-		run:       pushImage,
+		Phrase:       "the driver image {name:text} is pushed",
+		Meaning:      "Pushes an image that was only built",
+		Example:      `the driver image "driver" is pushed`,
+		Simulated:    true,
+		WorksUnderUp: true,
+		run:          pushImage,
 	},
 	{
 		Phrase:  "(a Module|the Modules) {names:list} with {container:yaml}",

@@ -33,8 +33,10 @@ func Reference() string {
 		fmt.Fprintf(&text, "\n## %s\n", group.Title)
 		for _, step := range group.Steps {
 			fmt.Fprintf(&text, "\n- `%s`\n\n  %s.", step.shownPhrase(), step.Meaning)
-			if step.Simulated {
+			if step.WorksUnderUp {
 				text.WriteString(" Needs the simulator.")
+			} else if step.Simulated {
+				text.WriteString(" Needs a cluster that the run has started itself.")
 			}
 			fmt.Fprintf(&text, "\n\n      %s\n", step.Example)
 		}

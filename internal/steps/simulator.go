@@ -3,40 +3,29 @@ package steps
 import (
 	"context"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/odhsim/odhsim/internal/controlplane"
-	"github.com/odhsim/odhsim/internal/fleet"
+	"github.com/odhsim/odhsim/internal/faults"
 	"github.com/odhsim/odhsim/internal/invariants"
 	"github.com/odhsim/odhsim/internal/mutation"
 	"github.com/odhsim/odhsim/internal/registry"
+	"github.com/odhsim/odhsim/internal/running"
 	"github.com/odhsim/odhsim/internal/schemas"
+	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/existing"
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // A simulator is all that steps may do beyond the Kubernetes API. It has no way to stop the cluster, or to look into the reference.
 type simulator struct {
-	fleet          nodes
+	cause          func(context.Context, faults.Fault) error
 	registry       imageRegistry
 	platforms      platforms
-	setTimers      func(simulated.Timers)
+	setTimers      func(context.Context, simulated.Timers) error
 	checkInvariant func(context.Context, invariants.Invariant, *schemas.Kind, mutation.Sequence) (invariants.Outcome, error)
 	// observeTarget shows each of the target's own requests to a function, until it is stopped.
 	observeTarget func(func(controlplane.Request)) (stop func())
-}
-
-// nodes is what steps may do to the simulated fleet.
-type nodes interface {
-	Use(ctx context.Context, plan fleet.Plan) error
-	Add(ctx context.Context, plan fleet.Plan) error
-	FailDevice(ctx context.Context, nodeOrPool string) error
-	LosePlugin(ctx context.Context, nodeOrPool string) error
-	RestartPlugin(ctx context.Context, nodeOrPool string) error
-	Drain(ctx context.Context, nodeOrPool string) error
-	Remove(ctx context.Context, nodeOrPool string) error
-	SetKernel(ctx context.Context, nodeOrPool, kernel string) error
-	SetImageFate(ctx context.Context, image string, fate fleet.Fate) error
-	SetPodFate(ctx context.Context, pod client.Object, fate fleet.Fate) error
+	// underUp is set if another process runs the cluster. Only the steps that are marked WorksUnderUp can then be taken.
+	underUp bool
 }
 
 // imageRegistry is what steps may do with the simulator's registry.
@@ -49,12 +38,56 @@ func newSimulator(cluster *simulated.Cluster) *simulator {
 	check := func(ctx context.Context, i invariants.Invariant, kind *schemas.Kind, writes mutation.Sequence) (invariants.Outcome, error) {
 		return i.Check(ctx, cluster, kind, writes)
 	}
+	setTimers := func(_ context.Context, timers simulated.Timers) error {
+		cluster.SetTimers(timers)
+		return nil
+	}
 	return &simulator{
-		fleet:          cluster.Fleet,
+		cause:          faults.Cluster{Nodes: cluster.Fleet, Client: cluster.Client}.Apply,
 		registry:       cluster.Registry,
 		platforms:      cluster,
-		setTimers:      cluster.SetTimers,
+		setTimers:      setTimers,
 		checkInvariant: check,
 		observeTarget:  cluster.ObserveTarget,
 	}
+}
+
+// simulatorUnderUp is for a cluster that odhsim up is running, and for a scenario that works in this namespace.
+func simulatorUnderUp(lease *running.Lease, namespace string) *simulator {
+	return &simulator{
+		cause:     func(ctx context.Context, fault faults.Fault) error { return lease.Fault(ctx, fault, namespace) },
+		registry:  &registry.Registry{Host: lease.Registry},
+		setTimers: lease.SetTimers,
+		underUp:   true,
+	}
+}
+
+// These are the reasons that a scenario is skipped on an existing cluster.
+const (
+	errNeedsSimulator = testbed.Unavailable("it needs the simulator")
+	errNeedsOwnStart  = testbed.Unavailable("it needs a cluster that the run has started itself")
+)
+
+// unavailableWith says why the step cannot be taken with a simulator, which may be nil.
+func (s Step) unavailableWith(available *simulator) error {
+	switch {
+	case !s.Simulated:
+		return nil
+	case available == nil:
+		return errNeedsSimulator
+	case available.underUp && !s.WorksUnderUp:
+		return errNeedsOwnStart
+	}
+	return nil
+}
+
+// UnavailableOn says why the step cannot be taken on a cluster. It is nil if it can.
+func (s Step) UnavailableOn(cluster testbed.Cluster) error {
+	if cluster.About().Target.Kind != testbed.Existing {
+		return nil
+	}
+	if existing.LeaseOf(cluster) == nil {
+		return s.unavailableWith(nil)
+	}
+	return s.unavailableWith(&simulator{underUp: true})
 }

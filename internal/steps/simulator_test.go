@@ -13,6 +13,7 @@ import (
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
+	"github.com/odhsim/odhsim/internal/faults"
 	"github.com/odhsim/odhsim/internal/fleet"
 	"github.com/odhsim/odhsim/internal/invariants"
 	"github.com/odhsim/odhsim/internal/mutation"
@@ -65,7 +66,7 @@ func (c *callLog) Build(_ string, recipe registry.Recipe) (*registry.Image, erro
 func TestStepsAskTheSimulatorForWhatTheySay(t *testing.T) {
 	inScenario(t, func(s scenario) {
 		log := &callLog{}
-		s.simulator = &simulator{fleet: log, registry: log}
+		s.simulator = &simulator{cause: faults.Cluster{Nodes: log, Client: s.Client}.Apply, registry: log}
 		s.put(api.Pod, "test", "p", "{}")
 		operand := `{metadata: {labels: {%s: ray}}, spec: {template: {spec: {containers: [{image: main}, {image: side}]}}}}`
 		s.put(api.Deployment, "test", "d", fmt.Sprintf(operand, api.PartOfLabel))

@@ -32,13 +32,13 @@ var timeSteps = []Step{
 		run:     func(ctx context.Context, _ *World, _ args) error { return await.NextSecond(ctx) },
 	},
 	{
-		Phrase:    "the simulator's timers are short",
-		Meaning:   "Shortens the reference's preflight requeue, and the grace for a lost plugin",
-		Example:   "the simulator's timers are short",
-		Simulated: true,
-		run: func(_ context.Context, w *World, _ args) error {
-			w.simulator.setTimers(simulated.Timers{PreflightRequeue: shortTimer, PluginGrace: shortTimer})
-			return nil
+		Phrase:       "the simulator's timers are short",
+		Meaning:      "Shortens the reference's preflight requeue, and the grace for a lost plugin",
+		Example:      "the simulator's timers are short",
+		Simulated:    true,
+		WorksUnderUp: true,
+		run: func(ctx context.Context, w *World, _ args) error {
+			return w.simulator.setTimers(ctx, simulated.Timers{PreflightRequeue: shortTimer, PluginGrace: shortTimer})
 		},
 	},
 	{

@@ -19,13 +19,14 @@ import (
 	"github.com/odhsim/odhsim/internal/registry"
 	"github.com/odhsim/odhsim/internal/reports"
 	"github.com/odhsim/odhsim/internal/testbed"
+	"github.com/odhsim/odhsim/internal/testbed/existing"
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // A World is the state of one scenario.
 type World struct {
 	*testbed.Session
-	// simulator is nil on an existing cluster, where the steps that need it are not run.
+	// simulator is nil on an existing cluster that is not odhsim's own, where the steps that need it are not run.
 	simulator *simulator
 	// Excuses are the defects whose symptoms may make a step fail.
 	Excuses []defects.ID
@@ -99,6 +100,10 @@ func NewWorld(ctx context.Context, cluster testbed.Cluster) (*World, error) {
 		w.variables["registry"] = simulation.Registry.Host
 		return w, nil
 	}
+	if lease := existing.LeaseOf(cluster); lease != nil {
+		w.simulator = simulatorUnderUp(lease, session.Namespace)
+		w.variables["registry"] = lease.Registry
+	}
 	// An existing cluster has its own domain. If that cannot be read, the default stays.
 	ingresses, _ := await.Query{Kind: openshift.MustAPI("Ingress").GVK(), Name: "cluster"}.List(ctx, w.Client)
 	if len(ingresses.Items) > 0 {
@@ -129,13 +134,10 @@ func initialVariables(session *testbed.Session) map[string]string {
 	}
 }
 
-// ErrNeedsSimulator is the reason that a scenario is skipped on an existing cluster.
-const ErrNeedsSimulator = testbed.Unavailable("it needs the simulator")
-
 // Run performs one step.
 func (w *World) Run(ctx context.Context, call Call) error {
-	if call.Simulated && w.simulator == nil {
-		return ErrNeedsSimulator
+	if err := call.unavailableWith(w.simulator); err != nil {
+		return err
 	}
 	a := args{Call: call, variables: w.variables}
 	if err := a.checkVariables(); err != nil {

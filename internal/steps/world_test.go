@@ -79,7 +79,7 @@ func TestTheDocumentedVariablesAreThoseThatAreSet(t *testing.T) {
 func TestWhatAnExistingClusterCannotDoIsASkip(t *testing.T) {
 	inScenario(t, func(s scenario) {
 		skip := BeAssignableToTypeOf(testbed.Unavailable(""))
-		s.Expect(s.run(`the target restarts`)).To(MatchError(ErrNeedsSimulator))
+		s.Expect(s.run(`the target restarts`)).To(MatchError(errNeedsSimulator))
 		s.Expect(s.run(`the Ray exists`)).To(skip)
 		s.Target.Implements = []api.Project{api.ProjectOf(api.ComponentGroup.Group)}
 		s.Expect(s.run(`the Ray exists`)).To(And(HaveOccurred(), Not(skip)))

@@ -48,10 +48,11 @@ func (e *execution) begin(ctx context.Context) {
 		e.decide(ctx, testbed.Unavailable(reason))
 		return
 	}
-	needsSimulator := slices.ContainsFunc(e.scenario.Steps, func(step Step) bool { return step.call.Simulated })
-	if needsSimulator && info.Target.Kind == testbed.Existing {
-		e.decide(ctx, steps.ErrNeedsSimulator)
-		return
+	for _, step := range e.scenario.Steps {
+		if err := step.call.UnavailableOn(e.cluster); err != nil {
+			e.decide(ctx, err)
+			return
+		}
 	}
 	if err := steps.NeedsModules(info, e.scenario.Traits.Modules...); err != nil {
 		e.decide(ctx, err)

@@ -57,7 +57,9 @@ func TestUpIsPrivateAndIgnoresTheAmbientCluster(t *testing.T) {
 	}
 	u.Expect(listening).To(Equal(map[string]string{"kube-apiserver": "127.0.0.1"}))
 
-	u.finish(session.Terminate(), 0)
+	u.Expect(u.run(0, "list")).To(MatchRegexp(`odh +foreground`))
+	u.run(0, "down")
+	u.Expect(u.finish(session, 0)).To(HavePrefix("Ready in"))
 	u.Expect(u.path("kubeconfig")).NotTo(BeAnExistingFile())
 	u.Expect(u.read("ambient")).To(Equal(kubeconfigFor(ambient.URL)))
 	u.Expect(requests.Load()).To(BeZero())

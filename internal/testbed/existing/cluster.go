@@ -23,6 +23,7 @@ import (
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/defects"
 	"github.com/odhsim/odhsim/internal/openshift"
+	"github.com/odhsim/odhsim/internal/running"
 	"github.com/odhsim/odhsim/internal/target"
 	"github.com/odhsim/odhsim/internal/testbed"
 	"github.com/odhsim/odhsim/internal/testbed/existing/footprint"
@@ -37,7 +38,9 @@ type Options struct {
 	Release *release.Release
 	// AllowWrites lets a cluster that has no platform be written to.
 	AllowWrites bool
-	Warn        func(string)
+	// BesidePlatform extends that to one that has a platform. It is only for a cluster that odhsim up is running.
+	BesidePlatform bool
+	Warn           func(string)
 }
 
 type cluster struct {
@@ -45,6 +48,9 @@ type cluster struct {
 	*testbed.Lifetime
 	*testbed.Sessions
 	options Options
+	// simulation is nil unless odhsim up is running the cluster, and lease unless that one may be written to.
+	simulation *running.Cluster
+	lease      *running.Lease
 }
 
 // Connect returns the cluster once it has been reached.
@@ -67,7 +73,7 @@ func Connect(ctx context.Context, options Options) (testbed.Cluster, error) {
 		Info:            c.Info,
 		Activity:        unseenActivity{},
 		Namespace:       "odhsim-" + rand.String(5),
-		NewUndoer:       func(s *testbed.Session) testbed.Undoer { return undoer{s} },
+		NewUndoer:       func(s *testbed.Session) testbed.Undoer { return undoer{Session: s, lease: c.lease} },
 		Uninterruptible: true,
 	}
 	if c.ReadOnly != "" {
@@ -105,6 +111,7 @@ func (c *cluster) connect(ctx context.Context) error {
 		return fmt.Errorf("reaching the cluster of context %q: %w", named.Context, err)
 	}
 	c.describe(ctx)
+	c.simulation = running.Serving(ctx, config)
 	if !c.options.AllowWrites {
 		c.ReadOnly = "the cluster is read-only without --allow-writes"
 	}
@@ -118,7 +125,7 @@ func (c *cluster) connect(ctx context.Context) error {
 		return err
 	}
 	if c.ReadOnly == "" {
-		return nil
+		return c.takeLease(ctx)
 	}
 	config.Wrap(target.ReadOnly)
 	return c.Info.Connect(ctx, config)
@@ -168,9 +175,43 @@ func (c *cluster) lookForPlatform(ctx context.Context) error {
 		case err != nil:
 			return err
 		case len(found.Items) > 0:
-			c.HasPlatform = true
-			c.ReadOnly = "the cluster already has a " + kind.Kind + ", so it is read-only"
+			c.notePlatform(kind.Kind)
 		}
+	}
+	return nil
+}
+
+func (c *cluster) notePlatform(kind string) {
+	c.HasPlatform = true
+	if c.options.BesidePlatform {
+		return
+	}
+	c.ReadOnly = "the cluster already has a " + kind + ", so it is read-only"
+	if c.simulation != nil {
+		c.ReadOnly += " without --cluster " + c.simulation.Name
+	}
+}
+
+// takeLease lets scenarios cause faults, on a cluster that odhsim up is running.
+func (c *cluster) takeLease(ctx context.Context) error {
+	if c.simulation == nil {
+		return nil
+	}
+	// An interrupted scenario still undoes its faults, and must do so before the lease ends.
+	lease, err := c.simulation.Lease(context.WithoutCancel(ctx))
+	if err != nil {
+		return err
+	}
+	c.OnStop(lease.Close)
+	c.lease = lease
+	c.Kernel = lease.Kernel
+	return nil
+}
+
+// LeaseOf returns what causes faults on a cluster, or nil unless odhsim up is running it and it may be written to.
+func LeaseOf(other testbed.Cluster) *running.Lease {
+	if c, isExisting := other.(*cluster); isExisting {
+		return c.lease
 	}
 	return nil
 }

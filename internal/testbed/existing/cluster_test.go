@@ -86,7 +86,7 @@ func TestASessionChangesOnlyWhatGoesWithItsOwnObjects(t *testing.T) {
 	sessions := testbed.Sessions{
 		Info:      &testbed.Info{Client: server.Build(), Target: testbed.Target{Timeout: testbed.ForeignTimeout}},
 		Namespace: "work",
-		NewUndoer: func(s *testbed.Session) testbed.Undoer { return undoer{s} },
+		NewUndoer: func(s *testbed.Session) testbed.Undoer { return undoer{Session: s} },
 	}
 	session, err := sessions.NewSession(t.Context())
 	g.Expect(err).NotTo(HaveOccurred())

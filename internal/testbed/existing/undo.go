@@ -2,6 +2,7 @@ package existing
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/odhsim/odhsim/internal/testbed"
@@ -9,10 +10,16 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/await"
+	"github.com/odhsim/odhsim/internal/running"
 )
 
 // An undoer lets a session change only what it has created, so that deleting that undoes it.
-type undoer struct{ *testbed.Session }
+type undoer struct {
+	*testbed.Session
+	// lease is set if the session may also cause faults.
+	lease *running.Lease
+}
 
 func (u undoer) Prepare(ctx context.Context, request *testbed.Request) (existed bool, err error) {
 	if request.DryRun || request.Object.GetName() == "" {
@@ -59,4 +66,14 @@ func (u undoer) remove(ctx context.Context, created *unstructured.Unstructured) 
 	return u.AwaitGone(ctx, live)
 }
 
-func (u undoer) Undo(ctx context.Context) error { return u.RemoveCreated(ctx, u.remove) }
+func (u undoer) Undo(ctx context.Context) error {
+	err := u.RemoveCreated(ctx, u.remove)
+	if u.lease == nil {
+		return err
+	}
+	// The session's pods go first, so that what the faults give back is free for the user's.
+	if err == nil {
+		err = await.Until(ctx, u.Client, await.Query{Kind: api.Pod, Namespace: u.Namespace}, await.Gone)
+	}
+	return errors.Join(err, u.lease.Undo(ctx))
+}

@@ -26,9 +26,13 @@ import (
 
 // boot has three stages. Within each, whatever does not wait for something else runs at the same time.
 func (c *Cluster) boot(ctx context.Context) error {
-	space, err := workspace.New()
-	if err != nil {
-		return err
+	space := c.options.Space
+	if space == nil {
+		var err error
+		space, err = workspace.New()
+		if err != nil {
+			return err
+		}
 	}
 	c.OnStop(space.Close)
 	members, err := c.startAPIServer(ctx, space)

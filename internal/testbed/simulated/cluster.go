@@ -39,6 +39,8 @@ type Options struct {
 	// Assets is a folder with the control plane's binaries. If it is empty they come from Binary, which is built if that is empty too.
 	Assets, Binary string
 	OpenShift      string
+	// Space is a workspace that the cluster takes over, and closes when it stops. By default it makes one.
+	Space *workspace.Workspace
 
 	Release *release.Release
 	Target  testbed.Target

@@ -82,7 +82,11 @@ func (b blame) plan(before map[types.UID]marks) plan {
 
 // planBeside takes only our own objects, since a platform that somebody else has set up needs what the operator has made.
 func (b blame) planBeside(platform object) plan {
-	p := plan{remains: []string{fmt.Sprintf("all that the operator has made and labelled, since somebody else has written %s", platform)}}
+	var p plan
+	// A platform that was there before the run is none of its doing.
+	if b.isNew(platform) {
+		p.remains = []string{fmt.Sprintf("all that the operator has made and labelled, since somebody else has written %s", platform)}
+	}
 	for _, obj := range b.objects {
 		switch {
 		case !b.madeByUs(obj):
