@@ -47,7 +47,7 @@ func (u *user) shell(script, suffix string) string {
 func TestEveryDocumentedCommandAndFlagExists(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	pages := []string{"*.md", "docs/*.md", "docs/examples/*"}
+	pages := []string{"*.md", "docs/*.md", "docs/examples/*.*"}
 	commands := u.manual("(?:`|run: .*/)(odhsim [a-z][^`\n$]*)[`\n]", pages...)
 	commands = append(commands, u.manual(`(?m)^  (odhsim [a-z].* --.*)$`, "docs/reference/commands.md")...)
 	commands = append(commands, u.manual(`(?m)^(odhsim [a-z]+ .*--.*)$`, "docs/*.md")...)
