@@ -1,8 +1,10 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 const (
@@ -12,6 +14,8 @@ const (
 	mostTiles = 1000
 	// mostCells is how many of a node's devices of one kind are drawn one by one. Beyond that, a cell stands for several.
 	mostCells = 64
+	// mostShares is how many holders are named beside a pool.
+	mostShares = 12
 	// hues is the number of colours that capacity.css has for holders. The number in a cell is what tells them apart.
 	hues = 6
 )
@@ -45,6 +49,14 @@ type poolPicture struct {
 	// Cards are the nodes that are drawn large, and Tiles are those of the map, if the pool has one.
 	Cards []nodePicture
 	Tiles []nodePicture
+	// Shares say who holds the pool's devices, and Unnamed counts the holders that are left out.
+	Shares  []poolShare
+	Unnamed int
+}
+
+type poolShare struct {
+	Mark  holderMark
+	Count int64
 }
 
 type nodePicture struct {
@@ -113,14 +125,52 @@ func pictureOf(c *Capacity) picture {
 }
 
 func drawPool(pool Pool, nodes []nodePicture) poolPicture {
-	if len(nodes) <= mostCards {
-		return poolPicture{Pool: pool, Cards: nodes}
+	drawn := poolPicture{Pool: pool, Cards: nodes}
+	if len(nodes) > mostCards {
+		drawn.Cards = foldIdleNodes(nodes)
+		drawn.Tiles = nodes
 	}
-	folded := foldIdleNodes(nodes)
 	if len(nodes) > mostTiles {
-		return poolPicture{Pool: pool, Cards: folded, Tiles: folded}
+		drawn.Tiles = drawn.Cards
 	}
-	return poolPicture{Pool: pool, Cards: folded, Tiles: nodes}
+	shares := sharesOf(nodes)
+	drawn.Shares = shares[:min(len(shares), mostShares)]
+	drawn.Unnamed = len(shares) - len(drawn.Shares)
+	return drawn
+}
+
+// sharesOf puts the largest holder first.
+func sharesOf(nodes []nodePicture) []poolShare {
+	counts := map[holderMark]int64{}
+	for _, node := range nodes {
+		for _, strip := range node.Strips {
+			for _, cell := range strip.Cells {
+				counts[cell.Holder] += cell.Count
+			}
+		}
+	}
+	delete(counts, holderMark{})
+	var shares []poolShare
+	for mark, count := range counts {
+		shares = append(shares, poolShare{Mark: mark, Count: count})
+	}
+	slices.SortFunc(shares, func(a, b poolShare) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Mark.Number, b.Mark.Number), cmp.Compare(a.Mark.Name, b.Mark.Name))
+	})
+	return shares
+}
+
+// Caption names a kind of device in few words. The pool's totals have the full name of the resource.
+func (s deviceStrip) Caption() string {
+	name := string(s.Unit) + "s"
+	_, shortName, _ := strings.Cut(s.Resource, "/")
+	switch {
+	case s.DRA:
+		return name + " (DRA)"
+	case shortName != "gpu":
+		return name + " (" + strings.TrimPrefix(shortName, "mig-") + ")"
+	}
+	return name
 }
 
 // foldIdleNodes lets the first of the nodes that run no workload stand for those that look the same.
