@@ -24,6 +24,8 @@ type Choice struct {
 	Flavour string
 	// reason completes the sentence "release 3.4, since ...".
 	reason string
+	// assumed is set if neither the user nor a Subscription points to any release.
+	assumed bool
 	// standsIn is set if the input's own release is not modelled, or not known.
 	standsIn bool
 	// own is the input's own version, if a release stands in for one that is known.
@@ -53,6 +55,7 @@ func (c Choice) String() string {
 func Choose(input Input, flag string, options Options) (Choice, error) {
 	subscriptions, choice := byManifests(input)
 	choice = choice.forConversion(input, options.ToVersion)
+	choice.assumed = len(subscriptions) == 0
 	var err error
 	switch {
 	case flag != "":

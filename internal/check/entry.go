@@ -25,6 +25,8 @@ type entry struct {
 	sent *unstructured.Unstructured
 	// local is nil if the cluster judges it.
 	local *localSchema
+	// mayBeQueued is set for a workload that a real cluster may put in a queue, though it names none here.
+	mayBeQueued bool
 }
 
 func newEntry(input *Input, source manifest.Object) *entry {

@@ -171,7 +171,7 @@ func (c *checker) reportPlacement(p *placing, answer capacity.Settlement) {
 	case workload.Reason == nil:
 		e.note(topicPlacement, nil, "%s", running(workload))
 	default:
-		e.reportWaiting(workload, skipsQueue)
+		e.reportWaiting(workload, skipsQueue || e.mayBeQueued)
 	}
 }
 

@@ -47,6 +47,7 @@ var unplacedParts = []fieldpath.Path{{"spec", "router", "scheduler", "template"}
 
 func (c *checker) followWorkload(ctx context.Context, e *entry, workload *unstructured.Unstructured) error {
 	c.noteInjected(ctx, e, workload)
+	c.checkProfilesQueue(ctx, e, workload)
 	trial := c.tryPod(ctx, workload)
 	switch trial.answer {
 	case admitted:
