@@ -133,7 +133,7 @@ func (s *survey) explainShortage(queue *clusterQueue, flavor, resource string, e
 		const text = "it asks for more than the whole quota of ClusterQueue %s: %s %s in flavor %s"
 		return because(reports.CauseQuota, text, queue.Name, nominal, resource, flavor)
 	}
-	const text = "the quota of ClusterQueue %s has too little left: %s of %s %s in use in flavor %s"
+	const text = "ClusterQueue %s has too little quota left: it uses %s of its %s %s in flavor %s"
 	return because(reports.CauseQuota, text, queue.Name, reports.Amount(resource, quota.Used), nominal, resource, flavor)
 }
 

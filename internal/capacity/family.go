@@ -115,6 +115,13 @@ func (s *snapshot) platformNamespaces() map[string]bool {
 	return names
 }
 
+// IsWorkloadKind reports whether users write objects of a kind to get pods.
+func IsWorkloadKind(kind schema.GroupKind) bool {
+	plain := []string{"Deployment.apps", "StatefulSet.apps", "Job.batch", "Pod"}
+	isCustom := slices.ContainsFunc(workloads.Kinds(), func(custom schema.GroupVersionKind) bool { return custom.GroupKind() == kind })
+	return isCustom || slices.Contains(plain, kind.String())
+}
+
 // IsReserved reports whether a namespace's name marks it as the cluster's or the platform's own.
 func IsReserved(namespace string) bool {
 	prefixes := []string{"kube-", "openshift-", "redhat-ods-", "opendatahub-operator"}

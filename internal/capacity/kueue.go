@@ -27,13 +27,24 @@ type clusterQueue struct {
 		Cohort           string `json:"cohort"`
 		CohortName       string `json:"cohortName"`
 		QueueingStrategy string `json:"queueingStrategy"`
-		ResourceGroups   []struct {
+		Preemption       struct {
+			ReclaimWithinCohort string `json:"reclaimWithinCohort"`
+			WithinClusterQueue  string `json:"withinClusterQueue"`
+		} `json:"preemption"`
+		ResourceGroups []struct {
 			Flavors []flavorQuotas `json:"flavors"`
 		} `json:"resourceGroups"`
 	} `json:"spec"`
 	Status struct {
 		Conditions []metav1.Condition `json:"conditions"`
 	} `json:"status"`
+}
+
+// goesByAge reports whether it matters to the queue which of two tickets came first, even if the first has had its verdict.
+func (q clusterQueue) goesByAge() bool {
+	preempts := func(policy string) bool { return policy != "" && policy != "Never" }
+	policies := q.Spec.Preemption
+	return q.Spec.QueueingStrategy == "StrictFIFO" || preempts(policies.ReclaimWithinCohort) || preempts(policies.WithinClusterQueue)
 }
 
 type flavorQuotas struct {

@@ -39,7 +39,7 @@ func pending(message string) string {
 const (
 	noCPULeft = "insufficient unused quota for cpu in flavor h100, 2 more needed"
 	noGPULeft = "insufficient unused quota for nvidia.com/gpu in flavor h100, 1 more needed"
-	quotaText = "the quota of ClusterQueue main has too little left: 3 of 2 nvidia.com/gpu in use in flavor h100"
+	quotaText = "ClusterQueue main has too little quota left: it uses 3 of its 2 nvidia.com/gpu in flavor h100"
 )
 
 func TestAQueuedWorkloadHasOneReason(t *testing.T) {

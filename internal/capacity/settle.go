@@ -93,13 +93,29 @@ func (f *Follower) Settled(ctx context.Context) (Settlement, error) {
 			maps.Copy(f.givenUp, undecided)
 		}
 		if !slices.ContainsFunc(slices.Collect(maps.Keys(undecided)), isNew) {
-			return Settlement{Capacity: answer, Undecided: undecided}, nil
+			return Settlement{Capacity: answer, Undecided: undecided}, s.outlastTheSecond(ctx)
 		}
 		err = f.awaitChange(ctx)
 		if err != nil {
 			return Settlement{}, err
 		}
 	}
+}
+
+// outlastTheSecond makes the next workload younger than those so far, where that counts. Kueue knows ages to the second, and
+// settles a tie by chance.
+func (s *survey) outlastTheSecond(ctx context.Context) error {
+	if !slices.ContainsFunc(s.clusterQueues, clusterQueue.goesByAge) {
+		return nil
+	}
+	thisSecond := time.Now().Truncate(time.Second)
+	isFresh := func(condition metav1.Condition) bool { return !condition.LastTransitionTime.Time.Before(thisSecond) }
+	for _, t := range s.tickets {
+		if !t.CreationTimestamp.Time.Before(thisSecond) || slices.ContainsFunc(t.Status.Conditions, isFresh) {
+			return await.NextSecond(ctx)
+		}
+	}
+	return nil
 }
 
 func (f *Follower) awaitChange(ctx context.Context) error {

@@ -94,7 +94,7 @@ func (s *serving) serve(ctx context.Context, objects []manifest.Object) (err err
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
-	if err := testbed.ApplyAll(ctx, cluster, objects); err != nil {
+	if err := testbed.ApplyInTurn(ctx, cluster, objects); err != nil {
 		return err
 	}
 	if s.Detached && len(objects) > 0 {
