@@ -122,7 +122,7 @@ func (ch Change) String() string {
 func Changes(path fieldpath.Path, before, after *unstructured.Unstructured) []Change {
 	var found []Change
 	for _, ch := range changes(path, path.In(before.Object), path.In(after.Object)) {
-		if ch.topic() != respelled {
+		if ch.topic() != respelled && (ch.written != nil || ch.read != "") {
 			found = append(found, Change{Path: ch.path, Before: ch.written, After: ch.read})
 		}
 	}

@@ -148,6 +148,10 @@ var symptoms = map[ID][]symptom{
 		{after: v1Write, shows: pattern{Kind: dsc, Field: settingsNotInV1, Value: "null"}},
 		{shows: pattern{Invariant: "older-clients", Kind: dsc, Field: settingsNotInV1, Value: `.* through v1 .* to null.*`}},
 	},
+	SelectorBlocksUpgrade: {
+		{shows: pattern{Kind: "FeastOperator", Field: anyCondition, Value: `False .*spec\.selector: .*field is immutable`}},
+		{shows: pattern{Invariant: "upgrades-like-fresh", Kind: dsc, Value: "after an upgrade, FeastOperator condition .*"}},
+	},
 	V1beta1LosesEntries: {
 		{after: v1beta1Write, shows: pattern{Kind: preflight, Field: `status\.(crStatuses|modules)\b.*`, Value: "null"}},
 		{shows: pattern{

@@ -34,6 +34,7 @@ const (
 	DeprecatedMaaSReenabled   ID = "BUG-26"
 	V1WriteMovesMaaS          ID = "BUG-27"
 	V1WriteDropsSettings      ID = "BUG-28"
+	SelectorBlocksUpgrade     ID = "BUG-29"
 	TaggedImageWithPort       ID = "D2"
 	V1beta1LosesEntries       ID = "D3"
 	StaleVerification         ID = "D4"
@@ -187,6 +188,10 @@ var Table = []Defect{
 	{
 		ID: V1WriteDropsSettings, Project: odh, Kind: Switched,
 		Effect: "Any write through v1 erases the settings of mlflowoperator and the state of mcplifecycleoperator, unless one is Managed",
+	},
+	{
+		ID: SelectorBlocksUpgrade, Project: odh, Kind: Switched,
+		Effect: "After an upgrade, Feast is never ready again, since the operator tries to change its Deployment's selector",
 	},
 	{
 		ID: TaggedImageWithPort, Project: kmm, Kind: Modelled,

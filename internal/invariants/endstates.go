@@ -61,7 +61,11 @@ func (t *trial) compareWithDirect(ctx context.Context, how string, run procedure
 	if direct == nil {
 		return err
 	}
-	fact, description := reached.state.difference(direct.state)
+	// The DataScienceCluster only sums the others up, so a difference in one of them says more.
+	fact, description := reached.state.without(api.DataScienceCluster.Kind).difference(direct.state.without(api.DataScienceCluster.Kind))
+	if fact == "" {
+		fact, description = reached.state.difference(direct.state)
+	}
 	if fact != "" {
 		t.noteViolation(fact, "", "%s, %s when the same spec is created directly", how, description)
 	} else if direct.state.hasConditions() {

@@ -81,17 +81,20 @@ func (t *trial) currentState(ctx context.Context) (state, error) {
 	return facts, nil
 }
 
+// without leaves out the facts about one kind.
+func (s state) without(kind string) state {
+	kept := maps.Clone(s)
+	maps.DeleteFunc(kept, func(fact, _ string) bool { return strings.HasPrefix(fact, kind+" ") })
+	return kept
+}
+
 // withoutModules leaves out what a module has a say in: its own object, and all of the DataScienceCluster's status but the
 // conditions of the other components. A stand-in for a module is always ready, so those tell nothing of the target.
 func (s state) withoutModules(components release.Components) state {
-	kept := maps.Clone(s)
-	dropKind := func(kind string) {
-		maps.DeleteFunc(kept, func(fact, _ string) bool { return strings.HasPrefix(fact, kind+" ") })
-	}
-	dropKind(api.DataScienceCluster.Kind)
+	kept := s.without(api.DataScienceCluster.Kind)
 	for _, component := range components {
 		if component.Module {
-			dropKind(component.Kind)
+			kept = kept.without(component.Kind)
 			delete(kept, operandsFact+component.Name())
 			continue
 		}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/catalog"
 	"github.com/odhsim/odhsim/internal/mutation"
@@ -30,8 +32,8 @@ func upgradesLikeFresh(ctx context.Context, t *trial, sequence mutation.Sequence
 		if err != nil {
 			return false, err
 		}
-		created, err := t.createOn(ctx, simulated.Platform{Release: target.Previous()}, intent)
-		if !created {
+		before, err := t.createOn(ctx, simulated.Platform{Release: target.Previous()}, intent)
+		if before == nil {
 			return false, err
 		}
 		err = t.cluster.Upgrade(ctx, target)
@@ -42,30 +44,54 @@ func upgradesLikeFresh(ctx context.Context, t *trial, sequence mutation.Sequence
 			t.noteViolation("not upgraded", "", "%v", err)
 			return false, nil
 		}
-		return err == nil, err
+		if err != nil {
+			return false, err
+		}
+		return t.keepsSettings(ctx, before)
 	})
 }
 
+// keepsSettings holds the upgraded object to what it was. It then writes it once, as a user's next edit would, since only a
+// write gives it the new release's defaults.
+func (t *trial) keepsSettings(ctx context.Context, before *unstructured.Unstructured) (bool, error) {
+	after := t.Read(ctx, before)
+	if after.Err != nil {
+		return false, fmt.Errorf("reading the upgraded object: %w", after.Err)
+	}
+	settings, _ := t.kind.Stored.Prune(content(before))
+	if !api.Contains(content(after.Object), settings) {
+		t.noteViolation("settings", "spec", "an upgrade turns %s into %s", api.JSON(settings), api.JSON(content(after.Object)))
+		return false, nil
+	}
+	label := fields{"metadata": fields{"name": before.GetName(), "labels": fields{"odhsim.io/touched": "true"}}}
+	response, err := t.send(ctx, mutation.Write{Verb: testbed.Patch, Version: t.kind.Stored.GVK.Version, Body: label}, store)
+	return response.Object != nil, err
+}
+
 // createOn installs another release, and sets its platform up. Fields that this release lacks are dropped.
-func (t *trial) createOn(ctx context.Context, platform simulated.Platform, intent fields) (created bool, err error) {
-	err = t.cluster.Reinstall(ctx, platform)
+// It returns the stored object, or nil if the release refuses it.
+func (t *trial) createOn(ctx context.Context, platform simulated.Platform, intent fields) (*unstructured.Unstructured, error) {
+	err := t.cluster.Reinstall(ctx, platform)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	dsci := api.Singleton(t.Release.Stored(api.DSCInitialization.GroupKind()), fields{})
 	err = t.Do(ctx, testbed.Request{Verb: testbed.Create, Object: dsci}).Err
 	if err != nil {
-		return false, fmt.Errorf("%w: %w", ErrNoPlatform, err)
+		return nil, fmt.Errorf("%w: %w", ErrNoPlatform, err)
 	}
 	dsc := t.object(t.kind.Stored.GVK.Version, intent)
 	dsc.SetGroupVersionKind(t.Release.Stored(api.DataScienceCluster.GroupKind()))
 	response := t.Do(ctx, testbed.Request{Verb: testbed.Create, Object: dsc, Lenient: true})
 	if response.Refused() {
-		return false, nil
+		return nil, nil
 	}
 	if response.Err != nil {
-		return false, response.Err
+		return nil, response.Err
 	}
 	err = t.WaitUntilSteady(ctx)
-	return err == nil, err
+	if err != nil {
+		return nil, err
+	}
+	return response.Object, nil
 }

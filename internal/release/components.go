@@ -23,6 +23,8 @@ type Component struct {
 	NoPartOf    bool      `json:"noPartOf"`
 	Deployments []string  `json:"deployments"`
 	Ships       []Shipped `json:"ships"`
+	// Selects are labels in the selectors of its Deployments that earlier releases did not have there.
+	Selects map[string]string `json:"selects"`
 	// NoAlertRules is true if the operator has no alerting rules for it.
 	NoAlertRules bool `json:"noAlertRules"`
 	// Steps name the reference's steps for it, in order.

@@ -120,6 +120,7 @@ func deploy(ctx context.Context, p *pass) error {
 	}
 	for _, name := range names {
 		deployment := engine.StandInDeployment(p.namespace, name, p.labels(), p.podAnnotations)
+		engine.AddToSelector(deployment, p.component.Selects)
 		if err := p.applyOperand(ctx, deployment); err != nil {
 			return err
 		}

@@ -125,10 +125,19 @@ func (p *Pass) apply(ctx context.Context, obj *unstructured.Unstructured) error 
 	if kind != api.Namespace && kind != api.CRD {
 		obj.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(p.Object, p.controller.Kind)})
 	}
-	if live != nil {
-		if live.GetAnnotations()[ManagedAnnotation] == "false" {
-			return p.disown(ctx, live)
+	if live != nil && live.GetAnnotations()[ManagedAnnotation] == "false" {
+		return p.disown(ctx, live)
+	}
+	if live != nil && kind == api.Deployment {
+		deleted, err := p.makeWay(ctx, obj, live)
+		if err != nil {
+			return err
 		}
+		if deleted {
+			live = nil
+		}
+	}
+	if live != nil {
 		if obj.GroupVersionKind() == api.Deployment && live.GetAnnotations()[ManagedAnnotation] != "true" {
 			keepSizing(obj, live)
 		}

@@ -5,10 +5,14 @@ import (
 	"fmt"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/defects"
+	"github.com/odhsim/odhsim/internal/fieldpath"
 )
 
 // DeploymentsAvailable is the condition that follows an object's Deployments.
@@ -35,6 +39,32 @@ func StandInDeployment(namespace, name string, podLabels, podAnnotations map[str
 	template.Object["spec"] = Fields{"containers": []Fields{container}}
 	spec := Fields{"replicas": 1, "selector": Fields{"matchLabels": selector}, "template": template.Object}
 	return Object(api.Deployment, namespace, name, Fields{"spec": spec})
+}
+
+// AddToSelector has a Deployment select, and give its pods, some more labels.
+func AddToSelector(deployment *unstructured.Unstructured, more map[string]string) {
+	for key, value := range more {
+		_ = unstructured.SetNestedField(deployment.Object, value, "spec", "selector", "matchLabels", key)
+		_ = unstructured.SetNestedField(deployment.Object, value, "spec", "template", "metadata", "labels", key)
+	}
+}
+
+// makeWay deletes a Deployment that an earlier release has left, and that cannot be changed into the wanted one.
+// It reports whether it has.
+func (p *Pass) makeWay(ctx context.Context, wanted, live *unstructured.Unstructured) (bool, error) {
+	owner := metav1.GetControllerOf(live)
+	hasOtherComponent := owner != nil && owner.APIVersion == api.ComponentGroup.String() && owner.Kind != p.controller.Kind.Kind
+	selector := fieldpath.Path{"spec", "selector"}
+	hasOtherSelector := !equality.Semantic.DeepEqual(selector.In(wanted.Object), selector.In(live.Object))
+	isOlder := live.GetAnnotations()[stampPrefix+"version"] != p.Installed.Version.String()
+	if !isOlder || owner == nil || !hasOtherComponent && !hasOtherSelector {
+		return false, nil
+	}
+	if hasOtherSelector && p.Defects.Hit(defects.SelectorBlocksUpgrade, "Deployment %q has another selector", live.GetName()) {
+		return false, nil
+	}
+	uid := live.GetUID()
+	return true, client.IgnoreNotFound(p.Client.Delete(ctx, live, client.Preconditions{UID: &uid}))
 }
 
 // CountDeployments sets DeploymentsAvailable from the Deployments in a namespace that carry the pass's label.
