@@ -27,6 +27,7 @@ func upCommand() *cobra.Command {
 	}
 	j := newJob(cmd)
 	addSimulatorFlags(cmd, j.Settings)
+	addSuccessorFlag(cmd, j.Settings)
 	var options job.UpOptions
 	cmd.Flags().StringVar(&options.Kubeconfig, "kubeconfig-out", "",
 		"`file` to write the kubeconfig to; one that odhsim did not write, or that is in use, is never replaced")

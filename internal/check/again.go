@@ -71,7 +71,7 @@ func (c *checker) keep(ctx context.Context, e *entry) error {
 		}
 	}
 	if !c.reconciles() && (isPlatform(e.source) || kindOf(e.source) == dashboardProfile.GroupKind()) {
-		return c.WaitUntilSteady(ctx)
+		return c.WaitUntilSettled(ctx)
 	}
 	return nil
 }
@@ -81,7 +81,7 @@ func (c *checker) keepGivenSettings(ctx context.Context) error {
 	if c.Memory == nil || len(c.input.Given) == 0 {
 		return nil
 	}
-	err := c.WaitUntilSteady(ctx)
+	err := c.WaitUntilSettled(ctx)
 	for _, obj := range c.input.Given {
 		if err == nil && isDashboardSetting(obj) && c.Release.Has("dashboard-profiles") {
 			err = c.applySupport(ctx, obj, obj.GetNamespace())

@@ -38,7 +38,7 @@ func upgradesLikeFresh(ctx context.Context, t *trial, sequence mutation.Sequence
 		}
 		err = t.cluster.Upgrade(ctx, target)
 		if err == nil {
-			err = t.WaitUntilUpgraded(ctx)
+			err = t.WaitUntilTakenOver(ctx)
 		}
 		if errors.As(err, new(*catalog.Refusal)) || errors.Is(err, testbed.ErrIgnored) {
 			t.noteViolation("not upgraded", "", "%v", err)
@@ -89,7 +89,7 @@ func (t *trial) createOn(ctx context.Context, platform simulated.Platform, inten
 	if response.Err != nil {
 		return nil, response.Err
 	}
-	err = t.WaitUntilSteady(ctx)
+	err = t.WaitUntilSettled(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -103,6 +103,10 @@ func (s *serving) serve(ctx context.Context, objects []manifest.Object) (err err
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	err = cluster.FollowChannel(ctx, func(news string) { fmt.Fprintln(io.MultiWriter(s.Stderr, s.host.Log()), news) })
+	if err != nil {
+		return fmt.Errorf("watching the operator's Subscription: %w", err)
+	}
 	fmt.Fprintf(s.Stderr, "Ready in %.1fs: %s, %s %s, registry %s\n",
 		time.Since(started).Seconds(), cluster.Versions(), cluster.Target.Name, cluster.Target.Release, cluster.Registry.Host)
 	kubeconfig, err := filepath.Abs(s.Kubeconfig)

@@ -1,6 +1,7 @@
 package running
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/odhsim/odhsim/internal/api"
 
 	"github.com/odhsim/odhsim/internal/faults"
 	"github.com/odhsim/odhsim/internal/status"
@@ -140,20 +143,22 @@ func (h *Host) describe(ctx context.Context, _ nothing) (Description, error) {
 	d.Kubeconfig = ready.kubeconfig
 	d.OpenShift = cluster.OpenShift
 	d.Kubernetes = cluster.Kubernetes
-	d.Target = cluster.Target.Name
-	d.Flavour = cluster.Target.Flavour.Name
+	var flavour api.Flavour
+	cluster.ReadSteadily(func() {
+		flavour = cluster.Target.Flavour
+		d.Target = cluster.Target.Name
+		d.KMM = cluster.Release.KMM().Name
+		d.Defects = cluster.Target.Defects
+		d.Timeout = cluster.Target.Timeout
+		d.Release = cluster.PlatformRelease
+	})
+	d.Flavour = flavour.Name
 	d.Identity = identityOf(cluster.Config)
 	d.Registry = cluster.Registry.Host
-	d.KMM = cluster.Release.KMM().Name
 	d.Kernel = cluster.Kernel
-	d.Defects = cluster.Target.Defects
-	d.Timeout = cluster.Target.Timeout
 	// This file stays as it is, whatever the user does with theirs.
 	d.AdminKubeconfig = cluster.Kubeconfig
-	var err error
-	d.Release, err = status.InstalledRelease(ctx, cluster.Client, cluster.Target.Flavour)
-	if d.Release == "" {
-		d.Release = cluster.PlatformRelease
-	}
+	installed, err := status.InstalledRelease(ctx, cluster.Client, flavour)
+	d.Release = cmp.Or(installed, d.Release)
 	return d, err
 }

@@ -89,13 +89,13 @@ func upgradeOperator(ctx context.Context, w *World, a args) error {
 		return Mistake(err.Error())
 	}
 	// The old operator finishes what it has begun, as it would have long before a real upgrade.
-	err = w.WaitUntilSteady(ctx)
+	err = w.WaitUntilSettled(ctx)
 	for _, next := range route {
 		if err == nil {
 			err = w.simulator.platforms.Upgrade(ctx, next)
 		}
 		if err == nil {
-			err = w.WaitUntilUpgraded(ctx)
+			err = w.WaitUntilTakenOver(ctx)
 		}
 	}
 	return err

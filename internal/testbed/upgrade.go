@@ -18,10 +18,10 @@ func (all *Sessions) Watcher() *Session {
 	return &Session{Info: all.Info, all: all, activity: all.Activity}
 }
 
-// WaitUntilUpgraded waits until an operator that has just started has put its version on the platform's objects, and is steady.
-// If it falls silent without that, the error is ErrIgnored.
-func (s *Session) WaitUntilUpgraded(ctx context.Context) error {
-	if s.Target.Kind == Reference && !s.Release.Has(release.Reconciliation) {
+// WaitUntilTakenOver waits until the operator has put its version on the platform's objects, and is steady. That shows that
+// one which has only just started is at work. If it falls silent without that, the error is ErrIgnored.
+func (s *Session) WaitUntilTakenOver(ctx context.Context) error {
+	if s.Target.Kind == Reference && !s.Release.Has(release.Reconciliation) && !s.Release.Has("leftovers") {
 		return s.WaitUntilIdle(ctx)
 	}
 	hasVersion := func(obj *unstructured.Unstructured) error {
@@ -46,6 +46,15 @@ func (s *Session) WaitUntilUpgraded(ctx context.Context) error {
 		}
 	}
 	return errors.Join(ignored, s.WaitUntilSteady(ctx))
+}
+
+// WaitUntilSettled is WaitUntilTakenOver for a platform that is about to be upgraded, and that may well be ignored.
+func (s *Session) WaitUntilSettled(ctx context.Context) error {
+	err := s.WaitUntilTakenOver(ctx)
+	if errors.Is(err, ErrIgnored) {
+		return s.WaitUntilSteady(ctx)
+	}
+	return err
 }
 
 // Uninstall asks the operator to remove the platform, and waits until it has removed itself too.

@@ -162,7 +162,7 @@ func (r *rehearsal) advise(before *snapshot) {
 
 // awaitOperator lets the new operator finish. At an upgrade gate it does what an administrator would, so that the rest can be seen.
 func (r *rehearsal) awaitOperator(ctx context.Context) error {
-	err := r.WaitUntilUpgraded(ctx)
+	err := r.WaitUntilTakenOver(ctx)
 	if ctx.Err() == nil && (errors.Is(err, testbed.ErrIgnored) || errors.Is(err, testbed.ErrNeverIdle)) {
 		const fix = "See target.log for the cause."
 		r.addOnPlatform(finding{Level: reports.Error, Topic: advisory.TopicBlocked, Text: err.Error(), Fix: fix})

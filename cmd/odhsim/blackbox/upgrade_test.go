@@ -7,7 +7,13 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/install"
 	"github.com/odhsim/odhsim/internal/reports"
 )
 
@@ -88,4 +94,28 @@ func TestAnUpgradeGoesThroughEachReleaseAndItsGates(t *testing.T) {
 	u.Expect(u.result("odhsim-report").JudgedBy()).To(ContainSubstring("upgraded to 3.4, then upgraded to 3.5"))
 	u.Expect(u.run(2, "upgrade", "from-3.3.yaml", "--to", "2.25")).To(ContainSubstring("2.25 is not later than 3.3"))
 	u.Expect(u.path("odhsim-report/" + reports.BeforePatchFile)).NotTo(BeAnExistingFile())
+}
+
+func TestAnotherChannelUpgradesARunningCluster(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	session := u.up("--release", "3.4")
+	config, err := clientcmd.BuildConfigFromFlags("", u.path("kubeconfig"))
+	u.Expect(err).NotTo(HaveOccurred())
+	cluster, err := client.New(config, client.Options{})
+	u.Expect(err).NotTo(HaveOccurred())
+	patchSpec := func(kind schema.GroupVersionKind, name string, spec map[string]any) {
+		obj := api.Object(kind, api.ODH.OperatorNamespace, name)
+		u.Expect(cluster.Patch(t.Context(), obj, install.MergePatch(map[string]any{"spec": spec}))).To(Succeed())
+	}
+
+	patchSpec(api.Subscription, api.ODH.Package, map[string]any{"channel": "stable-3.3"})
+	u.Eventually(session.Err).Should(gbytes.Say("staying on 3.4: 3.3 is not later"))
+	patchSpec(api.Subscription, api.ODH.Package, map[string]any{"channel": "fast-3", "installPlanApproval": "Manual"})
+	u.Eventually(session.Err).Should(gbytes.Say("waits until the InstallPlan install-v3.5.0 is approved"))
+	u.Expect(u.run(0, "status")).To(ContainSubstring("reference 3.4.0"))
+	patchSpec(api.InstallPlan, "install-v3.5.0", map[string]any{"approved": true})
+	u.Eventually(session.Err).Should(gbytes.Say("Upgraded to 3.5"))
+	u.Expect(u.run(0, "status")).To(ContainSubstring("reference 3.5.0"))
+	u.finish(session.Interrupt(), 0)
 }

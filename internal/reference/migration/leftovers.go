@@ -46,7 +46,10 @@ func (l leaver) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = l.markAsSeen(ctx, dsci)
+	err = l.addMonitoringStanza(ctx, dsci)
+	if err == nil {
+		err = l.writeRelease(ctx, dsci)
+	}
 	if err != nil {
 		return err
 	}
@@ -58,27 +61,35 @@ func (l leaver) run(ctx context.Context) error {
 		return api.Text(dsc, "spec", "components", component, "managementState") == string(common.Managed)
 	}
 	err = l.keepCodeFlare(ctx, isManaged("codeflare"))
-	if err != nil || !isManaged("dashboard") {
+	if err == nil && isManaged("dashboard") {
+		err = errors.Join(l.createDashboardConfig(ctx, namespace), l.copyDashboardProfiles(ctx))
+	}
+	if err != nil {
 		return err
 	}
-	return errors.Join(l.createDashboardConfig(ctx, namespace), l.copyDashboardProfiles(ctx))
+	return l.writeRelease(ctx, dsc)
 }
 
-// markAsSeen writes the release, by which one operator of 3.x knows that it must migrate. The real operator's first write
-// also gives the spec a stanza for monitoring.
-func (l leaver) markAsSeen(ctx context.Context, dsci *unstructured.Unstructured) error {
-	if api.Text(dsci, "status", "release", "version") != "" {
+// addMonitoringStanza does what the real operator's first write does on the way.
+func (l leaver) addMonitoringStanza(ctx context.Context, dsci *unstructured.Unstructured) error {
+	_, hasStanza, _ := unstructured.NestedFieldNoCopy(dsci.Object, "spec", "monitoring")
+	if hasStanza || isSeen(dsci) {
 		return nil
 	}
-	_, hasStanza, _ := unstructured.NestedFieldNoCopy(dsci.Object, "spec", "monitoring")
-	if !hasStanza {
-		_ = unstructured.SetNestedMap(dsci.Object, engine.Fields{}, "spec", "monitoring")
-		err := l.Client.Update(ctx, dsci)
-		if err != nil {
-			return err
-		}
+	_ = unstructured.SetNestedMap(dsci.Object, engine.Fields{}, "spec", "monitoring")
+	return l.Client.Update(ctx, dsci)
+}
+
+func isSeen(obj *unstructured.Unstructured) bool {
+	return api.Text(obj, "status", "release", "version") != ""
+}
+
+// writeRelease is how one operator of 3.x knows that it must migrate.
+func (l leaver) writeRelease(ctx context.Context, obj *unstructured.Unstructured) error {
+	if isSeen(obj) {
+		return nil
 	}
-	return l.Client.Status().Patch(ctx, dsci, install.StatusPatch(dsci, engine.Fields{"release": l.Installed}))
+	return l.Client.Status().Patch(ctx, obj, install.MergePatch(engine.Fields{"status": engine.Fields{"release": l.Installed}}))
 }
 
 func (l leaver) createMissing(ctx context.Context, obj *unstructured.Unstructured) error {

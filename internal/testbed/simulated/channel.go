@@ -84,7 +84,7 @@ func (f *follower) follow(ctx context.Context) error {
 		f.End(err)
 		return nil
 	}
-	err = f.Watcher().WaitUntilUpgraded(ctx)
+	err = f.Watcher().WaitUntilTakenOver(ctx)
 	if err != nil {
 		f.tell("warning: " + err.Error())
 	}
@@ -131,7 +131,6 @@ func (f *follower) planFor(
 	if api.Text(subscription, "spec", "installPlanApproval") == "Manual" {
 		approval = "Manual"
 		phase = "RequiresApproval"
-		f.tell(fmt.Sprintf("The upgrade to %s waits until the InstallPlan %s is approved", next, plan.GetName()))
 	}
 	csv := f.Target.Flavour.Package + ".v" + next.Version().String()
 	plan.Object["spec"] = map[string]any{"approval": approval, "approved": approval != "Manual", "clusterServiceVersionNames": []any{csv}}
@@ -139,6 +138,9 @@ func (f *follower) planFor(
 	err = install.Objects(ctx, f.Client, plan)
 	if err != nil {
 		return nil, err
+	}
+	if approval == "Manual" {
+		f.tell(fmt.Sprintf("The upgrade to %s waits until the InstallPlan %s is approved", next, plan.GetName()))
 	}
 	reference := map[string]any{"kind": plan.GetKind(), "namespace": plan.GetNamespace(), "name": plan.GetName()}
 	pending := map[string]any{"state": "UpgradePending", "currentCSV": csv, "installPlanRef": reference, "conditions": nil}

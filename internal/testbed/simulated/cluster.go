@@ -103,6 +103,7 @@ type Cluster struct {
 	firstCRDs []*apiextensionsv1.CustomResourceDefinition
 	// servedCRDs are those that odhsim has last installed, by name.
 	servedCRDs map[string]*apiextensionsv1.CustomResourceDefinition
+	adopting   sync.Mutex
 	// replaced is set while the platform is not the one that the cluster started with.
 	replaced bool
 	// standIns runs the controllers that a real cluster would have. More can be added while it runs.

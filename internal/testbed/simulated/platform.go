@@ -70,6 +70,8 @@ func (c *Cluster) FirstPlatform() (Platform, error) {
 
 // adopt has the cluster describe itself by another platform. The target's programs for other projects stay as they are.
 func (c *Cluster) adopt(p Platform, members []member) {
+	c.adopting.Lock()
+	defer c.adopting.Unlock()
 	flavour := c.Target.Flavour
 	c.options.Release = p.Release.In(flavour.Name).WithKMM(c.first.Release.KMM())
 	c.options.File = cmp.Or(p.File, c.first.File)
@@ -87,6 +89,13 @@ func (c *Cluster) adopt(p Platform, members []member) {
 		expectations = &target.File{}
 	}
 	c.Target.Defects = expectations.ExpectedDefects(c.options.Release, switched)
+}
+
+// ReadSteadily calls read while no upgrade is changing the cluster's Target, Release or PlatformRelease.
+func (c *Cluster) ReadSteadily(read func()) {
+	c.adopting.Lock()
+	defer c.adopting.Unlock()
+	read()
 }
 
 // switchedIn carries the user's choice of defects over to another release. All the known ones stay all the known ones.
