@@ -109,11 +109,6 @@ func (c *Capacity) WriteText(w io.Writer) error {
 	return WriteTables(w, c.WorkloadTable(), c.PoolTable(), c.QueueTable(), c.LineTable())
 }
 
-// WriteTotals writes the totals by pool and by queue, and who waits in each queue.
-func (c *Capacity) WriteTotals(w io.Writer) error {
-	return WriteTables(w, c.PoolTable(), c.QueueTable(), c.LineTable())
-}
-
 // WriteTables leaves out the tables that have no rows.
 func WriteTables(w io.Writer, tables ...Table) error {
 	var texts []string
