@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/odhsim/odhsim/internal/api"
@@ -38,8 +41,17 @@ func New(kernel string, images []string) (*Upgrade, error) {
 	return &Upgrade{kernel: kernel, images: given}, nil
 }
 
+// isModule is also true of an object whose kind or group is nearly a Module's, so that a slip does not hide one.
 func isModule(obj manifest.Object) bool {
-	return obj.GroupVersionKind().GroupKind() == api.Module.GroupKind()
+	group, _, _ := strings.Cut(obj.GetAPIVersion(), "/")
+	return isNear(obj.GetKind(), api.Module.Kind) && isNear(group, api.Module.Group)
+}
+
+func isNear(written, right string) bool {
+	const mostSlips = 2
+	// Full-width letters look like the right ones.
+	written = strings.ToLower(norm.NFKC.String(written))
+	return len(written) <= len(right)+mostSlips && levenshtein.ComputeDistance(written, strings.ToLower(right)) <= mostSlips
 }
 
 // HasModules reports whether any of the objects is a KMM Module.

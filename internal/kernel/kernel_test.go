@@ -95,6 +95,8 @@ func TestEachModuleGetsItsVerdict(t *testing.T) {
 		{moduleWithSpec("amd", "{selector: {}}"), nil, []string{has, "comes with the kernel"}},
 		{moduleWithSpec("amd", "{selector: {}, moduleloader: {}}"), nil, []string{lacks, `no field "moduleloader"`}},
 		{moduleWithSpec("amd", "{moduleLoader: {container: {kernelMapping: []}}}"), nil, []string{lacks, "no kernelMappings"}},
+		{strings.Replace(amdModule(following), "Module,", "module,", 1), []string{nextImage}, []string{lacks, "did you mean Module"}},
+		{strings.Replace(amdModule(following), "v1beta1", "v1beta2", 1), []string{nextImage}, []string{lacks, "did you mean Module"}},
 		{moduleWithSpec("amd", "{selector: {a: true}}"), nil, []string{lacks, "cannot read"}},
 	}
 	for _, test := range cases {

@@ -75,6 +75,9 @@ func (f *Forecast) judgeModule(source manifest.Object) *module {
 	m.typed.Name = source.GetName()
 	m.typed.Namespace = namespaceOf(source)
 	switch {
+	case source.GroupVersionKind() != api.Module:
+		const text = "there is no %s in %s: did you mean Module in %s?"
+		m.lack("unknown kind", fieldpath.Path{"kind"}, text, source.GetKind(), source.GetAPIVersion(), api.Module.GroupVersion())
 	case err != nil:
 		m.lack(topicDriver, specPath, "KMM cannot read its spec: %v", err)
 	case specPath.Child("moduleLoader").In(source.Object) == nil:
