@@ -12,7 +12,7 @@ the DataScienceCluster has condition Ready True        | the DataScienceCluster 
 the DataScienceCluster has condition "Ready" "True"    | the DataScienceCluster has condition "Ready" True
 the DataScienceCluster has condition "Ready" true      | the DataScienceCluster has condition "Ready" True
 the DataScienceCluster has the condition "Ready" True  | the DataScienceCluster has condition "Ready" True
-the DataScienceCluster has conditon 'Ready' False      | the DataScienceCluster has condition "Ready" False
+the DataScienceCluster has condtiion 'Ready' False     | the DataScienceCluster has condition "Ready" False
 the Ray has condition "Ready" False with reason Slow   | the Ray has condition "Ready" False with reason "Slow"
 the Ray should have condition "Ready" with status True | the Ray has condition "Ready" True
 the condition "Ready" of the Ray is True               | the Ray has condition "Ready" True
