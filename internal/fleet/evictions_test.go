@@ -9,9 +9,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+
+	"github.com/odhsim/odhsim/internal/api"
 )
 
 func evicted(f *Fleet) []string {
@@ -136,4 +139,24 @@ func TestEvictionsByOthersAreNotedOnceAndTheOldestAreForgotten(t *testing.T) {
 	g.Expect(total).To(gomega.Equal(evictionsKept + 3))
 	g.Expect(latest).To(gomega.HaveLen(evictionsKept))
 	g.Expect(latest[0].Pod.Name).To(gomega.Equal("0"))
+}
+
+func TestThePodOfAJobIsEvictedOnlyIfKueueHasEvictedThatJob(t *testing.T) {
+	g := gomega.NewWithT(t)
+	f := fleetOf(t, twoGPUs)
+	for _, row := range []struct{ job, evicted string }{{"preempted", "True"}, {"deleted", "False"}} {
+		owner := metav1.OwnerReference{Kind: "Job", UID: types.UID(row.job), Controller: new(true)}
+		workload := api.Object(kueueWorkload, "ns", row.job)
+		workload.SetOwnerReferences([]metav1.OwnerReference{owner})
+		condition := map[string]any{"type": "Evicted", "status": row.evicted, "message": "to make room"}
+		workload.Object["status"] = map[string]any{"conditions": []any{condition}}
+		g.Expect(f.Client.Create(t.Context(), workload)).To(gomega.Succeed())
+
+		pod := addPod(t, f, row.job, 0, owner)
+		g.Expect(mayBeSuspended(pod)).To(gomega.BeFalse())
+		pod.DeletionTimestamp = new(metav1.Now())
+		g.Expect(mayBeSuspended(pod)).To(gomega.BeTrue())
+		f.noteIfEvictedByKueue(t.Context(), pod)
+	}
+	g.Expect(evicted(f)).To(gomega.ConsistOf("preempted: to make room"))
 }

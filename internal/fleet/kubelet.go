@@ -142,6 +142,9 @@ func (k *kubelet) playedOnly(ctx context.Context, all <-chan informer.Event[*cor
 			select {
 			case event := <-all:
 				k.fleet.evictions.observe(event.Object)
+				if mayBeSuspended(event.Object) {
+					go k.fleet.noteIfEvictedByKueue(ctx, event.Object.DeepCopy())
+				}
 				if event.Type != informer.Deleted && !k.plays(event.Object) {
 					continue
 				}

@@ -50,6 +50,10 @@ func (j *Job) Detach(ctx context.Context, args []string) error {
 
 // Up serves a simulated cluster until ctx ends, or odhsim down asks. Being interrupted is how it is meant to end.
 func (j *Job) Up(ctx context.Context, options UpOptions) error {
+	var terminal running.Terminal
+	if options.Detached {
+		terminal = running.TakeTerminal()
+	}
 	objects, err := manifest.Load(options.Apply...)
 	if err != nil {
 		return err
@@ -65,7 +69,7 @@ func (j *Job) Up(ctx context.Context, options UpOptions) error {
 	if options.Kubeconfig == "" {
 		options.Kubeconfig = host.OwnKubeconfig()
 	}
-	s := &serving{Job: j, UpOptions: options, host: host}
+	s := &serving{Job: j, UpOptions: options, host: host, terminal: terminal}
 	err = s.serve(ctx, objects)
 	if errors.Is(context.Cause(ctx), ErrInterrupted) {
 		err = nil
@@ -77,7 +81,8 @@ func (j *Job) Up(ctx context.Context, options UpOptions) error {
 type serving struct {
 	*Job
 	UpOptions
-	host *running.Host
+	host     *running.Host
+	terminal running.Terminal
 	// shown is the log as the terminal gets it.
 	shown heldLog
 }
@@ -145,7 +150,7 @@ func (s *serving) stayDetached(ctx context.Context, cluster *simulated.Cluster, 
 	if _, err := fmt.Fprintln(s.Stdout, kubeconfig); err != nil {
 		return err
 	}
-	if err := running.LeaveTerminal(); err != nil {
+	if err := s.terminal.Leave(); err != nil {
 		return err
 	}
 	err := awaitEnd(ctx, cluster)

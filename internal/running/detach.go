@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -19,7 +20,7 @@ import (
 var ErrReported = errors.New("the cluster did not start")
 
 // Detach starts a command that serves a cluster, in a session of its own. It returns what the command has printed on
-// standard output once that calls LeaveTerminal, and shows its standard error until then. If ctx ends first, so does the command.
+// standard output once that leaves its Terminal, and shows its standard error until then. If ctx ends first, so does the command.
 func Detach(ctx context.Context, cmd *exec.Cmd, stderr io.Writer) ([]byte, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	announcement, err := cmd.StdoutPipe()
@@ -55,8 +56,33 @@ func Detach(ctx context.Context, cmd *exec.Cmd, stderr io.Writer) ([]byte, error
 	return nil, fmt.Errorf("the cluster's own process ended before it was ready: %v", cmd.ProcessState)
 }
 
-// LeaveTerminal lets go of this process's standard streams, which tells Detach that the cluster is ready.
-func LeaveTerminal() error {
+// A Terminal is all that a detached process has been handed by the user's shell.
+type Terminal struct{ inherited []int }
+
+// TakeTerminal keeps the files that this process has inherited from the programs that it will start. They stay open until
+// Leave, since a manifest may be one of them.
+func TakeTerminal() Terminal {
+	var terminal Terminal
+	// Where the open files cannot be listed, the standard streams are still left.
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		descriptor, _ := strconv.Atoi(entry.Name())
+		flags, err := unix.FcntlInt(uintptr(descriptor), unix.F_GETFD, 0)
+		// Go opens all of its own files with this flag.
+		if descriptor > unix.Stderr && err == nil && flags&unix.FD_CLOEXEC == 0 {
+			unix.CloseOnExec(descriptor)
+			terminal.inherited = append(terminal.inherited, descriptor)
+		}
+	}
+	return terminal
+}
+
+// Leave closes the inherited files, so that no script waits on a pipe or a lock for as long as the cluster runs. It then
+// lets go of the standard streams, which tells Detach that the cluster is ready.
+func (t Terminal) Leave() error {
+	for _, descriptor := range t.inherited {
+		_ = unix.Close(descriptor)
+	}
 	nowhere, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return err

@@ -41,9 +41,8 @@ func matchShown(shown string) OmegaMatcher {
 // typed runs a command line, and returns its two streams as a terminal would show them.
 func (u *user) typed(line string) string {
 	u.t.Helper()
-	output, err := u.command(strings.Fields(line)[1:]...).CombinedOutput()
-	u.Expect(err).NotTo(HaveOccurred(), "%s: %s", line, output)
-	return string(output)
+	// Test runners such as bats hand their commands a further pipe, and wait for it to close.
+	return u.shell(line+" 2>&1 3>&1", "")
 }
 
 // create stands for kubectl apply, which the tests do not need to have.
