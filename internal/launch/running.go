@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/fleet"
 	"github.com/odhsim/odhsim/internal/release"
 	"github.com/odhsim/odhsim/internal/running"
 	"github.com/odhsim/odhsim/internal/target"
@@ -17,8 +18,10 @@ import (
 // joinRunning connects to a cluster that odhsim up is running, which says itself what the options would say of another.
 func joinRunning(ctx context.Context, o Options) (testbed.Cluster, error) {
 	chosen := o.Target + o.Kubeconfig + o.Context + o.Release + o.KMM + o.Flavour + o.OpenShift + o.Assets
-	if chosen != "" || len(o.Prerequisites) > 0 {
-		return nil, errors.New("a running cluster has its own kubeconfig, target, release and operators, so none can be chosen")
+	otherFleet := o.Fleet != "" && o.Fleet != fleet.DefaultPreset
+	otherDefects := o.Defects != "" && o.Defects != "known"
+	if chosen != "" || otherFleet || otherDefects || len(o.Prerequisites) > 0 {
+		return nil, errors.New("a running cluster has its own kubeconfig, target, release, nodes and operators, so none can be chosen")
 	}
 	cluster, description, err := running.FindReady(ctx, o.Cluster)
 	if err != nil {

@@ -90,7 +90,8 @@ func TestTheTextSaysWhatBecameOfTheLatestEvictedWorkloads(t *testing.T) {
 	}}
 	troubles := Troubles{Evictions: make([]Eviction, evictionsShown), EvictionsInAll: 100}
 	for _, workload := range []reports.Ref{room.Workloads[0].Ref, room.Workloads[1].Ref, room.Workloads[2].Ref, ref("Pod", "bare")} {
-		troubles.Evictions = append(troubles.Evictions, Eviction{PlacedPod: PlacedPod{Workload: workload}, Message: "a\x1b\nb"})
+		const message = "a\x1b (UID: 1, JobUID: 2)\nb; preemptor path: /q"
+		troubles.Evictions = append(troubles.Evictions, Eviction{PlacedPod: PlacedPod{Workload: workload}, Message: message})
 	}
 	var text strings.Builder
 	g.Expect(troubles.WriteText(&text, room)).To(Succeed())

@@ -3,6 +3,7 @@ package status
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,9 @@ import (
 
 // evictionsShown keeps the text to a screen. The JSON form has more.
 const evictionsShown = 20
+
+// kueueDetails matches the parts of a preemption's message that would not fit on a line. The JSON form keeps them.
+var kueueDetails = regexp.MustCompile(` \(UID: [^)]*\)|; preemptor path: .*`)
 
 // WriteText writes the status for a person. It leaves out the tables that would be empty.
 func (s *Status) WriteText(w io.Writer) error {
@@ -88,7 +92,8 @@ func (t Troubles) tables(room *reports.Capacity) []reports.Table {
 	}
 	evicted := reports.Table{Heads: []string{"Evicted", "Pod", "From", "At", "Now", "Why"}}
 	for _, eviction := range t.Evictions[max(0, len(t.Evictions)-evictionsShown):] {
-		evicted.Rows = append(evicted.Rows, eviction.row(clock(eviction.Time), fateOf(eviction.Workload, room), eviction.Message))
+		why := kueueDetails.ReplaceAllString(eviction.Message, "")
+		evicted.Rows = append(evicted.Rows, eviction.row(clock(eviction.Time), fateOf(eviction.Workload, room), why))
 	}
 	return []reports.Table{lost, spared, evicted}
 }

@@ -20,6 +20,7 @@ func TestBadInputExitsTwoAndSaysWhere(t *testing.T) {
 		`unknown defect "BUG-0"`:                         {"run", "--defects", "BUG-0"},
 		"give --detach, or --kubeconfig-out":             {"up"},
 		`no fleet "none"`:                                {"up", "--detach", "--fleet", "none"},
+		"a running cluster has its own":                  {"run", "--cluster", "odh", "--fleet", "amd"},
 		"no cluster is running":                          {"status"},
 		`there is no fault "explode"`:                    {"fault", "explode"},
 		`"fail" is no fate for image`:                    {"fault", "image", "example.test/a", "fail"},
