@@ -72,9 +72,10 @@ func surveyCRDs(ctx context.Context, c client.Reader, crds []*apiextensionsv1.Cu
 			survey.missing = append(survey.missing, crd)
 		case err != nil:
 			return survey, fmt.Errorf("reading the CRD %s: %w", crd.Name, err)
+		case live.Annotations[generatedAnnotation] != "":
 		case isStandIn(live):
 			survey.standIns = append(survey.standIns, crd)
-		case live.Annotations[generatedAnnotation] == "":
+		default:
 			survey.foreign = append(survey.foreign, crd.Name)
 		}
 	}
@@ -84,7 +85,7 @@ func surveyCRDs(ctx context.Context, c client.Reader, crds []*apiextensionsv1.Cu
 // isStandIn reports whether a CRD is one of the facade's, which describe no fields.
 func isStandIn(crd *apiextensionsv1.CustomResourceDefinition) bool {
 	for _, version := range crd.Spec.Versions {
-		if len(version.Schema.OpenAPIV3Schema.Properties["spec"].Properties) > 0 {
+		if len(version.Schema.OpenAPIV3Schema.Properties) > 0 {
 			return false
 		}
 	}

@@ -4,17 +4,21 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/install"
 )
 
-// inUseFinalizer keeps a queue or a flavor until Kueue has seen that nothing uses it.
-const inUseFinalizer = group + "/resource-in-use"
+// finalized are the kinds on which Kueue puts finalizers.
+var finalized = []schema.GroupVersionKind{
+	kind("Workload"), kind("ClusterQueue"), kind("ResourceFlavor"), kind("AdmissionCheck"), kind("Topology"), api.Pod,
+}
 
 // Tidy takes away what a Kueue that has gone would leave for good: its Workloads, and its finalizers on other objects.
 // It does nothing while Kueue is installed.
@@ -30,16 +34,16 @@ func (i *Installation) Tidy(ctx context.Context) error {
 	if i.IsRunning() || !i.untidy {
 		return nil
 	}
-	for _, name := range []string{"Workload", "ClusterQueue", "ResourceFlavor", "AdmissionCheck", "Topology"} {
-		list := api.List(kind(name))
+	for _, one := range finalized {
+		list := api.List(one)
 		err := i.Client.List(ctx, list)
 		if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
 			return fmt.Errorf("listing what Kueue has left: %w", err)
 		}
 		for _, obj := range list.Items {
-			err := release(ctx, i.Client, &obj)
+			err := cleanUp(ctx, i.Client, &obj)
 			if client.IgnoreNotFound(err) != nil {
-				return fmt.Errorf("releasing the %s %q: %w", name, obj.GetName(), err)
+				return fmt.Errorf("releasing the %s %q: %w", one.Kind, obj.GetName(), err)
 			}
 		}
 	}
@@ -47,9 +51,10 @@ func (i *Installation) Tidy(ctx context.Context) error {
 	return nil
 }
 
-func release(ctx context.Context, c client.Client, obj *unstructured.Unstructured) error {
-	if slices.Contains(obj.GetFinalizers(), inUseFinalizer) {
-		others := slices.DeleteFunc(obj.GetFinalizers(), func(finalizer string) bool { return finalizer == inUseFinalizer })
+// cleanUp takes Kueue's finalizers off an object, and deletes it if it is a Workload.
+func cleanUp(ctx context.Context, c client.Client, obj *unstructured.Unstructured) error {
+	others := slices.DeleteFunc(obj.GetFinalizers(), func(finalizer string) bool { return strings.HasPrefix(finalizer, group+"/") })
+	if len(others) < len(obj.GetFinalizers()) {
 		if err := c.Patch(ctx, obj, install.MergePatch(map[string]any{"metadata": map[string]any{"finalizers": others}})); err != nil {
 			return err
 		}

@@ -15,9 +15,11 @@ import (
 const (
 	// handOver is far longer than one of Kueue's parts takes to pick up work from another.
 	handOver = 50 * time.Millisecond
-	// slowestCycle is twice the scheduler's longest pause. It tries one workload of each queue in a cycle, and makes no
+	// fruitlessCycles show that a backlog will stay. The scheduler tries one workload of each queue in a cycle, and makes no
 	// request if that still does not fit.
-	slowestCycle = 200 * time.Millisecond
+	fruitlessCycles = 3
+	// standstill shows that the scheduler itself is waiting, as it does for pods to be ready under gang scheduling.
+	standstill = 2 * time.Second
 	// lookEvery paces the looks at the scheduler's backlog, which cannot be watched.
 	lookEvery = 20 * time.Millisecond
 )
@@ -36,12 +38,20 @@ type activity struct {
 	lastSign time.Time
 	// leastBacklog is the smallest backlog since the last request or news.
 	leastBacklog int
+	// cyclesThen is the count of cycles at which the backlog came down to that.
+	cyclesThen int
+}
+
+// A progress is what one look at Kueue shows.
+type progress struct {
+	backlog      int
+	cycles       int
+	slowestTimer time.Duration
 }
 
 // A scheduling is what an activity needs to know of Kueue.
 type scheduling interface {
-	backlog() int
-	slowestTimer(context.Context) time.Duration
+	look(context.Context) progress
 	updateStatuses(context.Context)
 }
 
@@ -89,7 +99,7 @@ func (a *activity) awaitIdle(ctx context.Context, k scheduling) {
 	defer looks.Stop()
 	for ctx.Err() == nil {
 		<-looks.C
-		lastSign, isQuiet := a.quietSince(k.backlog(), k.slowestTimer(ctx))
+		lastSign, isQuiet := a.quietSince(k.look(ctx))
 		if !isQuiet {
 			continue
 		}
@@ -102,18 +112,17 @@ func (a *activity) awaitIdle(ctx context.Context, k scheduling) {
 
 // quietSince returns the time of the last sign of work, and whether that is long enough ago. A backlog need not come to
 // nothing: the scheduler tries the head of a StrictFIFO queue for ever.
-func (a *activity) quietSince(backlog int, slowestTimer time.Duration) (lastSign time.Time, isQuiet bool) {
+func (a *activity) quietSince(now progress) (lastSign time.Time, isQuiet bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if backlog < a.leastBacklog {
-		a.leastBacklog = backlog
+	if now.backlog < a.leastBacklog {
+		a.leastBacklog = now.backlog
+		a.cyclesThen = now.cycles
 		a.lastSign = time.Now()
 	}
-	patience := slowestTimer + handOver
-	if backlog > 0 {
-		patience += slowestCycle
-	}
-	return a.lastSign, a.underWay == 0 && time.Since(a.lastSign) >= patience
+	silence := time.Since(a.lastSign)
+	backlogStays := now.backlog == 0 || now.cycles-a.cyclesThen >= fruitlessCycles || silence >= standstill
+	return a.lastSign, a.underWay == 0 && backlogStays && silence >= now.slowestTimer+handOver
 }
 
 // turnIdle does so unless there has been a sign of work since lastSign.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	dto "github.com/prometheus/client_model/go"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -18,8 +19,10 @@ import (
 	"sigs.k8s.io/kueue/pkg/controller/core/indexer"
 	"sigs.k8s.io/kueue/pkg/controller/tas"
 	tasindexer "sigs.k8s.io/kueue/pkg/controller/tas/indexer"
+	"sigs.k8s.io/kueue/pkg/metrics"
 	"sigs.k8s.io/kueue/pkg/scheduler"
 	"sigs.k8s.io/kueue/pkg/scheduler/preemption/expectations"
+	"sigs.k8s.io/kueue/pkg/util/roletracker"
 	"sigs.k8s.io/kueue/pkg/webhooks"
 
 	"github.com/odhsim/odhsim/internal/kueue"
@@ -69,7 +72,7 @@ func addKueue(ctx context.Context, mgr manager.Manager, settings kueue.Schedulin
 		return nil, fmt.Errorf("the webhook for %s: %w", failed, err)
 	}
 	events := mgr.GetEventRecorderFor(constants.AdmissionName) //nolint:staticcheck // Kueue takes the older kind of recorder.
-	admitter := scheduler.New(queues, usage, c, events,
+	admitter := scheduler.New(queues, usage, &repeatFilter{Client: c}, events,
 		scheduler.WithFairSharing(config.FairSharing),
 		scheduler.WithPreemptionExpectations(preemptions))
 	for _, part := range []manager.Runnable{retries, admitter} {
@@ -103,15 +106,33 @@ func configuration(settings kueue.Scheduling) *configapi.Configuration {
 	return config
 }
 
-// backlog counts the workloads that the scheduler has yet to try.
-func (k *runningKueue) backlog() int {
+// look tells how far the scheduler has got.
+func (k *runningKueue) look(ctx context.Context) progress {
+	return progress{backlog: k.backlog(ctx), cycles: cycles(), slowestTimer: k.slowestTimer(ctx)}
+}
+
+// backlog counts the workloads that the scheduler is trying or has yet to try.
+func (k *runningKueue) backlog(ctx context.Context) int {
+	var queues v1beta2.ClusterQueueList
+	_ = k.client.List(ctx, &queues, client.UnsafeDisableDeepCopy)
+	setAside := k.queues.DumpInadmissible()
 	count := 0
-	for name, workloads := range k.queues.Dump() {
-		if k.usage.ClusterQueueActive(name) {
-			count += len(workloads)
+	for _, queue := range queues.Items {
+		name := v1beta2.ClusterQueueReference(queue.Name)
+		pending, err := k.queues.Pending(&queue)
+		if err == nil && k.usage.ClusterQueueActive(name) {
+			count += max(pending-len(setAside[name]), 0)
 		}
 	}
 	return count
+}
+
+// cycles counts the scheduler's cycles that have admitted nothing.
+func cycles() int {
+	counter := metrics.AdmissionAttemptsTotal.WithLabelValues(string(metrics.AdmissionResultInadmissible), roletracker.GetRole(nil))
+	var reading dto.Metric
+	_ = counter.Write(&reading)
+	return int(reading.GetCounter().GetValue())
 }
 
 // slowestTimer is the longest that Kueue may put off a change. Its controllers for topologies gather changes for a second.

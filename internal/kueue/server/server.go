@@ -120,6 +120,7 @@ func newManager(kubeconfig string, scheme *runtime.Scheme, work *activity) (mana
 	config.Wrap(work.watchRequests)
 	return manager.New(config, manager.Options{
 		Scheme:        scheme,
+		Logger:        controllers.Logger(os.Stderr),
 		Metrics:       metrics.Options{BindAddress: "0"},
 		WebhookServer: portless{webhook.NewServer(webhook.Options{})},
 		Cache:         cache.Options{DefaultTransform: cache.TransformStripManagedFields()},

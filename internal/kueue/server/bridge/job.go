@@ -4,13 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/kueue/apis/kueue/v1beta2"
-	podconstants "sigs.k8s.io/kueue/pkg/controller/jobs/pod/constants"
 	podutil "sigs.k8s.io/kueue/pkg/util/pod"
 
 	"github.com/odhsim/odhsim/internal/api"
@@ -45,12 +44,16 @@ type outcome struct {
 // isOfPods is true for a job that has no object but its pods.
 func (j *job) isOfPods() bool { return j.describe == nil }
 
+func (j *job) isGroup() bool { return strings.HasPrefix(j.name, podGroup+"/") }
+
 // load returns a job with no object if there is no such job, or if it is not queued.
 func (b *bridge) load(ctx context.Context, key client.ObjectKey) (*job, error) {
 	var pods corev1.PodList
 	if err := b.client.List(ctx, &pods, client.InNamespace(key.Namespace), client.MatchingFields{byJob: key.Name}); err != nil {
 		return nil, err
 	}
+	// The cache has no order, and a pass on a stale cache must make the same choices as the pass before.
+	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	j := &job{name: key.Name, pods: pods.Items}
 	kind, name := splitJobName(key.Name)
 	switch kind {
@@ -126,53 +129,4 @@ func describePod(j *job) {
 	if podutil.IsTerminated(pod) {
 		j.outcome = &outcome{succeeded: pod.Status.Phase == corev1.PodSucceeded, message: pod.Status.Message}
 	}
-}
-
-// describePodGroup makes one pod set of the pods that are alike. There are none until the whole group has been created.
-func describePodGroup(j *job) {
-	j.kind = api.Pod
-	j.podSetOf = func(pod *corev1.Pod) v1beta2.PodSetReference {
-		return v1beta2.NewPodSetReference(pod.Annotations[podconstants.RoleHashAnnotation])
-	}
-	if len(j.pods) == 0 {
-		return
-	}
-	j.object = &j.pods[0]
-	size, _ := groupSize(j.object)
-	var members []corev1.Pod
-	succeeded := 0
-	for _, pod := range j.pods {
-		if pod.Status.Phase != corev1.PodFailed && pod.DeletionTimestamp == nil {
-			members = append(members, pod)
-		}
-		if pod.Status.Phase == corev1.PodSucceeded {
-			succeeded++
-		}
-	}
-	if len(members) < size {
-		return
-	}
-	for _, pod := range members[:size] {
-		name := j.podSetOf(&pod)
-		index := slices.IndexFunc(j.podSets, func(set v1beta2.PodSet) bool { return set.Name == name })
-		if index < 0 {
-			j.podSets = append(j.podSets, newPodSet(string(name), 1, templateOf(&pod)))
-		} else {
-			j.podSets[index].Count++
-		}
-	}
-	sortByName(j.podSets)
-	if succeeded >= size {
-		j.outcome = &outcome{succeeded: true, message: fmt.Sprintf("Pods succeeded: %d/%d.", succeeded, size)}
-	}
-}
-
-// groupSize returns the number of pods that a pod says that its group has.
-func groupSize(pod client.Object) (int, error) {
-	size, err := strconv.Atoi(pod.GetAnnotations()[podconstants.GroupTotalCountAnnotation])
-	if err != nil || size < 1 {
-		return 0, fmt.Errorf("a pod with the label %s needs a positive number in the annotation %s",
-			podconstants.GroupNameLabel, podconstants.GroupTotalCountAnnotation)
-	}
-	return size, nil
 }

@@ -36,7 +36,8 @@ var (
 	batchJob   = api.Kind("batch/v1", "Job")
 	replicaSet = api.Kind("apps/v1", "ReplicaSet")
 
-	specSuspend = []string{"spec", "suspend"}
+	specSuspend      = []string{"spec", "suspend"}
+	runPolicySuspend = []string{"spec", "runPolicy", "suspend"}
 )
 
 var owners = []owner{
@@ -44,7 +45,7 @@ var owners = []owner{
 	{kueue.BatchJob, batchJob, describeBatchJob, onlyPodSet, specSuspend},
 	{kueue.RayCluster, api.Kind("ray.io/v1", "RayCluster"), describeRayCluster, rayPodSet, specSuspend},
 	{kueue.RayJob, api.Kind("ray.io/v1", "RayJob"), describeRayJob, rayPodSet, specSuspend},
-	{kueue.PyTorchJob, api.Kind("kubeflow.org/v1", "PyTorchJob"), describePyTorchJob, pyTorchPodSet, []string{"spec", "runPolicy", "suspend"}},
+	{kueue.PyTorchJob, api.Kind("kubeflow.org/v1", "PyTorchJob"), describePyTorchJob, pyTorchPodSet, runPolicySuspend},
 }
 
 func ownerOfKind(kind string) (owner, bool) {

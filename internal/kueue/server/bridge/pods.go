@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,7 +29,11 @@ func isGated(pod *corev1.Pod) bool { return podutil.HasGate(pod, podconstants.Sc
 
 // startedPods are those that have been let through the gate, and have not ended.
 func startedPods(j *job) []corev1.Pod {
-	return slices.DeleteFunc(slices.Clone(j.pods), func(pod corev1.Pod) bool { return isGated(&pod) || podutil.IsTerminated(&pod) })
+	return slices.DeleteFunc(slices.Clone(j.pods), func(pod corev1.Pod) bool {
+		// A pod that is left no time to stop has stopped, and only a finalizer keeps it.
+		hasStopped := ptr.Equal(pod.DeletionGracePeriodSeconds, new(int64(0)))
+		return isGated(&pod) || podutil.IsTerminated(&pod) || hasStopped
+	})
 }
 
 // start lets through as many pods of each set as have been admitted.
@@ -60,8 +63,7 @@ func (b *bridge) start(ctx context.Context, j *job, wl *v1beta2.Workload) error 
 	return nil
 }
 
-// podsToStart returns the gated pods that an assignment has room for. They are in order of name, so that a pass on a stale
-// cache picks the same ones as the pass before.
+// podsToStart returns the gated pods that an assignment has room for.
 func podsToStart(j *job, assignment v1beta2.PodSetAssignment) []corev1.Pod {
 	room := int(ptr.Deref(assignment.Count, 0))
 	var gated []corev1.Pod
@@ -79,7 +81,6 @@ func podsToStart(j *job, assignment v1beta2.PodSetAssignment) []corev1.Pod {
 	if j.framework == kueue.RayCluster || j.framework == kueue.RayJob {
 		return gated
 	}
-	slices.SortFunc(gated, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	return gated[:max(0, min(room, len(gated)))]
 }
 

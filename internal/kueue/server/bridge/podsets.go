@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/kueue/apis/kueue/v1beta2"
+	"sigs.k8s.io/kueue/pkg/workload"
 
 	"github.com/odhsim/odhsim/internal/api"
 )
@@ -30,8 +31,10 @@ func newPodSet(name string, count int32, template corev1.PodTemplateSpec) v1beta
 	set := v1beta2.PodSet{
 		Name:     v1beta2.NewPodSetReference(name),
 		Count:    count,
-		Template: corev1.PodTemplateSpec{Spec: template.Spec},
+		Template: corev1.PodTemplateSpec{Spec: *template.Spec.DeepCopy()},
 	}
+	// The pods will have these requests. Without them, Kueue panics at a restart if the flavor has a topology.
+	workload.UseLimitsAsMissingRequestsInPod(&set.Template.Spec)
 	required := template.Annotations[v1beta2.PodSetRequiredTopologyAnnotation]
 	preferred := template.Annotations[v1beta2.PodSetPreferredTopologyAnnotation]
 	switch {

@@ -22,6 +22,9 @@ func (b *bridge) sync(ctx context.Context, key client.ObjectKey) error {
 		return err
 	}
 	wl, err := b.findWorkload(ctx, key, j)
+	if err == nil && j.isGroup() {
+		err = b.syncGroup(ctx, j, wl)
+	}
 	switch {
 	case err != nil:
 		return err

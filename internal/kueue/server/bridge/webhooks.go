@@ -72,22 +72,6 @@ func (b *bridge) jobOfNewPod(ctx context.Context, pod *corev1.Pod) (string, erro
 	return onePod, nil
 }
 
-// joinGroup records a pod's role in its group, before admission changes the fields that it follows from.
-func joinGroup(pod *corev1.Pod) error {
-	if _, err := groupSize(pod); err != nil {
-		return err
-	}
-	if pod.Annotations[podconstants.RoleHashAnnotation] != "" {
-		return nil
-	}
-	role, err := podutil.GenerateRoleHash(&pod.Spec)
-	if err != nil {
-		return err
-	}
-	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, podconstants.RoleHashAnnotation, role)
-	return nil
-}
-
 // useDefaultQueue sends an object that names no queue to the LocalQueue "default", if its namespace has one.
 func (b *bridge) useDefaultQueue(ctx context.Context, obj client.Object) error {
 	if obj.GetLabels()[api.QueueLabel] != "" {

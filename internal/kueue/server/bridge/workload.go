@@ -28,15 +28,15 @@ const shapeAnnotation = "odhsim.io/shape"
 // shape leaves out what has no bearing on admission, such as images. Pods cannot change what they ask for, but admission
 // changes their selectors, so they go by their identity alone.
 func (j *job) shape() string {
-	kind, _ := splitJobName(j.name)
-	if kind == podGroup {
+	if j.isGroup() {
 		return podGroup
 	}
 	digest := sha256.New()
 	fmt.Fprint(digest, j.object.GetUID())
 	if !j.isOfPods() {
 		for _, set := range j.podSets {
-			fmt.Fprint(digest, set.Name, set.Count, api.JSON(podutil.SpecShape(&set.Template.Spec)), api.JSON(set.TopologyRequest))
+			pod := &set.Template.Spec
+			fmt.Fprint(digest, set.Name, set.Count, pod.PriorityClassName, api.JSON(podutil.SpecShape(pod)), api.JSON(set.TopologyRequest))
 		}
 	}
 	return fmt.Sprintf("%.8x", digest.Sum(nil))
@@ -77,11 +77,16 @@ func (b *bridge) findWorkload(ctx context.Context, key client.ObjectKey, j *job)
 
 // enqueue creates a job's Workload. Whatever of the job runs already does so without quota, and is stopped.
 func (b *bridge) enqueue(ctx context.Context, j *job) error {
-	if len(j.podSets) == 0 {
+	// An owner that asks for nothing takes its pods away itself.
+	if len(j.podSets) == 0 && !j.isOfPods() {
 		return nil
 	}
 	if err := b.stop(ctx, j, "NoMatchingWorkload", "It has no Workload that matches it"); err != nil {
 		return err
+	}
+	// Plain pods that have been stopped do not come back.
+	if j.isOfPods() && (len(j.podSets) == 0 || len(startedPods(j)) > 0) {
+		return nil
 	}
 	wl := newWorkload(j)
 	err := b.setPriority(ctx, j, wl)
@@ -115,15 +120,12 @@ func newWorkload(j *job) *v1beta2.Workload {
 	if err == nil {
 		wl.Spec.MaximumExecutionTimeSeconds = new(int32(seconds))
 	}
-	kind, _ := splitJobName(j.name)
-	if kind != podGroup {
-		wl.Labels = map[string]string{constants.JobUIDLabel: string(j.object.GetUID())}
-		wl.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(j.object, j.kind)}
+	if j.isGroup() {
+		wl.OwnerReferences = groupOwners(j)
 		return wl
 	}
-	for _, pod := range j.pods {
-		wl.OwnerReferences = append(wl.OwnerReferences, metav1.OwnerReference{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID})
-	}
+	wl.Labels = map[string]string{constants.JobUIDLabel: string(j.object.GetUID())}
+	wl.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(j.object, j.kind)}
 	return wl
 }
 
