@@ -79,6 +79,7 @@ var Requirements = []Requirement{
 	{"resource-injection", "hardware", odh, "", "hardware/resources", "internal/webhook/hardwareprofile"},
 	{"scheduling-injection", "hardware", odh, "", "hardware/scheduling", "internal/webhook/hardwareprofile"},
 	{"placement", "hardware", odh, "accelerators", "hardware/placement", "internal/webhook/hardwareprofile"},
+	{"queueing", "hardware", odh, "kueue", "hardware/queues", "internal/webhook/hardwareprofile, and Kueue"},
 	{"pod-invariants", "hardware", odh, "", "", "Kubernetes' validation of Pods"},
 
 	{"preflight-entries", "preflight", kmm, "", "preflight/entries", "internal/controllers/preflightvalidation_reconciler.go"},

@@ -42,6 +42,7 @@ func Vocabulary() []Group {
 		{"Time and the target", timeSteps},
 		{"Nodes and pods", fleetSteps},
 		{"Profiles and workloads", workloadSteps},
+		{"Queues", queueSteps},
 		{"Kernel modules", preflightSteps},
 		{"Modules of the platform", moduleSteps},
 		{"Upgrades", upgradeSteps},
