@@ -37,6 +37,7 @@ func (r request) wants(row string) bool {
 var measurements = map[string]func(context.Context, request) error{
 	"faults": measureFaults,
 	"gate":   measureGate,
+	"queues": measureQueues,
 	"speed":  measureSpeed,
 }
 
@@ -53,7 +54,7 @@ func main() {
 
 func run(ctx context.Context, args []string, out io.Writer) error {
 	if len(args) < 2 || measurements[args[1]] == nil {
-		return errors.New("usage: measure ODHSIM faults|gate|speed [WORDS...]")
+		return errors.New("usage: measure ODHSIM faults|gate|queues|speed [WORDS...]")
 	}
 	binary, err := filepath.Abs(args[0])
 	if err != nil {
