@@ -86,11 +86,12 @@ func TestAnUpgradeGoesThroughEachReleaseAndItsGates(t *testing.T) {
 		`default-dsc .* error: needs approval: on 3.5: .*ack-3.5.0-backup`,
 		`default-dsc :28: error: replaced: on 3.5: llamastackoperator`,
 		`HardwareProfile team-a/small .* warning: changes: on 3.5: .*limits.cpu goes from "4" to "2"`,
+		`Notebook team-a/lab :44: warning: restarts: on 3.5: .*limits.cpu goes from "4" to "2"`,
 		`PersistentVolumeClaim opendatahub/shared-work .* error: deleted`,
 	} {
 		u.Expect(findings).To(MatchRegexp(pattern))
 	}
-	u.Expect(findings).NotTo(MatchRegexp(`on 3.4:|restarts|migrated`))
+	u.Expect(findings).NotTo(MatchRegexp(`on 3.4:|migrated`))
 	u.Expect(u.result("odhsim-report").JudgedBy()).To(ContainSubstring("upgraded to 3.4, then upgraded to 3.5"))
 	u.Expect(u.run(2, "upgrade", "from-3.3.yaml", "--to", "2.25")).To(ContainSubstring("2.25 is not later than 3.3"))
 	u.Expect(u.path("odhsim-report/" + reports.BeforePatchFile)).NotTo(BeAnExistingFile())

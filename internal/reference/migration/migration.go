@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/odhsim/odhsim/internal/api"
+	"github.com/odhsim/odhsim/internal/controllers"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/reference/engine"
 	"github.com/odhsim/odhsim/internal/release"
@@ -33,6 +34,9 @@ func Add(env *engine.Env) error {
 	}
 	// A failure ends the manager, as it ends the real operator's process.
 	return env.Manager.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		// While it runs the operator is not idle, however long the server takes over one of its writes.
+		end := controllers.BeginPass(ctx)
+		defer end()
 		err := migrate(ctx, env)
 		if err != nil && ctx.Err() == nil {
 			return fmt.Errorf("unable to perform cleanup: %w", err)
