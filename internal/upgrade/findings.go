@@ -212,6 +212,9 @@ func (f *findings) addNewRemarks(again check.Report, r *release.Release) {
 			if found.After != nil && losesNothing(found.Path.In(obj.Object)) {
 				remark.Level = reports.Warning
 			}
+			if remark.Topic == "not ready" && strings.Contains(remark.Text, "field is immutable") {
+				remark.Fix = "After the upgrade, delete the object that the message names. The new operator then makes it anew."
+			}
 			f.addRemark(reports.Case{Suite: judged.Suite, Name: judged.Name, File: judged.File, Line: judged.Line}, remark, found)
 		}
 	}
