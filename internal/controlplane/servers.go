@@ -138,7 +138,11 @@ func (p *Plane) launched(launcher *workspace.Launcher, failure error) error {
 	}
 	select {
 	case <-launcher.Done():
-		// envtest speaks of a time-out, whatever happened.
+		// A program that has logged nothing was never started, and then envtest knows why.
+		if launcher.Log.String() == "" {
+			return fmt.Errorf("%s stopped as it started: %w", launcher.Name, failure)
+		}
+		// Otherwise envtest speaks of a time-out, whatever happened.
 		return launcher.Explain(errors.New("stopped as it started"))
 	case <-time.After(time.Second):
 		return launcher.Explain(fmt.Errorf("did not start: %w", failure))
