@@ -82,7 +82,7 @@ func TestTheLogKeepsItsNewestLinesInBoundedSpace(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
 	log, err := newRollingLog(path, 10)
 	g.Expect(err).NotTo(HaveOccurred())
-	defer log.close()
+	defer func() { _ = log.close() }()
 	for i := range 100 {
 		fmt.Fprintf(log, "%03d\n", i)
 	}
