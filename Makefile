@@ -40,6 +40,9 @@ faults gate speed: build
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 ARCHIVES  := $(PLATFORMS:%=odhsim-%.tar.gz)
 
+# Each archive holds the manual, with the examples that it uses.
+MANUAL := LICENSE README.md CHANGELOG.md CONTRIBUTING.md docs
+
 dist: $(ARCHIVES:%=dist/%)
 	cd dist && shasum -a 256 $(ARCHIVES) > SHA256SUMS
 
@@ -48,8 +51,8 @@ dist/odhsim-%.tar.gz: FORCE
 	mkdir -p dist/$*
 	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
 		go build -trimpath -ldflags="-s -w $(STAMP)" -o dist/$*/odhsim ./cmd/odhsim
-	cp LICENSE README.md dist/$*
-	tar -czf $@ -C dist/$* odhsim LICENSE README.md
+	cp -R $(MANUAL) dist/$*
+	tar -czf $@ -C dist/$* odhsim $(MANUAL)
 	rm -r dist/$*
 
 FORCE:
@@ -68,6 +71,7 @@ generate: $(CONTROLLER_GEN)
 	$(MAKE) build
 	bin/odhsim docs docs/reference
 	bin/odhsim suite internal/certify/suites
+	go run ./internal/evidence table docs/evidence docs/reference
 
 GENERATED := find internal/api fixtures/crds fixtures/workloads fixtures/kueue docs/reference internal/certify/suites -type f -exec cksum {} + | sort
 
