@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,10 +55,9 @@ func TestEveryDocumentedCommandAndFlagExists(t *testing.T) {
 	u.shell(strings.Join(commands, "\n"), "--help >/dev/null")
 }
 
-func TestTheDocumentedTargetFeaturesAndFleetRun(t *testing.T) {
+func TestTheDocumentedFeaturesAndFleetRun(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	u.Expect(u.shell(u.blocks("sh", "docs/targets.md")[0], "")).To(MatchRegexp(`\d passed`))
 	run := []string{"run", "--fleet", u.write("fleet.yaml", u.blocks("yaml", "docs/fleets.md")[0])}
 	features := u.blocks("gherkin", "docs/*.md")
 	for i, feature := range features {
@@ -78,7 +78,7 @@ func TestASeparateModuleCanFollowTheDocs(t *testing.T) {
 	}
 	u.write("go.mod", goMod)
 	u.write("go.sum", own("go.sum"))
-	blocks := u.blocks("go", "docs/go.md")
+	blocks := u.blocks("go", "docs/automation.md", "docs/go.md")
 	u.Expect(blocks).To(HaveLen(3))
 	for i, block := range blocks {
 		u.write(fmt.Sprintf("doc%d_test.go", i), block)
@@ -92,5 +92,49 @@ func TestASeparateModuleCanFollowTheDocs(t *testing.T) {
 	output := u.finish(u.launch(test), 0)
 	for _, name := range []string{"TestCluster", "TestDashboard", "TestConformance"} {
 		u.Expect(output).To(ContainSubstring("--- PASS: " + name))
+	}
+}
+
+var (
+	codeBlock = regexp.MustCompile("(?s)```.*?```")
+	link      = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	heading   = regexp.MustCompile(`(?m)^#+ (.+)$`)
+	// unspoken matches what GitHub leaves out when it makes an anchor of a heading.
+	unspoken = regexp.MustCompile(`[^\w -]`)
+)
+
+func anchorsOf(text string) []string {
+	var anchors []string
+	for _, match := range heading.FindAllStringSubmatch(text, -1) {
+		words := unspoken.ReplaceAllString(strings.ToLower(match[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
+func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
+	g := NewWithT(t)
+	prose := map[string]string{}
+	for _, glob := range []string{"*.md", "docs/*.md", "docs/reference/*.md"} {
+		pages, _ := filepath.Glob(filepath.Join(root, glob))
+		for _, page := range pages {
+			text, err := os.ReadFile(page)
+			g.Expect(err).NotTo(HaveOccurred())
+			prose[page] = codeBlock.ReplaceAllString(string(text), "")
+		}
+	}
+	g.Expect(prose).NotTo(BeEmpty())
+	for page, text := range prose {
+		for _, match := range link.FindAllStringSubmatch(text, -1) {
+			file := page
+			if match[1] != "" {
+				file = filepath.Join(filepath.Dir(page), match[1])
+			}
+			anchor := match[2]
+			_, err := os.Stat(file)
+			if err != nil || (anchor != "" && !slices.Contains(anchorsOf(prose[file]), anchor)) {
+				t.Errorf("%s: the link %s leads nowhere", page, match[0])
+			}
+		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -19,31 +18,6 @@ import (
 	"github.com/odhsim/odhsim/internal/manifest"
 	"github.com/odhsim/odhsim/internal/status"
 )
-
-// varying matches what differs from one run to the next: times, ports and folders.
-var varying = regexp.MustCompile(`(\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d|\b\d+\.\ds\b|127\.0\.0\.1:\d+|/\S+/(odh\.kubeconfig|cluster\.log)`)
-
-// normalised takes out what varies, and the padding of columns.
-func normalised(text string) string {
-	var lines []string
-	for line := range strings.Lines(varying.ReplaceAllString(text, "*")) {
-		lines = append(lines, strings.Join(strings.Fields(line), " ")+"\n")
-	}
-	return strings.Join(lines, "")
-}
-
-// matchShown matches output that the manual shows, where a line of three dots stands for any lines.
-func matchShown(shown string) OmegaMatcher {
-	pattern := strings.ReplaceAll(regexp.QuoteMeta(normalised(shown)), `\.\.\.`+"\n", `(.*\n)*`)
-	return WithTransform(normalised, MatchRegexp("^"+pattern+"$"))
-}
-
-// typed runs a command line, and returns its two streams as a terminal would show them.
-func (u *user) typed(line string) string {
-	u.t.Helper()
-	// Test runners such as bats hand their commands a further pipe, and wait for it to close.
-	return u.shell(line+" 2>&1 3>&1", "")
-}
 
 // create stands for kubectl apply, which the tests do not need to have.
 func (u *user) create(kubeconfig, file string) {
@@ -73,14 +47,11 @@ func TestTheWalkThroughOfOperatingIsTrue(t *testing.T) {
 	// Each look starts the binary.
 	u.SetDefaultEventuallyPollingInterval(200 * time.Millisecond)
 	const page = "docs/operating.md"
-	for _, file := range u.manual("(?s)```\\w+\n# (\\S+\n.*?)```", page) {
-		name, content, _ := strings.Cut(file, "\n")
-		u.write(name, content)
-	}
+	u.saveFiles(page)
 	var watch *gexec.Session
-	commands := strings.Split("\n"+strings.Join(u.blocks("console", page), ""), "\n$ ")[1:]
-	for _, command := range commands {
-		line, shown, _ := strings.Cut(strings.TrimSuffix(command, "\n")+"\n", "\n")
+	for _, step := range exchangesIn(u.blocks("console", page)...) {
+		line := step.command
+		shown := step.shown
 		switch {
 		case strings.HasPrefix(line, "kubectl"):
 			watch = u.start("status", "--watch", "--output", "json")

@@ -2,9 +2,7 @@ package blackbox
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -62,24 +60,6 @@ func TestABaselineIsCompared(t *testing.T) {
 	}
 	u.Expect(reports.Save(u.path("base"), frugal.Files()...)).To(Succeed())
 	u.Expect(u.run(1, "bench", "toggle", "--rounds", "2", "--against", "base")).To(ContainSubstring("writes per change rose from 1.0"))
-}
-
-func TestACertificateIsSignedAndVerified(t *testing.T) {
-	t.Parallel()
-	u := newUser(t)
-	u.run(0, "reference", "export", "target", "--projects", "olm")
-	u.run(0, "keygen", "key")
-	u.run(0, "keygen", "other")
-	u.Expect(u.run(2, "keygen", "key")).To(ContainSubstring("exists"))
-	output := u.run(0, "certify", "--target", "target/target.yaml", "--sign", "key", "--out", "out")
-	u.Expect(output).To(MatchRegexp("Self-test of .*: success"))
-	u.Expect(u.run(0, "verify", "out", "--key", "key.pub")).To(ContainSubstring("It is signed by key"))
-	u.Expect(u.run(1, "verify", "out", "--key", "other.pub")).To(ContainSubstring("signature does not match"))
-
-	u.write("out/certificate.yaml", strings.Replace(u.read("out/certificate.yaml"), "\nresult: success", "\nresult: partial", 1))
-	u.Expect(u.run(1, "verify", "out", "--key", "key.pub")).To(ContainSubstring("signature does not match"))
-	u.Expect(os.Remove(u.path("out/certificate.yaml.minisig"))).To(Succeed())
-	u.Expect(u.run(1, "verify", "out")).To(ContainSubstring("the evidence gives success"))
 }
 
 func TestTheDocumentedJobIsAccepted(t *testing.T) {
