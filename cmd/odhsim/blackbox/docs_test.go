@@ -50,7 +50,8 @@ func TestEveryDocumentedCommandAndFlagExists(t *testing.T) {
 	u := newUser(t)
 	pages := []string{"*.md", "docs/*.md", "docs/examples/*.*"}
 	commands := u.manual("(?:`|run: .*/)(odhsim [a-z][^`\n$]*)[`\n]", pages...)
-	commands = append(commands, u.manual(`(?m)^  (odhsim [a-z].* --.*)$`, "docs/reference/commands.md")...)
+	// A line that ends in [flags] gives a command's syntax, and is no example.
+	commands = append(commands, u.manual(`(?m)^  (odhsim [a-z].* --.*[^]\n])$`, "docs/reference/commands.md")...)
 	commands = append(commands, u.manual(`(?m)^(odhsim [a-z]+ .*--.*)$`, "docs/*.md")...)
 	u.shell(strings.Join(commands, "\n"), "--help >/dev/null")
 }
