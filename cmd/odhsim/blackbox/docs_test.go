@@ -37,12 +37,12 @@ func (u *user) blocks(language string, globs ...string) []string {
 }
 
 // shell runs a script in which odhsim is the binary, with suffix after its arguments.
-func (u *user) shell(script, suffix string) string {
+func (u *user) shell(script, suffix string) {
 	u.t.Helper()
 	cmd := exec.Command("/bin/sh", "-ec", `odhsim() { "$0" "$@" `+suffix+"; }\n"+script, binary)
 	cmd.Dir = u.dir
 	cmd.Env = u.env
-	return u.finish(u.launch(cmd), 0)
+	u.finish(u.launch(cmd), 0)
 }
 
 func TestEveryDocumentedCommandAndFlagExists(t *testing.T) {

@@ -12,12 +12,10 @@ import (
 
 var slow = flag.Bool("slow", false, "also follow the parts of the manual that take minutes")
 
-const maintainersPage = "docs/maintainers.md"
-
-// section returns the console blocks under one heading of a page.
-func (u *user) section(page, title string) []string {
+// maintainersSection returns the console blocks under one heading of the maintainer's walk-through.
+func (u *user) maintainersSection(title string) []string {
 	u.t.Helper()
-	text := u.manual("(?s)\n## "+title+"\n(.*?)(?:\n## |$)", page)[0]
+	text := u.manual("(?s)\n## "+title+"\n(.*?)(?:\n## |$)", "docs/maintainers.md")[0]
 	var blocks []string
 	for _, rest := range strings.Split(text, "```console\n")[1:] {
 		block, _, _ := strings.Cut(rest, "```")
@@ -64,8 +62,8 @@ func TestTheWalkThroughOfAutomationIsTrue(t *testing.T) {
 func TestTheMaintainersRunIsTrue(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	u.follow(u.section(maintainersPage, "Say how to start it")...)
-	u.follow(u.section(maintainersPage, "Run the suite")...)
+	u.follow(u.maintainersSection("Say how to start it")...)
+	u.follow(u.maintainersSection("Run the suite")...)
 }
 
 func TestTheMaintainersFuzzAndBenchAreTrue(t *testing.T) {
@@ -74,15 +72,15 @@ func TestTheMaintainersFuzzAndBenchAreTrue(t *testing.T) {
 	}
 	t.Parallel()
 	u := newUser(t)
-	u.follow(u.section(maintainersPage, "Say how to start it")...)
-	u.follow(u.section(maintainersPage, "Look for other defects")...)
-	u.follow(u.section(maintainersPage, "Compare it with the last release")...)
+	u.follow(u.maintainersSection("Say how to start it")...)
+	u.follow(u.maintainersSection("Look for other defects")...)
+	u.follow(u.maintainersSection("Compare it with the last release")...)
 }
 
 func TestTheMaintainersCertificateIsTrueAndCannotBeForged(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	u.follow(u.section(maintainersPage, "Certify it")...)
+	u.follow(u.maintainersSection("Certify it")...)
 	u.Expect(u.run(2, "keygen", "odhsim.key")).To(ContainSubstring("exists"))
 	u.run(0, "keygen", "other")
 	u.Expect(u.run(1, "verify", "odhsim-report", "--key", "other.pub")).To(ContainSubstring("signature does not match"))
