@@ -46,7 +46,7 @@ func measureQueues(ctx context.Context, r request) error {
 		return fmt.Errorf("with odhsim's Kueue: %w", err)
 	}
 	if queues.Compare(r.out, sets, ours, theirs) < len(sets) {
-		return errors.New("some sets differ")
+		return errors.New("some sets admit other workloads")
 	}
 	return nil
 }

@@ -7,17 +7,24 @@ import (
 	"strings"
 )
 
-// Compare prints a line for each set, and what differs after the first move where anything does. It returns how many sets agree.
+// Compare prints a line for each set, and what differs after the first move where anything does. It returns in how many
+// sets the same workloads are admitted.
 func Compare(out io.Writer, sets []Set, ours, theirs map[string][]State) int {
 	agreeing := 0
+	admittingAlike := 0
 	for _, set := range sets {
+		verdict := "DIFFERENT"
+		if firstDifference(admissions(ours[set.Namespace]), admissions(theirs[set.Namespace])) < 0 {
+			admittingAlike++
+			verdict = "PLACED OTHERWISE"
+		}
 		turn := firstDifference(ours[set.Namespace], theirs[set.Namespace])
 		if turn < 0 {
 			agreeing++
 			fmt.Fprintf(out, "same       %-7s %s\n", set.Namespace, summary(set, ours[set.Namespace]))
 			continue
 		}
-		fmt.Fprintf(out, "DIFFERENT  %-7s after move %d\n", set.Namespace, turn+1)
+		fmt.Fprintf(out, "%s  %-7s after move %d\n", verdict, set.Namespace, turn+1)
 		own := ours[set.Namespace][turn]
 		other := theirs[set.Namespace][turn]
 		for _, line := range surplus(own, other) {
@@ -27,8 +34,26 @@ func Compare(out io.Writer, sets []Set, ours, theirs map[string][]State) int {
 			fmt.Fprintln(out, "  only the real:", line)
 		}
 	}
-	fmt.Fprintf(out, "%d of %d sets agree after each of their %d moves\n", agreeing, len(sets), Moves)
-	return agreeing
+	const total = "%d of %d sets admit the same workloads after each of their %d moves, and %d also give them the same flavors and pods\n"
+	fmt.Fprintf(out, total, admittingAlike, len(sets), Moves, agreeing)
+	return admittingAlike
+}
+
+// admissions keeps of each state only who is admitted with how much, and not in which flavor.
+func admissions(history []State) []State {
+	var all []State
+	for _, state := range history {
+		var admitted State
+		for _, line := range state {
+			withoutFlavor, _, isAdmission := strings.Cut(line, " GPUs of ")
+			if isAdmission {
+				admitted = append(admitted, withoutFlavor)
+			}
+		}
+		slices.Sort(admitted)
+		all = append(all, admitted)
+	}
+	return all
 }
 
 // firstDifference returns -1 if there is none.

@@ -33,7 +33,7 @@ func TestOnlyAJobThatIsThereIsDeleted(t *testing.T) {
 
 func TestOneReplicaMoreAtAnyMoveIsADifference(t *testing.T) {
 	g := NewWithT(t)
-	const replica = "web: q admits 1 of main"
+	const replica = "web: q admits 1 of main, with 1 GPUs of red"
 	sets := []Set{{Namespace: "a", Moves: make([]Move, 3)}}
 	ours := map[string][]State{"a": {{replica}, {replica, replica}, nil}}
 	theirs := map[string][]State{"a": {{replica}, {replica}, nil}}
@@ -42,4 +42,15 @@ func TestOneReplicaMoreAtAnyMoveIsADifference(t *testing.T) {
 	g.Expect(out.String()).To(ContainSubstring("after move 2\n  only odhsim's: " + replica + "\n0 of 1"))
 	g.Expect(Compare(&out, sets, ours, ours)).To(Equal(1))
 	g.Expect(out.String()).To(ContainSubstring("3 jobs,  1 admitted at some time, 1 preempted"))
+}
+
+func TestAnotherFlavorIsShownAndIsNoOtherAdmission(t *testing.T) {
+	g := NewWithT(t)
+	sets := []Set{{Namespace: "a", Moves: make([]Move, 1)}}
+	ours := map[string][]State{"a": {{"web: q admits 1 of main, with 1 GPUs of red"}}}
+	theirs := map[string][]State{"a": {{"web: q admits 1 of main, with 1 GPUs of blue"}}}
+	var out strings.Builder
+	g.Expect(Compare(&out, sets, ours, theirs)).To(Equal(1))
+	g.Expect(out.String()).To(ContainSubstring("PLACED OTHERWISE"))
+	g.Expect(out.String()).To(ContainSubstring("and 0 also give them the same flavors"))
 }

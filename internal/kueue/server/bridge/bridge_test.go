@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/kueue/apis/kueue/v1beta2"
 	podconstants "sigs.k8s.io/kueue/pkg/controller/jobs/pod/constants"
+	"sigs.k8s.io/kueue/pkg/workload"
 	"sigs.k8s.io/yaml"
 
 	"github.com/odhsim/odhsim/internal/api"
@@ -224,6 +226,21 @@ func TestAGroupKeepsAFailedPodUntilItIsReplaced(t *testing.T) {
 		}
 		g.Expect(strings.Join(kept, " ")).To(Equal(row.keptPhases), "%+v", row)
 	}
+}
+
+func TestAGroupThatLacksPodsIsNotAdmissible(t *testing.T) {
+	g := NewWithT(t)
+	whole := &job{podSets: make([]v1beta2.PodSet, 1)}
+	wl := &v1beta2.Workload{}
+	wl.Status.Conditions = []metav1.Condition{{Type: v1beta2.WorkloadEvicted, Status: metav1.ConditionTrue, Reason: "Preempted"}}
+
+	waiting := replacementCondition(&job{}, wl)
+	g.Expect(waiting.Reason).To(Equal("Preempted"))
+	meta.SetStatusCondition(&wl.Status.Conditions, waiting)
+	g.Expect(workload.IsAdmissible(wl)).To(BeFalse())
+
+	meta.SetStatusCondition(&wl.Status.Conditions, replacementCondition(whole, wl))
+	g.Expect(workload.IsAdmissible(wl)).To(BeTrue())
 }
 
 func TestPodsThatRanMustRecover(t *testing.T) {

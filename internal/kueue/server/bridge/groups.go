@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -19,7 +20,7 @@ import (
 )
 
 // This file is about groups of plain pods, which have a name in a label and no owner that Kueue knows. As on a cluster, a
-// finalizer keeps a pod that has gone until it is replaced, so the group keeps its Workload, and with it its place or its quota.
+// finalizer keeps a pod that has gone until it is replaced, so the group keeps its Workload, and any quota that it has.
 
 // joinGroup records a pod's role in its group, before admission changes the fields that it follows from.
 func joinGroup(pod *corev1.Pod) error {
@@ -128,10 +129,42 @@ func groupOwners(j *job) []metav1.OwnerReference {
 	return owners
 }
 
+// reportAbsentPods keeps a group that lacks pods from being admitted. It would hold quota that nothing uses.
+func (b *bridge) reportAbsentPods(ctx context.Context, j *job, wl *v1beta2.Workload) error {
+	condition := replacementCondition(j, wl)
+	wasWaiting := meta.IsStatusConditionTrue(wl.Status.Conditions, condition.Type)
+	isWaiting := condition.Status == metav1.ConditionTrue
+	if wasWaiting == isWaiting {
+		return nil
+	}
+	return b.setCondition(ctx, wl, condition)
+}
+
+func replacementCondition(j *job, wl *v1beta2.Workload) metav1.Condition {
+	condition := metav1.Condition{Type: v1beta2.WorkloadWaitingForReplacementPods, Status: metav1.ConditionTrue}
+	switch {
+	case len(j.podSets) > 0:
+		condition.Status = metav1.ConditionFalse
+		condition.Reason = v1beta2.WorkloadPodsReady
+		condition.Message = "No pods need replacement"
+	case workload.IsEvicted(wl):
+		eviction := meta.FindStatusCondition(wl.Status.Conditions, v1beta2.WorkloadEvicted)
+		condition.Reason = eviction.Reason
+		condition.Message = eviction.Message
+	default:
+		condition.Reason = "PodsFailed"
+		condition.Message = "Some Failed pods need replacement"
+	}
+	return condition
+}
+
 // syncGroup does what only a group needs. wl may be nil.
 func (b *bridge) syncGroup(ctx context.Context, j *job, wl *v1beta2.Workload) error {
 	if wl != nil {
 		if err := b.adoptPods(ctx, j, wl); err != nil {
+			return err
+		}
+		if err := b.reportAbsentPods(ctx, j, wl); err != nil {
 			return err
 		}
 	}
