@@ -77,11 +77,12 @@ func TestFailuresAreExplainedAndCanBeRerun(t *testing.T) {
 	u := newUser(t)
 	output := u.run(1, "run", u.write("my wrong.feature", wrongExpectations), "--flavour", "odh")
 	for _, want := range []string{
-		"my wrong.feature:4: Then the DataScienceCluster already has", "-  phase: Broken", "+  phase: Ready", "RayReady=True",
+		"my wrong.feature:4: Then the DataScienceCluster already has", "-  phase: Broken", "+  phase: Ready", "  Ready=True",
 		"odhsim run 'my wrong.feature:2' --flavour=odh", "BUG-2 is expected, but its scenarios pass",
 	} {
 		u.Expect(output).To(ContainSubstring(want))
 	}
+	u.Expect(output).NotTo(ContainSubstring("RayReady"), "a condition that does not bear on the failure is shown")
 	for _, c := range u.result("odhsim-report").Cases {
 		u.Expect(c.Outcome == reports.Failed).To(Equal(c.Name != "A defect that does not show"), c.Name)
 	}

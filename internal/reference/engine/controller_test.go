@@ -102,11 +102,14 @@ func TestApplyKeepsWhatUsersMayChange(t *testing.T) {
 		t.Run("managed="+test.managed, func(t *testing.T) {
 			auth := enginetest.Singleton(api.Auth, "{}")
 			live := enginetest.Object(api.Deployment, "opendatahub", "web", sized)
+			wanted := engine.StandInDeployment("opendatahub", "web", nil, nil)
+			selector, _, _ := unstructured.NestedMap(wanted.Object, "spec", "selector")
+			enginetest.Must(t, unstructured.SetNestedMap(live.Object, selector, "spec", "selector"))
 			live.SetAnnotations(map[string]string{engine.ManagedAnnotation: test.managed})
 			live.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(auth, api.Auth)})
 			cluster := enginetest.New(t, auth, live)
 			enginetest.Must(t, passOver(t, cluster, func(ctx context.Context, p *engine.Pass) error {
-				return p.Apply(ctx, engine.StandInDeployment("opendatahub", "web", nil, nil))
+				return p.Apply(ctx, wanted)
 			}))
 			cluster.Expect(api.Deployment, "opendatahub", "web", test.want)
 			owners := cluster.Find(api.Deployment, "opendatahub", "web").GetOwnerReferences()
