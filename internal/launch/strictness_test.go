@@ -99,8 +99,10 @@ func checkAdmission(t *testing.T, cluster *simulated.Cluster) {
 	if err := session.Do(ctx, testbed.Request{Verb: testbed.Create, Object: object(dashboardNotebook)}).Err; err != nil {
 		t.Fatal(err)
 	}
+	// The last toleration is for every pod that asks for resources, as the proxy does.
 	awaitFields(t, cluster, await.Query{Kind: api.Pod, Namespace: "dedicated"},
-		`{spec: {serviceAccountName: lab, nodeSelector: {team: a}, tolerations: [{}, {}, {key: gpu}]}, status: {phase: Running}}`)
+		`{spec: {serviceAccountName: lab, nodeSelector: {team: a},
+		tolerations: [{}, {}, {key: gpu}, {key: node.kubernetes.io/memory-pressure}]}, status: {phase: Running}}`)
 
 	createOwnedAs := func(name string) error {
 		operator := must(client.New(must(cluster.Plane.ServiceAccount("default", name)), client.Options{}))
