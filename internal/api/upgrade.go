@@ -15,7 +15,7 @@ const (
 	MigratedFromAnnotation         = "opendatahub.io/migrated-from"
 )
 
-// UninstallLabel, on a ConfigMap in the operator's namespace, has the operator remove the platform and then itself.
+// UninstallLabel marks a ConfigMap in the operator's namespace that has the operator remove the platform and then itself.
 const UninstallLabel = "api.openshift.com/addon-managed-odh-delete"
 
 // AsksToUninstall reports whether a ConfigMap is such a one.

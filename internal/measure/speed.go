@@ -57,6 +57,7 @@ func measureSpeed(ctx context.Context, r request) (err error) {
 		{"install", s.install},
 		{"tenfold", s.tenfold},
 		{"overlays", s.overlays},
+		{"upgrade", s.rehearsals},
 		{"fleet", s.fleet},
 	}
 	for _, row := range rows {
