@@ -17,14 +17,6 @@ import (
 	"github.com/odhsim/odhsim/internal/api"
 )
 
-// OLM has a certificate authority of its own for each operator. Here these annotations ask the service CA to do its work.
-const (
-	// ServingCertAnnotation names the Secret that is to hold a Service's certificate.
-	ServingCertAnnotation = "service.beta.openshift.io/serving-cert-secret-name"
-	// InjectCAAnnotation has the API server trust that certificate.
-	InjectCAAnnotation = "service.beta.openshift.io/inject-cabundle"
-)
-
 const defaultWebhookPort = 443
 
 var webhookTypes = []operators.WebhookAdmissionType{
@@ -71,7 +63,8 @@ func (in *installation) serveWebhooks(deployment *operators.StrategyDeploymentSp
 		spec.Selector = deployment.Spec.Selector.MatchLabels
 	}
 	service := in.add(api.Kind("v1", "Service"), in.namespace, name, fields{"spec": spec})
-	service.SetAnnotations(map[string]string{ServingCertAnnotation: secret})
+	// OLM has a certificate authority of its own for each operator. Here the service CA does its work.
+	service.SetAnnotations(map[string]string{api.ServingCertAnnotation: secret})
 	mountCertificate(&deployment.Spec.Template.Spec, secret)
 }
 
@@ -114,7 +107,7 @@ func (in *installation) addWebhooks() {
 
 func (in *installation) addConfiguration(kind, name string, webhook any) {
 	configuration := in.add(admissionv1.SchemeGroupVersion.WithKind(kind), "", name, fields{"webhooks": []any{webhook}})
-	configuration.SetAnnotations(map[string]string{InjectCAAnnotation: "true"})
+	configuration.SetAnnotations(map[string]string{api.InjectCAAnnotation: "true"})
 }
 
 func (in *installation) addConversion(webhook operators.WebhookDescription) {
@@ -134,7 +127,7 @@ func (in *installation) addConversion(webhook operators.WebhookDescription) {
 		if crd.GroupVersionKind() == api.CRD && slices.Contains(webhook.ConversionCRDs, crd.GetName()) {
 			// A CRD whose spec is no mapping is refused when it is read as one.
 			_ = unstructured.SetNestedMap(crd.Object, conversion, "spec", "conversion")
-			crd.SetAnnotations(labels.Merge(crd.GetAnnotations(), map[string]string{InjectCAAnnotation: "true"}))
+			crd.SetAnnotations(labels.Merge(crd.GetAnnotations(), map[string]string{api.InjectCAAnnotation: "true"}))
 		}
 	}
 }

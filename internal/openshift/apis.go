@@ -142,11 +142,12 @@ func (a API) CRD() *apiextensionsv1.CustomResourceDefinition {
 	if _, isWorkload := api.WorkloadOf(a.GVK().GroupKind()); isWorkload {
 		crd.Annotations = map[string]string{enforcedAnnotation: "enforced by the webhook " + SchemaWebhook}
 	}
+	withStatus := apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}}
 	for i, version := range strings.Split(versions, ",") {
 		crd.Spec.Versions = append(crd.Spec.Versions, apiextensionsv1.CustomResourceDefinitionVersion{
 			Name: version, Served: true, Storage: i == 0,
 			Schema:                   &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: content.DeepCopy()},
-			Subresources:             &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
+			Subresources:             withStatus.DeepCopy(),
 			AdditionalPrinterColumns: a.columns(),
 		})
 	}

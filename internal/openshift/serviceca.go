@@ -81,7 +81,7 @@ func (ca ServiceCA) bundleFor(ctx context.Context, config clientConfig, asked bo
 }
 
 func (ca ServiceCA) inject(ctx context.Context, c client.Client, obj *unstructured.Unstructured) error {
-	asked := obj.GetAnnotations()[injectBundleAnnotation] == "true"
+	asked := obj.GetAnnotations()[api.InjectCAAnnotation] == "true"
 	var operations []map[string]string
 	for pointer, fields := range clientConfigs(obj) {
 		var config clientConfig

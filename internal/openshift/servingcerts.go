@@ -12,15 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/controllers"
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/install"
-)
-
-// The annotations that ask the service CA for something.
-const (
-	servingCertAnnotation  = "service.beta.openshift.io/serving-cert-secret-name"
-	injectBundleAnnotation = "service.beta.openshift.io/inject-cabundle"
 )
 
 const serviceCAManager = client.FieldOwner("service-ca")
@@ -37,7 +32,7 @@ func AddServingCertificates(mgr manager.Manager, authority *controlplane.Authori
 	}
 	err := builder.ControllerManagedBy(mgr).
 		Named("service-ca-certificates").
-		For(&corev1.Service{}, builder.OnlyMetadata, annotated(servingCertAnnotation)).
+		For(&corev1.Service{}, builder.OnlyMetadata, annotated(api.ServingCertAnnotation)).
 		Owns(&corev1.Secret{}, builder.OnlyMetadata).
 		Complete(controllers.Reconciler(issue))
 	if err != nil {
@@ -45,7 +40,7 @@ func AddServingCertificates(mgr manager.Manager, authority *controlplane.Authori
 	}
 	inject := func(ctx context.Context, key client.ObjectKey) error {
 		var configMap corev1.ConfigMap
-		if err := mgr.GetAPIReader().Get(ctx, key, &configMap); err != nil || configMap.Annotations[injectBundleAnnotation] != "true" {
+		if err := mgr.GetAPIReader().Get(ctx, key, &configMap); err != nil || configMap.Annotations[api.InjectCAAnnotation] != "true" {
 			return err
 		}
 		patch := install.MergePatch(map[string]any{"data": map[string]any{"service-ca.crt": string(authority.Bundle)}})
@@ -53,7 +48,7 @@ func AddServingCertificates(mgr manager.Manager, authority *controlplane.Authori
 	}
 	return builder.ControllerManagedBy(mgr).
 		Named("service-ca-configmap").
-		For(&corev1.ConfigMap{}, builder.OnlyMetadata, annotated(injectBundleAnnotation)).
+		For(&corev1.ConfigMap{}, builder.OnlyMetadata, annotated(api.InjectCAAnnotation)).
 		Complete(controllers.Reconciler(inject))
 }
 
@@ -63,7 +58,7 @@ func issueCertificate(ctx context.Context, mgr manager.Manager, authority *contr
 	if err := mgr.GetAPIReader().Get(ctx, key, &service); err != nil {
 		return err
 	}
-	name := service.Annotations[servingCertAnnotation]
+	name := service.Annotations[api.ServingCertAnnotation]
 	if name == "" || service.DeletionTimestamp != nil {
 		return nil
 	}

@@ -3,7 +3,6 @@ package standin
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,13 +28,8 @@ import (
 	"github.com/odhsim/odhsim/internal/release"
 )
 
-// The platform gives each module that is on a ConfigMap, which names the module and holds the platform's version. Going by
-// that covers modules that no release of ours has.
-var configName = regexp.MustCompile(`^odh-([a-z0-9]+)-config$`)
-
-const versionKey = "platformVersion"
-
 // Modules stands in for the module operators that a real platform deploys, where the target does not give them.
+// It goes by the ConfigMap that the platform gives each module that is on, which covers modules that no release of ours has.
 type Modules struct {
 	Ledger *Ledger
 	// Components say which conditions a module reports besides Ready.
@@ -63,7 +57,7 @@ func (m *Modules) AddTo(mgr manager.Manager) (err error) {
 	}
 	m.watched = map[schema.GroupKind]bool{}
 	m.given = map[schema.GroupResource]bool{}
-	isConfig := predicate.NewPredicateFuncs(func(obj client.Object) bool { return configName.MatchString(obj.GetName()) })
+	isConfig := predicate.NewPredicateFuncs(func(obj client.Object) bool { return api.ModuleOfConfig(obj.GetName()) != "" })
 	m.controller, err = builder.ControllerManagedBy(mgr).
 		Named("module-stand-ins").
 		For(&corev1.ConfigMap{}, builder.OnlyMetadata, builder.WithPredicates(isConfig)).
@@ -79,7 +73,7 @@ func (m *Modules) everyModule() handler.EventHandler {
 		_ = m.mgr.GetCache().List(ctx, configs)
 		var requests []reconcile.Request
 		for _, config := range configs.Items {
-			if configName.MatchString(config.Name) {
+			if api.ModuleOfConfig(config.Name) != "" {
 				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&config)})
 			}
 		}
@@ -88,9 +82,9 @@ func (m *Modules) everyModule() handler.EventHandler {
 }
 
 func (m *Modules) pass(ctx context.Context, key client.ObjectKey) error {
-	name := configName.FindStringSubmatch(key.Name)[1]
+	name := api.ModuleOfConfig(key.Name)
 	var config corev1.ConfigMap
-	if err := m.client.Get(ctx, key, &config); err != nil || config.Data[versionKey] == "" {
+	if err := m.client.Get(ctx, key, &config); err != nil || config.Data[api.ModuleVersionKey] == "" {
 		return err
 	}
 	mapping, err := m.watchKindOf(ctx, name)
@@ -106,7 +100,7 @@ func (m *Modules) pass(ctx context.Context, key client.ObjectKey) error {
 		return err
 	}
 	for _, obj := range objects.Items {
-		if err := m.answer(ctx, &obj, mapping.Resource, config.Data[versionKey]); err != nil {
+		if err := m.answer(ctx, &obj, mapping.Resource, config.Data[api.ModuleVersionKey]); err != nil {
 			return fmt.Errorf("standing in for module %s: %w", name, err)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/odhsim/odhsim/internal/bundle"
+	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/manifest"
 )
 
@@ -23,7 +23,7 @@ func withoutCertManager(objects []manifest.Object) []manifest.Object {
 			askServiceCA(obj, objects)
 		}
 		if obj.GetAnnotations()[certManagerInjection] != "" {
-			annotate(obj, bundle.InjectCAAnnotation, "true")
+			annotate(obj, api.InjectCAAnnotation, "true")
 		}
 	}
 	return slices.DeleteFunc(objects, isCertManagers)
@@ -36,7 +36,7 @@ func askServiceCA(certificate manifest.Object, objects []manifest.Object) {
 	for _, obj := range objects {
 		host := obj.GetName() + "." + obj.GetNamespace() + ".svc"
 		if obj.GetKind() == "Service" && slices.Contains(hosts, host) {
-			annotate(obj, bundle.ServingCertAnnotation, secret)
+			annotate(obj, api.ServingCertAnnotation, secret)
 		}
 	}
 }

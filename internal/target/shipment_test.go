@@ -8,7 +8,6 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/odhsim/odhsim/internal/api"
-	"github.com/odhsim/odhsim/internal/bundle"
 	"github.com/odhsim/odhsim/internal/target"
 )
 
@@ -56,7 +55,7 @@ func TestAModuleGetsWhatThePlatformAndCertManagerWouldGiveIt(t *testing.T) {
 	g.Expect(containers[1]["env"]).To(HaveLen(3))
 	g.Expect(containers[1]["env"]).To(ContainElement(HaveKeyWithValue("value", api.RHOAI.ApplicationsNamespace)))
 	g.Expect(shipment.Objects).To(HaveLen(2))
-	g.Expect(shipment.Objects[1].GetAnnotations()).To(HaveKeyWithValue(bundle.ServingCertAnnotation, "tls"))
+	g.Expect(shipment.Objects[1].GetAnnotations()).To(HaveKeyWithValue(api.ServingCertAnnotation, "tls"))
 
 	_, err = file.ModuleCRD("Workbenches", shipment.CRDs)
 	g.Expect(err).To(MatchError(ContainSubstring("target.yaml:3: none of the target's CRDs serves a cluster-scoped Workbenches")))
