@@ -43,16 +43,23 @@ ARCHIVES  := $(PLATFORMS:%=odhsim-%.tar.gz)
 # Each archive holds the manual, with the examples that it uses.
 MANUAL := LICENSE README.md CHANGELOG.md CONTRIBUTING.md docs
 
+# The licences of the modules that are linked in ask to go with the binary. This prints each module's path and folder.
+LINKED_MODULES := go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/odhsim
+
 dist: $(ARCHIVES:%=dist/%)
 	cd dist && shasum -a 256 $(ARCHIVES) > SHA256SUMS
 
+dist/odhsim-%.tar.gz: FOR_PLATFORM = CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*))
 dist/odhsim-%.tar.gz: FORCE
 	@[ -n "$$VERSION" ] || { echo 'git gives no version here: name one, as in make dist VERSION=v1.2.3'; exit 1; }
 	mkdir -p dist/$*
-	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
-		go build -trimpath -ldflags="-s -w $(STAMP)" -o dist/$*/odhsim ./cmd/odhsim
+	$(FOR_PLATFORM) go build -trimpath -ldflags="-s -w $(STAMP)" -o dist/$*/odhsim ./cmd/odhsim
 	cp -R $(MANUAL) dist/$*
-	tar -czf $@ -C dist/$* odhsim $(MANUAL)
+	$(FOR_PLATFORM) $(LINKED_MODULES) | sort -u | while read -r module folder; do \
+		printf '\n==== %s ====\n\n' "$$module"; \
+		find "$$folder" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' \) -exec cat {} +; \
+	done > dist/$*/THIRD-PARTY-NOTICES
+	tar -czf $@ -C dist/$* odhsim THIRD-PARTY-NOTICES $(MANUAL)
 	rm -r dist/$*
 
 FORCE:
