@@ -46,6 +46,7 @@ func TestMain(m *testing.M) {
 
 const idleTarget = `version: 1
 name: idle
+release: 3.4.0-ea.1
 implements: [odh, kmm, olm]
 defects: [BUG-3]
 timeout: 15s
