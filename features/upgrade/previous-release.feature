@@ -17,9 +17,10 @@ Feature: An upgrade from the previous release
     # Only a cluster that has come from 2.x is migrated.
     And the HardwareProfile "custom-serving" in "$(applications)" is already absent
 
-  @UPG-8 @defect:BUG-29 @since:3.4.0 @module:feastoperator @id:previous-release-2
+  @UPG-8 @defect:BUG-29 @since:3.4.0 @module:feastoperator @simulator @id:previous-release-2
   Scenario: A Deployment whose selector has changed is replaced
     Given the previous release is installed
+    And an upgrade would keep the Deployments
     And a ready platform with "feastoperator" Managed
     When the platform is upgraded
     Then the FeastOperator has condition "ProvisioningSucceeded" True

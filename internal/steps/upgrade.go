@@ -30,6 +30,13 @@ var upgradeSteps = []Step{
 		run:       upgradeOperator,
 	},
 	{
+		Phrase:    "an upgrade would keep the Deployments",
+		Meaning:   "Skips the scenario if the installed platform is the reference and the target is not, or the other way round",
+		Example:   `an upgrade would keep the Deployments`,
+		Simulated: true,
+		run:       requireLikeSides,
+	},
+	{
 		Phrase:    "the platform is uninstalled",
 		Meaning:   "Creates the ConfigMap that asks for that, and waits until the operator has deleted its ClusterServiceVersion",
 		Example:   `the platform is uninstalled`,
@@ -99,6 +106,18 @@ func upgradeOperator(ctx context.Context, w *World, a args) error {
 		}
 	}
 	return err
+}
+
+func requireLikeSides(_ context.Context, w *World, _ args) error {
+	own, err := w.targetPlatform()
+	if err != nil {
+		return err
+	}
+	installed := w.simulator.platforms.CurrentPlatform()
+	if (installed.File == nil) != (own.File == nil) {
+		return testbed.Unavailable("between the reference and a real operator, the components' Deployments are made anew")
+	}
+	return nil
 }
 
 func platformNamed(a args, name string) (simulated.Platform, error) {
