@@ -8,13 +8,16 @@ import (
 	"strings"
 )
 
-// rehearsed is a platform with a workload that every release takes, so that each rehearsal runs to its end.
-const rehearsed = `apiVersion: dscinitialization.opendatahub.io/v1
+// withoutMesh switches off what 2.25 has by default, and what would block its upgrade.
+const withoutMesh = `apiVersion: dscinitialization.opendatahub.io/v1
 kind: DSCInitialization
 metadata: {name: default-dsci}
 spec: {serviceMesh: {managementState: Removed}}
 ---
-apiVersion: datasciencecluster.opendatahub.io/v1
+`
+
+// rehearsed is a platform with a workload that every release takes, so that each rehearsal runs to its end.
+const rehearsed = `apiVersion: datasciencecluster.opendatahub.io/v1
 kind: DataScienceCluster
 metadata: {name: default-dsc}
 spec:
@@ -27,17 +30,21 @@ spec:
 ---
 ` + teamNotebook
 
-var upgradeSteps = []struct{ from, to string }{{"2.25", "3.3"}, {"3.3", "3.4"}, {"3.4", "3.5"}}
+var upgradeSteps = []struct{ from, to, input string }{
+	{"2.25", "3.3", withoutMesh + rehearsed},
+	{"3.3", "3.4", rehearsed},
+	{"3.4", "3.5", rehearsed},
+}
 
 // rehearsals says how much longer each step of an upgrade takes than a check of the same input on the release that it starts from.
 func (s speedTest) rehearsals(ctx context.Context) (string, error) {
 	input := filepath.Join(s.dir, "rehearsed.yaml")
-	err := os.WriteFile(input, []byte(rehearsed), 0o600)
-	if err != nil {
-		return "", fmt.Errorf("writing the input: %w", err)
-	}
 	var figures []string
 	for _, step := range upgradeSteps {
+		err := os.WriteFile(input, []byte(step.input), 0o600)
+		if err != nil {
+			return "", fmt.Errorf("writing the input: %w", err)
+		}
 		checked, _, err := s.runOdhsim(ctx, "check", input, "--release", step.from)
 		if err != nil {
 			return "", err
