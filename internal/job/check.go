@@ -306,8 +306,9 @@ func (c *checking) collect() {
 		c.result.Cases = append(c.result.Cases, task.report.Cases...)
 		c.converted = append(c.converted, task.report.Converted...)
 	}
-	// An upgrade of the kernel reports none of the findings of a check, whose waivers would all seem to be no longer needed.
-	c.waive(len(c.result.Inputs) == len(c.tasks) && !c.readsModules)
+	// An upgrade does not report what is wrong already, so the waivers of that would all seem to be no longer needed.
+	isUpgrade := c.readsModules || c.judge != nil
+	c.waive(len(c.result.Inputs) == len(c.tasks) && !isUpgrade)
 	check.AddSources(c.result)
 	c.result.Strict = c.strict
 	c.result.Settle()

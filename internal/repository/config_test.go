@@ -83,6 +83,12 @@ func TestAWaiverAcceptsOnlyWhatItNames(t *testing.T) {
 	}
 }
 
+func TestAWaiverForAnUpgradeIsNotStaleInACheck(t *testing.T) {
+	const waivers = "version: 1\nwaivers:\n- {reason: planned, topic: restarts, upgrade: true}\n- {reason: old, topic: restarts}"
+	g := inFolder(t, files{configName: waivers, "a.yaml": profile})
+	g.Expect(load(g, ".").Waive(nil)).To(ConsistOf(HaveField("Line", 4)))
+}
+
 // yamlFields returns the type of each field that a struct takes from YAML.
 func yamlFields(of reflect.Type) map[string]reflect.Type {
 	fields := map[string]reflect.Type{}

@@ -19,13 +19,15 @@ type waiverConfig struct {
 	Topic   string `yaml:"topic"`
 	Field   string `yaml:"field"`
 	Text    string `yaml:"text"`
+	// Upgrade is no condition. It says that the finding is one that only an upgrade has, so a check cannot miss it.
+	Upgrade bool `yaml:"upgrade"`
 }
 
 func (w waiverConfig) validate() error {
 	if strings.TrimSpace(w.Reason) == "" {
 		return errors.New("a waiver needs a reason")
 	}
-	if w == (waiverConfig{Reason: w.Reason, Cluster: w.Cluster}) {
+	if w == (waiverConfig{Reason: w.Reason, Cluster: w.Cluster, Upgrade: w.Upgrade}) {
 		return errors.New("a waiver needs a path, an object, a topic, a field or a text, or else it would accept everything")
 	}
 	_, err := newPattern(".", w.Path)
@@ -62,7 +64,7 @@ func (r *Repository) Waive(findings []reports.Finding) []reports.Remark {
 			}
 		}
 		// A check of one folder cannot tell whether a waiver is needed for another.
-		if matched || !r.tree.inScope(c.path(waiver.Path)) {
+		if matched || waiver.Upgrade || !r.tree.inScope(c.path(waiver.Path)) {
 			continue
 		}
 		stale = append(stale, reports.Remark{
