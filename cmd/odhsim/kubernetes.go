@@ -3,18 +3,15 @@ package main
 import (
 	"os"
 	"runtime/debug"
-	"slices"
 	"strings"
 	_ "unsafe" // for go:linkname
 
 	"go.etcd.io/etcd/server/v3/etcdmain"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/component-base/cli"
 	_ "k8s.io/component-base/logs/json/register" // as the programs' own main packages do
 	_ "k8s.io/component-base/metrics/prometheus/clientgo"
 	_ "k8s.io/component-base/metrics/prometheus/version"
 	kubeversion "k8s.io/component-base/version"
-	apiserver "k8s.io/kubernetes/cmd/kube-apiserver/app"
 	controllermanager "k8s.io/kubernetes/cmd/kube-controller-manager/app"
 	_ "k8s.io/sample-apiserver/pkg/apis/wardle" // holds this module at a real version, which go list -m all needs
 
@@ -26,7 +23,7 @@ import (
 // programs are what this binary becomes when it is called by another name.
 var programs = map[string]func() int{
 	controlplane.Etcd:              func() int { etcdmain.Main(os.Args); return 0 },
-	controlplane.APIServer:         func() int { allowOffline(); return cli.Run(apiserver.NewAPIServerCommand()) },
+	controlplane.APIServer:         runAPIServer,
 	controlplane.ControllerManager: func() int { return cli.Run(controllermanager.NewControllerManagerCommand()) },
 	controlplane.Scheduler:         runScheduler,
 	kueue.Program:                  kueueserver.Main,
@@ -62,12 +59,4 @@ func stampKubernetesVersion() error {
 	numbers := strings.Split(strings.TrimPrefix(gitVersion, "v"), ".")
 	gitMajor, gitMinor = numbers[0], numbers[1]
 	return kubeversion.SetDynamicVersion(gitVersion)
-}
-
-// allowOffline lets a stock envtest start our API server on a machine with only loopback.
-func allowOffline() {
-	chosen := slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "--advertise-address") })
-	if _, err := utilnet.ChooseHostInterface(); err != nil && !chosen {
-		os.Args = append(os.Args, "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none")
-	}
 }

@@ -29,6 +29,8 @@ type Plane struct {
 	fail    func(error)
 	server  envtest.APIServer
 	healthy chan struct{}
+	// restored is set if etcd has been filled from a snapshot.
+	restored bool
 }
 
 // Options say which Kubernetes to run.
@@ -41,9 +43,8 @@ type Options struct {
 	ProgramsInPods bool
 }
 
-// Start runs etcd and the API server, and returns as soon as CRDs can be created; all else must
-// wait for AwaitHealth. It calls fail, which must end ctx, if a process ends by itself.
-func Start(ctx context.Context, space *workspace.Workspace, options Options, fail func(error)) (*Plane, error) {
+// StartEtcd returns a plane that has only its etcd so far. It calls fail, which must end ctx, if a process ends by itself.
+func StartEtcd(ctx context.Context, space *workspace.Workspace, options Options, fail func(error)) (*Plane, error) {
 	var err error
 	options.Assets, err = checkAssets(options.Assets)
 	if err != nil {
@@ -62,13 +63,10 @@ func Start(ctx context.Context, space *workspace.Workspace, options Options, fai
 	if err := p.startEtcd(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.startAPIServer(ctx); err != nil {
-		return nil, err
-	}
 	return p, nil
 }
 
-// AwaitHealth returns once the API server has made its own first objects. It idles for a second before it does.
+// AwaitHealth returns once the API server has made its own first objects. Without a snapshot, it idles for a second first.
 func (p *Plane) AwaitHealth(ctx context.Context) error {
 	select {
 	case <-p.healthy:

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -57,7 +58,8 @@ func (p *Plane) etcdListens(context.Context) (bool, error) {
 	return err == nil, nil
 }
 
-func (p *Plane) startAPIServer(ctx context.Context) error {
+// StartAPIServer returns as soon as CRDs can be created. All else must wait for AwaitHealth.
+func (p *Plane) StartAPIServer(ctx context.Context) error {
 	users, err := newClientCertificates()
 	if err != nil {
 		return err
@@ -66,7 +68,12 @@ func (p *Plane) startAPIServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	launcher, err := p.space.Launcher(APIServer, filepath.Join(p.options.Assets, APIServer), environment)
+	state := etcdEmpty
+	if p.restored {
+		state = EtcdRestored
+	}
+	variables := append(slices.Clone(environment), EtcdVariable+"="+state)
+	launcher, err := p.space.Launcher(APIServer, filepath.Join(p.options.Assets, APIServer), variables)
 	if err != nil {
 		return err
 	}

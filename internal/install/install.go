@@ -117,11 +117,11 @@ func CRDs(ctx context.Context, c client.Client, config *rest.Config, crds ...*ap
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return awaitDiscovery(ctx, config, crds)
+	return AwaitCRDs(ctx, config, crds)
 }
 
-// awaitDiscovery polls, since discovery cannot be watched and lags behind a CRD's Established condition.
-func awaitDiscovery(ctx context.Context, config *rest.Config, crds []*apiextensionsv1.CustomResourceDefinition) error {
+// AwaitCRDs waits until CRDs are served. It polls, since discovery cannot be watched and lags behind a CRD's Established condition.
+func AwaitCRDs(ctx context.Context, config *rest.Config, crds []*apiextensionsv1.CustomResourceDefinition) error {
 	server, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return fmt.Errorf("making a discovery client: %w", err)

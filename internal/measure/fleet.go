@@ -84,7 +84,10 @@ func (s speedTest) timeStockKwok(ctx context.Context) (_ time.Duration, err erro
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 
-	plane, err := controlplane.Start(ctx, space, controlplane.Options{Assets: s.dir}, end)
+	plane, err := controlplane.StartEtcd(ctx, space, controlplane.Options{Assets: s.dir}, end)
+	if err == nil {
+		err = plane.StartAPIServer(ctx)
+	}
 	if err != nil {
 		return 0, fmt.Errorf("starting the control plane: %w", err)
 	}

@@ -41,9 +41,10 @@ func loadAll() ([]*Release, error) {
 	if err != nil {
 		return nil, err
 	}
+	known := inheritances{}
 	var all []*Release
 	for _, folder := range folders {
-		r, err := load(path.Base(folder))
+		r, err := known.load(path.Base(folder))
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", folder, err)
 		}
@@ -52,7 +53,7 @@ func loadAll() ([]*Release, error) {
 	slices.SortFunc(all, func(a, b *Release) int { return a.Version.Compare(b.Version) })
 	meanings := meaningsIn(all)
 	for _, r := range all {
-		if err := r.loadBuilds(meanings); err != nil {
+		if err := r.loadBuilds(known, meanings); err != nil {
 			return nil, err
 		}
 	}
@@ -60,7 +61,7 @@ func loadAll() ([]*Release, error) {
 }
 
 // loadBuilds reads each folder in the release's own that is named after a flavour. It is a description whose base is the release.
-func (r *Release) loadBuilds(meanings map[Capability]string) error {
+func (r *Release) loadBuilds(known inheritances, meanings map[Capability]string) error {
 	r.builds = map[string]*Release{}
 	for _, flavour := range []api.Flavour{api.ODH, api.RHOAI} {
 		r.builds[flavour.Name] = r
@@ -68,7 +69,7 @@ func (r *Release) loadBuilds(meanings map[Capability]string) error {
 		if _, err := fs.Stat(fixtures.Files, "releases/"+folder); err != nil {
 			continue
 		}
-		build, err := load(folder)
+		build, err := known.load(folder)
 		if err != nil {
 			return fmt.Errorf("reading releases/%s: %w", folder, err)
 		}
@@ -95,60 +96,80 @@ func (r *Release) addBackports(meanings map[Capability]string) error {
 	return nil
 }
 
-func load(name string) (*Release, error) {
-	merged, edits, err := inherit(name)
+func (known inheritances) load(name string) (*Release, error) {
+	own, err := known.of(name)
 	if err != nil {
 		return nil, err
 	}
-	merged, err = jsonpatch.MergePatch(merged, []byte(`{"shapes": null, "base": null, "schemasOf": null, "schemas": null}`))
+	merged, err := jsonpatch.MergePatch(own.merged, []byte(`{"shapes": null, "base": null, "schemasOf": null, "schemas": null}`))
 	if err != nil {
 		return nil, err
 	}
-	r := &Release{Name: name, edits: edits}
+	r := &Release{Name: name, edits: own.edits}
 	r.platformCRDs = sync.OnceValue(r.mustBuildPlatformCRDs)
 	return r, yaml.UnmarshalStrict(merged, r)
 }
 
-// inherit returns a description merged over its bases, and the edits of them all in order.
-func inherit(name string) (merged []byte, edits []schemaEdit, err error) {
-	_, head, err := readPart("releases/" + name + "/release.yaml")
+// An inheritance is a description merged over its bases, with the edits of them all in order.
+type inheritance struct {
+	merged []byte
+	edits  []schemaEdit
+}
+
+// inheritances holds them by name. Most releases are the base of another, and every command reads them all as it starts.
+type inheritances map[string]inheritance
+
+func (known inheritances) of(name string) (inheritance, error) {
+	found, isKnown := known[name]
+	if isKnown {
+		return found, nil
+	}
+	found, err := known.fromBases(name)
 	if err != nil {
-		return nil, nil, err
-	}
-	merged = []byte("{}")
-	if head.Base != "" {
-		merged, edits, err = inherit(head.Base)
-		if err != nil {
-			return nil, nil, fmt.Errorf("its base %s: %w", head.Base, err)
-		}
-	}
-	if head.SchemasOf != "" {
-		_, edits, err = inherit(head.SchemasOf)
-		if err != nil {
-			return nil, nil, fmt.Errorf("the schemas of %s: %w", head.SchemasOf, err)
-		}
-	}
-	// A channel leads to one release, so it is not inherited.
-	merged, err = jsonpatch.MergePatch(merged, []byte(`{"channels": null}`))
-	if err != nil {
-		return nil, nil, err
+		return found, err
 	}
 	files, err := fs.Glob(fixtures.Files, "releases/"+name+"/*.yaml")
 	if err != nil {
-		return nil, nil, err
+		return found, err
 	}
 	for _, file := range files {
 		patch, own, err := readPart(file)
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", path.Base(file), err)
+			return found, fmt.Errorf("%s: %w", path.Base(file), err)
 		}
-		edits = append(edits, own.Schemas...)
-		merged, err = jsonpatch.MergePatch(merged, patch)
+		found.edits = slices.Concat(found.edits, own.Schemas)
+		found.merged, err = jsonpatch.MergePatch(found.merged, patch)
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", path.Base(file), err)
+			return found, fmt.Errorf("%s: %w", path.Base(file), err)
 		}
 	}
-	return merged, edits, nil
+	known[name] = found
+	return found, nil
+}
+
+// fromBases returns what a description has before its own files are read.
+func (known inheritances) fromBases(name string) (inheritance, error) {
+	inherited := inheritance{merged: []byte("{}")}
+	_, head, err := readPart("releases/" + name + "/release.yaml")
+	if err != nil {
+		return inherited, err
+	}
+	if head.Base != "" {
+		inherited, err = known.of(head.Base)
+		if err != nil {
+			return inherited, fmt.Errorf("its base %s: %w", head.Base, err)
+		}
+	}
+	if head.SchemasOf != "" {
+		other, err := known.of(head.SchemasOf)
+		if err != nil {
+			return inherited, fmt.Errorf("the schemas of %s: %w", head.SchemasOf, err)
+		}
+		inherited.edits = other.edits
+	}
+	// A channel leads to one release, so it is not inherited.
+	inherited.merged, err = jsonpatch.MergePatch(inherited.merged, []byte(`{"channels": null}`))
+	return inherited, err
 }
 
 func readPart(file string) (text []byte, own part, err error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/odhsim/odhsim/internal/controllers"
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/fleet"
+	"github.com/odhsim/odhsim/internal/install"
 	"github.com/odhsim/odhsim/internal/openshift"
 	"github.com/odhsim/odhsim/internal/registry"
 	"github.com/odhsim/odhsim/internal/storage"
@@ -24,7 +25,7 @@ import (
 	"github.com/odhsim/odhsim/internal/workspace"
 )
 
-// boot has three stages. Within each, whatever does not wait for something else runs at the same time.
+// boot goes in stages. Within each, whatever does not wait for something else runs at the same time.
 func (c *Cluster) boot(ctx context.Context) error {
 	space := c.options.Space
 	if space == nil {
@@ -35,19 +36,28 @@ func (c *Cluster) boot(ctx context.Context) error {
 		}
 	}
 	c.OnStop(space.Close)
-	members, err := c.startAPIServer(ctx, space)
+	members, err := c.startEtcd(ctx, space)
 	if err != nil {
 		return err
 	}
-	if err := c.installEverything(ctx, space, members); err != nil {
+	err = c.startAPIServer(ctx)
+	if err != nil {
+		return err
+	}
+	err = c.Plane.StartControllers()
+	if err != nil {
+		return inPhase("starting the controller manager and the scheduler", err)
+	}
+	err = c.prepareNodesAndOperators(ctx, space, members)
+	if err != nil {
 		return err
 	}
 	c.kueue = c.newKueue(ctx, space)
 	return c.startControllers(ctx, members)
 }
 
-// startAPIServer reads what must be installed while etcd and the API server start.
-func (c *Cluster) startAPIServer(ctx context.Context, space *workspace.Workspace) ([]member, error) {
+// startEtcd reads what must be installed while etcd starts.
+func (c *Cluster) startEtcd(ctx context.Context, space *workspace.Workspace) ([]member, error) {
 	plane, err := c.chooseControlPlane(ctx, space)
 	if err != nil {
 		return nil, err
@@ -70,7 +80,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, space *workspace.Workspace
 		}
 		return err
 	})
-	c.Plane, err = controlplane.Start(ctx, space, plane, c.End)
+	c.Plane, err = controlplane.StartEtcd(ctx, space, plane, c.End)
 	if err := reading.Wait(); err != nil {
 		return nil, err
 	}
@@ -78,8 +88,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, space *workspace.Workspace
 		return nil, inPhase("starting the control plane", err)
 	}
 	c.Kubeconfig = c.Plane.Kubeconfig()
-	c.routeServices(ctx)
-	return members, inPhase("connecting to the API server", c.Connect(ctx, c.Plane.Config))
+	return members, c.chooseCRDs(members)
 }
 
 // chooseControlPlane settles the version of OpenShift, and finds or builds the binaries that serve it.
@@ -109,24 +118,41 @@ func (c *Cluster) chooseControlPlane(ctx context.Context, space *workspace.Works
 	return plane, inPhase("linking the control plane's programs", controlplane.LinkAssets(plane.Assets, c.options.Binary))
 }
 
-// installEverything creates the CRDs while the API server is still on its way to being healthy.
-func (c *Cluster) installEverything(ctx context.Context, space *workspace.Workspace, members []member) error {
-	var installing errgroup.Group
-	installing.Go(func() error {
-		err := inPhase("installing the CRDs", c.installCRDs(ctx, members))
-		if err != nil {
-			c.End(cmp.Or(c.CauseOfFailure(err), err))
-		}
+// startAPIServer returns once the server is healthy and serves the CRDs. It takes them from a snapshot, or else makes one.
+func (c *Cluster) startAPIServer(ctx context.Context) error {
+	restored, err := c.Plane.Restore(ctx, c.firstCRDs)
+	if err != nil {
 		return err
-	})
-	err := c.prepareNodesAndOperators(ctx, space, members)
-	return cmp.Or(err, installing.Wait())
+	}
+	err = c.Plane.StartAPIServer(ctx)
+	if err != nil {
+		return inPhase("starting the control plane", err)
+	}
+	c.routeServices(ctx)
+	err = c.Connect(ctx, c.Plane.Config)
+	if err != nil {
+		return inPhase("connecting to the API server", err)
+	}
+	// CRDs can be created while the API server is still on its way to being healthy.
+	if restored {
+		err = install.AwaitCRDs(ctx, c.Config, c.firstCRDs)
+	} else {
+		err = install.CRDs(ctx, c.Client, c.Config, c.firstCRDs...)
+	}
+	if err != nil {
+		return inPhase("installing the CRDs", err)
+	}
+	err = c.Plane.AwaitHealth(ctx)
+	if err != nil {
+		return inPhase("waiting for the API server to be healthy", err)
+	}
+	if !restored {
+		c.Plane.Save(ctx, c.firstCRDs)
+	}
+	return nil
 }
 
 func (c *Cluster) prepareNodesAndOperators(ctx context.Context, space *workspace.Workspace, members []member) error {
-	if err := c.Plane.AwaitHealth(ctx); err != nil {
-		return inPhase("waiting for the API server to be healthy", err)
-	}
 	if err := openshift.EnforceSchemas(ctx, c.Client, c.Plane.Network); err != nil {
 		return inPhase("installing the workloads' schemas", err)
 	}
@@ -137,9 +163,6 @@ func (c *Cluster) prepareNodesAndOperators(ctx context.Context, space *workspace
 }
 
 func (c *Cluster) startControllers(ctx context.Context, members []member) error {
-	if err := c.Plane.StartControllers(); err != nil {
-		return inPhase("starting the controller manager and the scheduler", err)
-	}
 	return together(
 		func() error { return inPhase("starting the stand-in controllers", c.startStandIns(ctx, members)) },
 		func() error { return inPhase("creating the nodes", c.Fleet.Reset(ctx, c.options.Nodes)) },

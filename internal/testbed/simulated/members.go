@@ -124,8 +124,8 @@ func (c *Cluster) ownCRDs(members []member) []*apiextensionsv1.CustomResourceDef
 	return crds
 }
 
-// installCRDs serves the members' CRDs, and the facade's where no member has the same one.
-func (c *Cluster) installCRDs(ctx context.Context, members []member) error {
+// chooseCRDs takes the members' CRDs, and the facade's where no member has the same one.
+func (c *Cluster) chooseCRDs(members []member) error {
 	crds := c.ownCRDs(members)
 	standIns, err := c.firstKueueCRDs()
 	if err != nil {
@@ -146,7 +146,7 @@ func (c *Cluster) installCRDs(ctx context.Context, members []member) error {
 	for _, crd := range crds {
 		c.servedCRDs[crd.Name] = crd
 	}
-	return install.CRDs(ctx, c.Client, c.Config, crds...)
+	return nil
 }
 
 func isPlatformCRD(crd *apiextensionsv1.CustomResourceDefinition) bool {

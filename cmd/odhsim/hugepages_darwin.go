@@ -1,0 +1,4 @@
+package main
+
+// askForHugePages has nothing to ask of macOS.
+func askForHugePages() {}
