@@ -25,6 +25,7 @@ import (
 
 	"github.com/odhsim/odhsim/internal/apidocs"
 	"github.com/odhsim/odhsim/internal/controlplane"
+	"github.com/odhsim/odhsim/internal/promptlists"
 )
 
 // runAPIServer runs kube-apiserver as it is, unless it is odhsim that has started it.
@@ -71,6 +72,9 @@ func serveLean(ctx context.Context, given *options.ServerRunOptions, restored bo
 	}
 	generic.SkipOpenAPIInstallation = true
 	config.ApiExtensions.GenericConfig.SkipOpenAPIInstallation = true
+	generic.RESTOptionsGetter = promptlists.Getter{RESTOptionsGetter: generic.RESTOptionsGetter}
+	custom := &config.ApiExtensions.ExtraConfig
+	custom.CRDRESTOptionsGetter = promptlists.Getter{RESTOptionsGetter: custom.CRDRESTOptionsGetter}
 	completed, err := config.Complete()
 	if err != nil {
 		return err

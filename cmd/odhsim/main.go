@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -42,6 +43,10 @@ func main() {
 		}
 		exit(err)
 		return
+	}
+	// odhsim's own heap is small and turns over quickly, so at Go's default a sixth of its time would go on collecting it.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
 	}
 	// The libraries' global log holds only echoes of errors that we report ourselves.
 	klog.SetLogger(logr.Discard())

@@ -67,7 +67,7 @@ func (c *Catalog) AddControllers(mgr manager.Manager, runsCSVs bool) error {
 	}
 	c.client = client.WithFieldOwner(live, "catalog")
 	c.serve = func(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition) error {
-		return install.CRDs(ctx, c.client, mgr.GetConfig(), crds...)
+		return install.CRDsAtOnce(ctx, c.client, mgr.GetConfig(), crds...)
 	}
 	if err := c.addSubscriptionController(mgr); err != nil {
 		return fmt.Errorf("adding the controller for Subscriptions: %w", err)

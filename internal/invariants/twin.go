@@ -45,7 +45,7 @@ func InstallTwins(
 		twins = append(twins, kind.CRD)
 		kinds = append(kinds, kind)
 	}
-	return kinds, install.CRDs(ctx, cluster.Client, cluster.Config, twins...)
+	return kinds, install.CRDsAtOnce(ctx, cluster.Client, cluster.Config, twins...)
 }
 
 // tiersAgree is meant for a twin, and for writes that each give a whole body through one version.

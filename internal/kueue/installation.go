@@ -185,7 +185,7 @@ func (i *Installation) serveCRDs(ctx context.Context, survey crdSurvey) error {
 			return err
 		}
 	}
-	return install.CRDs(ctx, i.Client, i.Config, i.crds...)
+	return install.CRDsAtOnce(ctx, i.Client, i.Config, i.crds...)
 }
 
 // warmUp has the API server begin to fill its cache of each kind, which it does at the first request. A watch that comes

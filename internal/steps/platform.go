@@ -165,7 +165,7 @@ func serveAPI(ctx context.Context, w *World, a args) error {
 		return fmt.Errorf("odhsim has no stand-in for kind %q: apply its CRD", a.text("kind"))
 	}
 	if !a.given("not") {
-		return install.CRDs(ctx, w.Client, w.Config, cmp.Or(kind.CRDIn(w.Release), kind.CRD()))
+		return install.CRDsAtOnce(ctx, w.Client, w.Config, cmp.Or(kind.CRDIn(w.Release), kind.CRD()))
 	}
 	crd := api.Object(api.CRD, "", kind.CRDName())
 	response := w.Do(ctx, testbed.Request{Verb: testbed.Delete, Object: crd})

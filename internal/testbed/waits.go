@@ -35,6 +35,8 @@ type Silence float64
 
 // The silences that mean something.
 const (
+	// hearing is how long the news of a change may take to reach the target's queues.
+	hearing Silence = 1.0 / 8
 	// EndOfSweep shows that the target is creating no more objects while a session is undone.
 	EndOfSweep Silence = 1.0 / 6
 	// BetweenRetries shows that a target whose writes fail has backed off.
@@ -82,11 +84,38 @@ type Activity interface {
 	NoteWork()
 	// CPUSeconds returns the processor time that the target's own programs have had. known is false if it has none.
 	CPUSeconds(ctx context.Context) (seconds float64, known bool)
+	// IsOutOfWork reports whether the target's own metrics show that its queues are empty, that it is reconciling nothing,
+	// and that it has put nothing off for later during the last lookBack. It is false if they cannot be read.
+	IsOutOfWork(ctx context.Context, lookBack time.Duration) bool
 }
 
-// WaitForSilence returns once the target has made no request for this long.
+// WaitForSilence returns once the target has made no request for this long, or has shown that it is not going to.
 func (s *Session) WaitForSilence(ctx context.Context, silence Silence) error {
-	return s.waitForSilenceOf(ctx, s.lengthOf(silence))
+	// A program that has only just started has empty queues too, and the reference's own silences are short.
+	if silence > GivingUp || s.Target.Kind != Process {
+		return s.waitForSilenceOf(ctx, s.lengthOf(silence))
+	}
+	waiting, stop := context.WithCancel(ctx)
+	defer stop()
+	var early sync.WaitGroup
+	early.Go(func() {
+		s.waitUntilOutOfWork(waiting, s.lengthOf(silence))
+		stop()
+	})
+	_ = s.waitForSilenceOf(waiting, s.lengthOf(silence))
+	stop()
+	early.Wait()
+	return context.Cause(ctx)
+}
+
+// waitUntilOutOfWork asks for the target's metrics after each short silence, since those cannot be watched.
+func (s *Session) waitUntilOutOfWork(ctx context.Context, lookBack time.Duration) {
+	length := s.lengthOf(hearing)
+	for s.waitForSilenceOf(ctx, length) == nil {
+		if s.activity.IsOutOfWork(ctx, lookBack) && s.activity.SilentFor() >= length {
+			return
+		}
+	}
 }
 
 // RestingTime is how long a target must write nothing to count as being at rest.

@@ -91,9 +91,10 @@ func (c *cluster) TakeDefectHits() []defects.Hit { return nil }
 // unseenActivity stands for a target whose requests we cannot see. Waiting for its silence is then only a pause.
 type unseenActivity struct{}
 
-func (unseenActivity) SilentFor() time.Duration                   { return math.MaxInt64 }
-func (unseenActivity) NoteWork()                                  {}
-func (unseenActivity) CPUSeconds(context.Context) (float64, bool) { return 0, false }
+func (unseenActivity) SilentFor() time.Duration                        { return math.MaxInt64 }
+func (unseenActivity) NoteWork()                                       {}
+func (unseenActivity) CPUSeconds(context.Context) (float64, bool)      { return 0, false }
+func (unseenActivity) IsOutOfWork(context.Context, time.Duration) bool { return false }
 
 func (c *cluster) connect(ctx context.Context) error {
 	named := c.options.Named

@@ -40,7 +40,7 @@ func (u *undoer) restoreCRDs(ctx context.Context) error {
 		if err := await.Until(ctx, u.Client, await.Query{Kind: api.CRD, Name: crd.Name}, notBeingDeleted); err != nil {
 			return fmt.Errorf("waiting for a CRD that the target has deleted: %w", err)
 		}
-		if err := install.CRDs(ctx, u.Client, u.Config, crd); err != nil {
+		if err := install.CRDsAtOnce(ctx, u.Client, u.Config, crd); err != nil {
 			return err
 		}
 	}

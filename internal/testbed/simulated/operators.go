@@ -32,6 +32,7 @@ type Operators struct {
 	seats   map[string]*seat
 	// programs are those of them that are the target's own processes.
 	programs []*target.Process
+	queues   queueHistory
 	// shipped is the one that runs in pods, or nil.
 	shipped *shipped
 	// OnHostNetwork is set if the programs could not have a network of their own, so that no other copy of them can run.

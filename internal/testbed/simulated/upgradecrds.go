@@ -57,7 +57,7 @@ func (c *Cluster) replaceCRDs(ctx context.Context, members []member, afresh bool
 	if err != nil {
 		return err
 	}
-	err = install.CRDs(ctx, c.Client, c.Config, wanted...)
+	err = install.CRDsAtOnce(ctx, c.Client, c.Config, wanted...)
 	if err != nil {
 		return err
 	}

@@ -64,9 +64,10 @@ func newMapper() meta.RESTMapper {
 
 type idle struct{}
 
-func (idle) SilentFor() time.Duration                   { return time.Hour }
-func (idle) NoteWork()                                  {}
-func (idle) CPUSeconds(context.Context) (float64, bool) { return 0, false }
+func (idle) SilentFor() time.Duration                        { return time.Hour }
+func (idle) NoteWork()                                       {}
+func (idle) CPUSeconds(context.Context) (float64, bool)      { return 0, false }
+func (idle) IsOutOfWork(context.Context, time.Duration) bool { return false }
 
 // An undoer deletes what a session has written.
 type undoer struct{ session *testbed.Session }
