@@ -33,9 +33,20 @@ lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run
 	cd $(CLIENT) && "$(CURDIR)/$(GOLANGCI_LINT)" run
 
+# Speed is measured beside the first release. Go's tools pass over a folder whose name starts with an underscore.
+FIRST_RELEASE := 1b4590f
+RELEASED      := bin/_$(FIRST_RELEASE)
+
 # These three take the figures in docs/fuzz.md and docs/performance.md. ROWS picks some by a word of their names.
 faults gate speed: build
-	go run ./internal/measure bin/odhsim $@ $(ROWS)
+	ODHSIM_RELEASED="$(CURDIR)/$(RELEASED)" go run ./internal/measure bin/odhsim $@ $(ROWS)
+
+speed: $(RELEASED)/bin/odhsim
+
+$(RELEASED)/bin/odhsim:
+	mkdir -p $(RELEASED)
+	git archive $(FIRST_RELEASE) | tar -x -C $(RELEASED)
+	go -C $(RELEASED) build -ldflags="-X main.stampedVersion=$(FIRST_RELEASE)" -o bin/odhsim ./cmd/odhsim
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 ARCHIVES  := $(PLATFORMS:%=odhsim-%.tar.gz)

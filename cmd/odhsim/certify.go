@@ -17,6 +17,8 @@ func certifyCommand() *cobra.Command {
 	j := newJudgingJob(cmd)
 	addShardFlag(cmd, j)
 	addSignFlag(cmd, j)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return j.Certify(cmd.Context()) }
+	var jobs int
+	addJobsFlag(cmd, &jobs)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return j.Certify(cmd.Context(), jobs) }
 	return cmd
 }

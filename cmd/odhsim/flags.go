@@ -65,6 +65,11 @@ func newJudgingJob(cmd *cobra.Command) *job.Job {
 	return j
 }
 
+func addJobsFlag(cmd *cobra.Command, jobs *int) {
+	cmd.Flags().IntVar(jobs, "jobs", 0,
+		"number of control planes to share the scenarios among; by default up to 4 for a long run, as cores and memory allow")
+}
+
 func addShardFlag(cmd *cobra.Command, j *job.Job) {
 	cmd.Flags().Var(&j.Shard, "shard", "do one part of the work, for odhsim report merge to join; I counts from 0 or from 1")
 }

@@ -23,8 +23,7 @@ func runCommand() *cobra.Command {
 	addShardFlag(cmd, j)
 	var options job.RunOptions
 	cmd.Flags().StringVar(&options.Tags, "tags", "", "run only the scenarios whose tags satisfy this `expression`")
-	cmd.Flags().IntVar(&options.Jobs, "jobs", 0,
-		"number of control planes to share the scenarios among; by default one per core, up to 4, for a long run on the reference")
+	addJobsFlag(cmd, &options.Jobs)
 	cmd.Flags().Uint64Var(&options.Shuffle, "shuffle", 0, "run in the random order of this `seed`")
 	cmd.Flags().BoolVar(&options.RerunFailed, "rerun-failed", false,
 		"run again what failed in the result that the --out folder holds, with the same settings, and keep its other cases")

@@ -10,12 +10,15 @@ import (
 	"github.com/odhsim/odhsim/internal/fuzz"
 	"github.com/odhsim/odhsim/internal/suite"
 	"github.com/odhsim/odhsim/internal/target"
-	"github.com/odhsim/odhsim/internal/testbed"
 	"github.com/odhsim/odhsim/internal/testbed/simulated"
 )
 
 // Certify runs every check that the target must answer for, and issues its certificate. A shard's is issued by Merge.
-func (j *Job) Certify(ctx context.Context) error {
+// jobs is the number of control planes for the scenarios, or 0 for it to follow the machine.
+func (j *Job) Certify(ctx context.Context, jobs int) error {
+	if jobs < 0 {
+		return errors.New("--jobs cannot be negative")
+	}
 	if err := j.withdrawEarlierVerdict(); err != nil {
 		return err
 	}
@@ -34,7 +37,7 @@ func (j *Job) Certify(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return j.runCertification(ctx, cluster, file)
+		return j.runCertification(ctx, cluster, file, jobs)
 	}, j.printText)
 }
 
@@ -50,7 +53,7 @@ func certifiableTarget(path string) (*target.File, error) {
 	return file, certify.CheckTarget(file)
 }
 
-func (j *Job) runCertification(ctx context.Context, cluster *simulated.Cluster, file *target.File) error {
+func (j *Job) runCertification(ctx context.Context, cluster *simulated.Cluster, file *target.File, jobs int) error {
 	command := strings.TrimSpace("odhsim certify " + j.Settings.asWords())
 	claim, err := certify.NewClaim(ctx, cluster.Info, file, j.Version, command)
 	if err != nil {
@@ -62,7 +65,8 @@ func (j *Job) runCertification(ctx context.Context, cluster *simulated.Cluster, 
 	if err != nil {
 		return err
 	}
-	if err := j.runSuite(ctx, []testbed.Cluster{cluster}, j.Shard.shareOf(checks), suite.Runner{}); err != nil {
+	err = j.shareChecks(ctx, j.Shard.shareOf(checks), jobs)
+	if err != nil {
 		return err
 	}
 	// A module answers for its contract alone.
@@ -76,6 +80,19 @@ func (j *Job) runCertification(ctx context.Context, cluster *simulated.Cluster, 
 		}
 	}
 	return j.runCampaign(ctx, cluster, fuzz.Options{Seed: certify.Seed, Rounds: certify.CampaignRounds, EveryInvariant: true})
+}
+
+// shareChecks runs checks on the job's cluster and on further ones. It stops those, since latency is measured next.
+func (j *Job) shareChecks(ctx context.Context, checks []suite.Check, jobs int) error {
+	clusters, err := j.startUpTo(ctx, j.planesFor(len(checks), jobs))
+	if err != nil {
+		return err
+	}
+	err = j.runSuite(ctx, clusters, checks, suite.Runner{})
+	for _, further := range clusters[1:] {
+		err = errors.Join(err, further.Stop())
+	}
+	return err
 }
 
 func (j *Job) runLatencyChecks(ctx context.Context, cluster *simulated.Cluster) error {

@@ -68,18 +68,21 @@ func (j *Job) startSimulated(ctx context.Context, options launch.Options) (*simu
 // startSeveral returns up to count clusters of the job's settings. It is fewer where only one can be had.
 func (j *Job) startSeveral(ctx context.Context, count int) ([]testbed.Cluster, error) {
 	if j.Settings.Target != "" || j.Settings.Context != "" || j.Settings.Cluster != "" {
-		first, err := j.start(ctx, j.options())
+		_, err := j.start(ctx, j.options())
 		if err != nil {
 			return nil, err
 		}
-		count--
-		// There is one existing cluster, and one set of ports for programs that have no network of their own.
-		if simulation, isSimulated := first.(*simulated.Cluster); !isSimulated || simulation.Operators.OnHostNetwork {
-			count = 0
-		}
+	}
+	return j.startUpTo(ctx, count)
+}
+
+// startUpTo adds to the clusters that the job has, unless the first shows that there can be no second.
+func (j *Job) startUpTo(ctx context.Context, count int) ([]testbed.Cluster, error) {
+	if len(j.clusters) > 0 && isAlone(j.clusters[0]) {
+		return slices.Clone(j.clusters), nil
 	}
 	var starting errgroup.Group
-	for range count {
+	for range count - len(j.clusters) {
 		starting.Go(func() error {
 			_, err := j.start(ctx, j.options())
 			return err
@@ -87,6 +90,12 @@ func (j *Job) startSeveral(ctx context.Context, count int) ([]testbed.Cluster, e
 	}
 	err := starting.Wait()
 	return slices.Clone(j.clusters), err
+}
+
+// isAlone is true of an existing cluster, and of programs that have no network of their own, and so one set of ports.
+func isAlone(cluster testbed.Cluster) bool {
+	simulation, isSimulated := cluster.(*simulated.Cluster)
+	return !isSimulated || simulation.Operators.OnHostNetwork
 }
 
 // noteStandIns adds those of every cluster to the result, and those of the cases that a rerun has kept.

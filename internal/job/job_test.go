@@ -80,7 +80,7 @@ func TestBadInputWithdrawsTheEarlierPass(t *testing.T) {
 		"no-such-shard": func(j *Job) error { return j.Merge([]string{"no-such-shard"}) },
 		"no-such-target": func(j *Job) error {
 			j.Settings.Target = "no-such-target"
-			return j.Certify(ctx)
+			return j.Certify(ctx, 0)
 		},
 		"unknown defect": func(j *Job) error {
 			j.Settings.Defects = "BUG-0"

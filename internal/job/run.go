@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"path/filepath"
-	"runtime"
-
-	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/odhsim/odhsim/internal/controlplane"
 	"github.com/odhsim/odhsim/internal/reports"
@@ -87,6 +83,7 @@ func (j *Job) runChecks(ctx context.Context, checks []suite.Check, options RunOp
 	}
 	var runner suite.Runner
 	if options.Keep {
+		options.Jobs = 1
 		kubeconfig, err := controlplane.ClaimKubeconfig(filepath.Join(j.Out, "kubeconfig"))
 		if err != nil {
 			return err
@@ -95,7 +92,7 @@ func (j *Job) runChecks(ctx context.Context, checks []suite.Check, options RunOp
 		runner.OnFailure = func(cluster testbed.Cluster, failed reports.Case) { j.keepOpen(ctx, cluster, failed, kubeconfig) }
 	}
 	err := j.perform(func() error {
-		clusters, err := j.startSeveral(ctx, j.planesFor(len(checks), options))
+		clusters, err := j.startSeveral(ctx, j.planesFor(len(checks), options.Jobs))
 		if len(clusters) > 0 {
 			defer j.addEarlierCases()
 		}
@@ -125,30 +122,6 @@ func (j *Job) runSuite(ctx context.Context, clusters []testbed.Cluster, checks [
 	cases, err := runner.RunAll(ctx, clusters, checks)
 	j.result.Cases = append(j.result.Cases, cases...)
 	return err
-}
-
-// A control plane takes 1.5 GB, and as long to start as a few dozen scenarios take to run.
-const (
-	mostPlanes     = 4
-	checksPerPlane = 60
-	bytesPerPlane  = 3 << 30
-)
-
-func (j *Job) planesFor(checks int, options RunOptions) int {
-	if options.Jobs > 0 || options.Keep || j.Settings.Target != "" {
-		return max(1, min(options.Jobs, checks))
-	}
-	return max(1, min(mostPlanes, runtime.GOMAXPROCS(0), checks/checksPerPlane, int(usableMemory()/bytesPerPlane)))
-}
-
-// usableMemory is the machine's, or the container's limit if that is less.
-func usableMemory() uint64 {
-	limit, err := memlimit.FromCgroup()
-	if err != nil {
-		limit = math.MaxUint64
-	}
-	machine, _ := memlimit.FromSystem()
-	return min(limit, machine)
 }
 
 // keepOpen shows a failure, and leaves the cluster as it is until the user interrupts.

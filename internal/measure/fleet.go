@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	nodefast "sigs.k8s.io/kwok/kustomize/stage/node/fast"
 	podfast "sigs.k8s.io/kwok/kustomize/stage/pod/fast"
@@ -28,9 +29,7 @@ import (
 	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/await"
 	"github.com/odhsim/odhsim/internal/controlplane"
-	"github.com/odhsim/odhsim/internal/launch"
 	"github.com/odhsim/odhsim/internal/testbed"
-	"github.com/odhsim/odhsim/internal/testbed/simulated"
 	"github.com/odhsim/odhsim/internal/workspace"
 )
 
@@ -41,39 +40,58 @@ const (
 	gpu         = "nvidia.com/gpu"
 )
 
-// fleet times odhsim and stock kwok, each from the start of the control plane until every pod is ready.
-func (s speedTest) fleet(ctx context.Context) (string, error) {
-	ours, err := s.timeOurFleet(ctx)
+// fleet times each side from the start of its control plane until every pod is ready.
+func (s speedTest) fleet(ctx context.Context) ([]comparison, error) {
+	today, nodeObjects, err := timeFleet(ctx, s.today)
 	if err != nil {
-		return "", fmt.Errorf("with odhsim: %w", err)
+		return nil, fmt.Errorf("with odhsim: %w", err)
 	}
-	stock, err := s.timeStockKwok(ctx)
+	stock, err := s.timeStockKwok(ctx, nodeObjects)
 	if err != nil {
-		return "", fmt.Errorf("with stock kwok: %w", err)
+		return nil, fmt.Errorf("with stock kwok: %w", err)
 	}
-	return fmt.Sprintf("%d nodes and %d pods Ready in %.0f s, stock kwok %.0f s: %.2fx (at most 1.1x)",
-		nodes, pods, ours.Seconds(), stock.Seconds(), ours.Seconds()/stock.Seconds()), nil
+	released, _, err := timeFleet(ctx, s.released)
+	if err != nil {
+		return nil, fmt.Errorf("with the released odhsim: %w", err)
+	}
+	return []comparison{{
+		measure:  fmt.Sprintf("%d GPU nodes and %d pods, beside stock kwok with the same node objects", nodes, pods),
+		unit:     "%.0f s",
+		stock:    stock.Seconds(),
+		released: released.Seconds(),
+		today:    today.Seconds(),
+		atMost:   1,
+	}}, nil
 }
 
-func (s speedTest) timeOurFleet(ctx context.Context) (time.Duration, error) {
-	file := filepath.Join(s.dir, "fleet.yaml")
+// timeFleet also returns the nodes that the program has made.
+func timeFleet(ctx context.Context, p program) (elapsed time.Duration, made []corev1.Node, err error) {
+	file := filepath.Join(p.out, "fleet.yaml")
 	text := fmt.Appendf(nil, "version: 1\npools: [{name: gpu, count: %d, accelerators: {model: T4, count: %d}}]\n", nodes, gpusPerNode)
-	err := os.WriteFile(file, text, 0o600)
+	err = os.WriteFile(file, text, 0o600)
 	if err != nil {
-		return 0, fmt.Errorf("writing the fleet file: %w", err)
+		return 0, nil, fmt.Errorf("writing the fleet file: %w", err)
 	}
-	var elapsed time.Duration
 	began := time.Now()
-	err = withCluster(ctx, launch.Options{Binary: s.binary, Fleet: file}, func(cluster *simulated.Cluster) error {
-		err := fillWithPods(ctx, cluster.Config)
+	err = p.whileUp(ctx, []string{"--fleet", file}, func(kubeconfig string) error {
+		config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+		if err != nil {
+			return err
+		}
+		err = fillWithPods(ctx, config)
+		if err != nil {
+			return err
+		}
 		elapsed = time.Since(began)
+		list, err := kubernetes.NewForConfigOrDie(config).CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+		made = list.Items
 		return err
 	})
-	return elapsed, err
+	return elapsed, made, err
 }
 
-// timeStockKwok runs kwok's own controller on a bare control plane of ours.
-func (s speedTest) timeStockKwok(ctx context.Context) (_ time.Duration, err error) {
+// timeStockKwok runs kwok's own controller on a bare control plane, with Kubernetes' programs as they come.
+func (s speedTest) timeStockKwok(ctx context.Context, nodeObjects []corev1.Node) (_ time.Duration, err error) {
 	began := time.Now()
 	space, err := workspace.New()
 	if err != nil {
@@ -84,7 +102,7 @@ func (s speedTest) timeStockKwok(ctx context.Context) (_ time.Duration, err erro
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 
-	plane, err := controlplane.StartEtcd(ctx, space, controlplane.Options{Assets: s.dir}, end)
+	plane, err := controlplane.StartEtcd(ctx, space, controlplane.Options{Assets: s.stockAssets}, end)
 	if err == nil {
 		err = plane.StartAPIServer(ctx)
 	}
@@ -106,8 +124,8 @@ func (s speedTest) timeStockKwok(ctx context.Context) (_ time.Duration, err erro
 	if err != nil {
 		return 0, fmt.Errorf("starting kwok: %w", err)
 	}
-	for i := range nodes {
-		_, err = clientset.CoreV1().Nodes().Create(ctx, gpuNode(i), metav1.CreateOptions{})
+	for _, node := range nodeObjects {
+		_, err = clientset.CoreV1().Nodes().Create(ctx, asNew(node), metav1.CreateOptions{})
 		if err != nil {
 			return 0, fmt.Errorf("creating the nodes: %w", err)
 		}
@@ -143,17 +161,10 @@ func startKwok(ctx context.Context, clientset kubernetes.Interface) error {
 	return controller.Start(ctx)
 }
 
-func gpuNode(i int) *corev1.Node {
-	capacity := corev1.ResourceList{
-		"cpu":    resource.MustParse("32"),
-		"memory": resource.MustParse("128Gi"),
-		"pods":   resource.MustParse("250"),
-		gpu:      *resource.NewQuantity(gpusPerNode, resource.DecimalSI),
-	}
-	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("gpu-", i)},
-		Status:     corev1.NodeStatus{Capacity: capacity, Allocatable: capacity},
-	}
+// asNew takes from a node what its API server has given it.
+func asNew(node corev1.Node) *corev1.Node {
+	node.ObjectMeta = metav1.ObjectMeta{Name: node.Name, Labels: node.Labels, Annotations: node.Annotations}
+	return &node
 }
 
 // fillWithPods gives every GPU a pod, and waits until all are ready.

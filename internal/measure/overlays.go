@@ -57,7 +57,7 @@ func (s speedTest) overlays(ctx context.Context) (string, error) {
 			if err != nil {
 				return "", fmt.Errorf("writing the overlays: %w", err)
 			}
-			result, _, err := s.runOdhsim(ctx, "check", folder)
+			result, err := s.today.run(ctx, "check", folder)
 			if err != nil {
 				return "", err
 			}

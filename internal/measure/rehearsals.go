@@ -45,11 +45,11 @@ func (s speedTest) rehearsals(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("writing the input: %w", err)
 		}
-		checked, _, err := s.runOdhsim(ctx, "check", input, "--release", step.from)
+		checked, err := s.today.run(ctx, "check", input, "--release", step.from)
 		if err != nil {
 			return "", err
 		}
-		upgraded, _, err := s.runOdhsim(ctx, "upgrade", input, "--release", step.from, "--to", step.to)
+		upgraded, err := s.today.run(ctx, "upgrade", input, "--release", step.from, "--to", step.to)
 		if err != nil {
 			return "", err
 		}

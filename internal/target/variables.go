@@ -3,7 +3,9 @@ package target
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -47,4 +49,24 @@ func (p Program) expand(given map[string]string) (args, env []string, err error)
 		env = append(env, name+"="+expanded)
 	}
 	return args, env, nil
+}
+
+// UsesSharedFolder reports whether a program is told of a folder outside its private one. Two copies of it may then
+// get in each other's way.
+func (f *File) UsesSharedFolder() bool {
+	private := map[string]string{kubeconfigVariable: "", certDirVariable: "private", workDirVariable: "private", registryVariable: ""}
+	for _, program := range f.Programs {
+		args, env, _ := program.expand(private)
+		if program.Dir != "" || slices.ContainsFunc(slices.Concat(args, env), namesFolder) {
+			return true
+		}
+	}
+	return false
+}
+
+// namesFolder takes an argument, or a variable with its value. PATH lists several folders, and so names none.
+func namesFolder(setting string) bool {
+	value := setting[strings.Index(setting, "=")+1:]
+	info, err := os.Stat(value)
+	return filepath.IsAbs(value) && err == nil && info.IsDir()
 }
