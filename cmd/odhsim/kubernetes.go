@@ -24,9 +24,14 @@ import (
 var programs = map[string]func() int{
 	controlplane.Etcd:              func() int { etcdmain.Main(os.Args); return 0 },
 	controlplane.APIServer:         runAPIServer,
-	controlplane.ControllerManager: func() int { return cli.Run(controllermanager.NewControllerManagerCommand()) },
+	controlplane.ControllerManager: runControllerManager,
 	controlplane.Scheduler:         runScheduler,
 	kueue.Program:                  kueueserver.Main,
+}
+
+func runControllerManager() int {
+	askForHugePages()
+	return cli.Run(controllermanager.NewControllerManagerCommand())
 }
 
 // Kubernetes expects the linker's -X flag to set these, and go install passes none.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -15,6 +16,11 @@ import (
 func Text(obj *unstructured.Unstructured, path ...string) string {
 	text, _, _ := unstructured.NestedString(obj.Object, path...)
 	return text
+}
+
+// HasEnded reports whether a pod in this phase will never run again.
+func HasEnded(phase corev1.PodPhase) bool {
+	return phase == corev1.PodSucceeded || phase == corev1.PodFailed
 }
 
 // Reshape copies from into the value that into points at, by way of JSON.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	podresource "k8s.io/component-helpers/resource"
 
+	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/reports"
 )
 
@@ -46,10 +47,6 @@ func requestsOf(pod *corev1.Pod) amounts {
 	return requests
 }
 
-func hasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
 // A machine is a node with what is on it.
 type machine struct {
 	*corev1.Node
@@ -72,7 +69,7 @@ func (s *survey) findMachines() []*machine {
 	for i := range s.pods.Items {
 		pod := &s.pods.Items[i]
 		m := byName[pod.Spec.NodeName]
-		if m != nil && !hasEnded(pod) {
+		if m != nil && !api.HasEnded(pod.Status.Phase) {
 			m.seat(pod, s.family.head(pod.UID).ref())
 		}
 	}

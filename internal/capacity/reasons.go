@@ -80,7 +80,7 @@ func (s *survey) reasonsOfPods(h *household) []*reports.Reason {
 	turnedDown := map[string]bool{}
 	for _, pod := range h.pods {
 		isGated := len(pod.Spec.SchedulingGates) > 0
-		if workloads.IsReady(pod) || hasEnded(pod) || isGated && s.family.descendsFrom(pod.UID, queued) {
+		if workloads.IsReady(pod) || api.HasEnded(pod.Status.Phase) || isGated && s.family.descendsFrom(pod.UID, queued) {
 			continue
 		}
 		if conditionOf(pod, corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable && pod.Status.NominatedNodeName == "" {

@@ -145,7 +145,7 @@ func (s *survey) undecided() map[reports.Ref]bool {
 	for i := range s.pods.Items {
 		pod := &s.pods.Items[i]
 		head := s.family.head(pod.UID)
-		if !hasEnded(pod) && (pod.DeletionTimestamp != nil || isOrphan(head)) {
+		if !api.HasEnded(pod.Status.Phase) && (pod.DeletionTimestamp != nil || isOrphan(head)) {
 			undecided[head.ref()] = true
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/odhsim/odhsim/internal/api"
 )
 
 // deviceCounts holds a number of units for each device resource, such as nvidia.com/gpu.
@@ -104,11 +106,7 @@ func (k *kubelet) reclaim(ctx context.Context, node string) {
 	}
 	running := map[types.UID]bool{}
 	for _, pod := range pods.Items {
-		running[pod.UID] = !hasEnded(&pod)
+		running[pod.UID] = !api.HasEnded(pod.Status.Phase)
 	}
 	maps.DeleteFunc(k.granted[node], func(uid types.UID, _ holding) bool { return !running[uid] })
-}
-
-func hasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }

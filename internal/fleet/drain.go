@@ -173,7 +173,7 @@ func (f *Fleet) collectPods(ctx context.Context, nodes []string) error {
 
 func (f *Fleet) collect(ctx context.Context, pod *corev1.Pod) error {
 	const reason = "DeletionByPodGC"
-	if !hasEnded(pod) && pod.DeletionTimestamp == nil {
+	if !api.HasEnded(pod.Status.Phase) && pod.DeletionTimestamp == nil {
 		f.evictions.explain(pod, reason, "its node went away")
 		// A Job's failure policy tells a disruption from a crash by this condition.
 		condition := corev1.PodCondition{

@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/odhsim/odhsim/internal/api"
 )
 
 // evictionsKept bounds the memory of a cluster that runs for long.
@@ -58,7 +60,7 @@ func (l *evictionLog) observe(pod *corev1.Pod) {
 
 // explain notes an eviction of the fleet's own, whose cause it knows better than the pod's status does.
 func (l *evictionLog) explain(pod *corev1.Pod, reason, message string) {
-	if !hasEnded(pod) {
+	if !api.HasEnded(pod.Status.Phase) {
 		l.note(pod, reason, message, true)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/odhsim/odhsim/internal/api"
 )
 
 // A Loss is a pod that holds devices which have failed. Kubernetes does not evict it, and its status does not show it.
@@ -60,7 +62,7 @@ func (f *Fleet) Losses(ctx context.Context) ([]Loss, error) {
 		for _, pod := range pods {
 			lost := lostByPod[pod.UID]
 			for _, resource := range slices.Sorted(maps.Keys(lost)) {
-				if lost[resource] > 0 && !hasEnded(&pod) {
+				if lost[resource] > 0 && !api.HasEnded(pod.Status.Phase) {
 					losses = append(losses, Loss{Pod: &pod, Resource: string(resource), Count: lost[resource]})
 				}
 			}

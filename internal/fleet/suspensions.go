@@ -17,7 +17,7 @@ var kueueWorkload = api.Kind("kueue.x-k8s.io/v1beta2", "Workload")
 // deletes its own pods, so nothing on them says why.
 func mayBeSuspended(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOf(pod)
-	return owner != nil && owner.Kind == "Job" && pod.DeletionTimestamp != nil && !hasEnded(pod)
+	return owner != nil && owner.Kind == "Job" && pod.DeletionTimestamp != nil && !api.HasEnded(pod.Status.Phase)
 }
 
 // noteIfEvictedByKueue looks for the reason on the Job's Workload.

@@ -7,10 +7,13 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -51,6 +54,24 @@ func TestAStatusPatchMissesANewerObjectOfTheSameName(t *testing.T) {
 	g.Expect(c.Status().Patch(t.Context(), older, StatusPatch(older, status))).NotTo(Succeed())
 	g.Expect(c.Status().Patch(t.Context(), node, StatusPatch(node, status))).To(Succeed())
 	g.Expect(api.Text(node, "status", "phase")).To(Equal("Running"))
+}
+
+func TestOnlyACRDThatIsStillHeldBackIsBackdated(t *testing.T) {
+	for age, moves := range map[time.Duration]time.Duration{0: -holdBack, time.Minute: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			g := NewWithT(t)
+			since := time.Now().Add(-age)
+			crd := &apiextensionsv1.CustomResourceDefinition{}
+			crd.Name = "widgets.example.test"
+			crd.Status.Conditions = []apiextensionsv1.CustomResourceDefinitionCondition{
+				{Type: apiextensionsv1.Established, LastTransitionTime: metav1.NewTime(since)},
+			}
+			c := fake.NewClientBuilder().WithScheme(api.Scheme).WithObjects(crd).WithStatusSubresource(crd).Build()
+			g.Expect(backdate(t.Context(), c, crd.Name)).To(Succeed())
+			g.Expect(c.Get(t.Context(), client.ObjectKeyFromObject(crd), crd)).To(Succeed())
+			g.Expect(crd.Status.Conditions[0].LastTransitionTime.Sub(since)).To(Equal(moves))
+		})
+	}
 }
 
 func TestCRDsWaitsUntilDiscoveryListsThem(t *testing.T) {

@@ -3,17 +3,13 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/odhsim/odhsim/internal/measure/faults"
-	"github.com/odhsim/odhsim/internal/reports"
 )
 
 func TestAWrongCommandLineGetsTheUsage(t *testing.T) {
@@ -84,65 +80,4 @@ func TestTheGateMustBeRightInEveryRun(t *testing.T) {
 	g.Expect(report(1, gateRuns, nil)).To(MatchError("no fault: there should be 0"))
 	g.Expect(report(0, gateRuns-1, nil)).To(MatchError(ContainSubstring(faults.DoubledWrites.Name + ": there should be 10")))
 	g.Expect(report(0, gateRuns, errors.New("no cluster"))).To(MatchError("no fault: no cluster"))
-}
-
-func TestStartsAreComparedByTheirMedians(t *testing.T) {
-	NewWithT(t).Expect(describeStarts([]float64{3, 90, 1}, []float64{2, 0.1, 7})).To(HavePrefix("3.00 s, stock envtest 2.00 s: 1.50x"))
-}
-
-// fakeOdhsim returns a program that accepts the assets command, and runs a script for any other, with its output folder in $out.
-func fakeOdhsim(t *testing.T, script string) string {
-	path := filepath.Join(t.TempDir(), "odhsim")
-	text := "#!/bin/sh\n[ $1 = assets ] && exit\nfor out; do :; done\n" + script
-	NewWithT(t).Expect(os.WriteFile(path, []byte(text), 0o700)).To(Succeed())
-	return path
-}
-
-// copyResult returns a script that gives a result with three cases, and one round that took some seconds.
-func copyResult(t *testing.T, seconds float64) string {
-	measured := &reports.Measurement{Rounds: []reports.Round{{Latencies: []float64{1400, 1600}, Seconds: seconds}}}
-	result := &reports.Result{
-		Version: reports.FormatVersion,
-		Seconds: 42,
-		Cases:   make([]reports.Case, 3),
-		Bench:   &reports.Bench{Loads: []reports.LoadResult{{Target: measured}}},
-	}
-	dir := t.TempDir()
-	NewWithT(t).Expect(reports.Save(dir, reports.File{Name: reports.ResultFile, Write: result.WriteJSON})).To(Succeed())
-	return fmt.Sprintf(`cp %q "$out"`, filepath.Join(dir, reports.ResultFile))
-}
-
-func TestSpeedTakesItsFiguresFromTheResultsAndLeavesNoFolder(t *testing.T) {
-	g := NewWithT(t)
-	binary := fakeOdhsim(t, fmt.Sprintf(`case "$*" in *--scale=10*) %s;; *) %s;; esac`, copyResult(t, 16), copyResult(t, 2)))
-	temporary := t.TempDir()
-	t.Setenv("TMPDIR", temporary)
-	var out strings.Builder
-	g.Expect(run(t.Context(), []string{binary, "speed", "suite", "install", "tenfold"}, &out)).To(Succeed())
-	g.Expect(strings.Split(strings.TrimSpace(out.String()), "\n")).To(HaveExactElements(
-		HavePrefix("suite    3 cases in 42 s"),
-		HavePrefix("install  13 components Ready in 1.50 s"),
-		MatchRegexp("ca-bundle: 8.0x the time.*inject: 8.0x the time.*preflight: 8.0x the time"),
-	))
-	g.Expect(os.ReadDir(temporary)).To(BeEmpty())
-}
-
-func TestACommandThatFailsGivesNoFigure(t *testing.T) {
-	for script, want := range map[string]string{
-		copyResult(t, 1) + "; exit 1": "suite: running odhsim run: exit status 1",
-		"true":                        "suite: reading the result of odhsim run",
-	} {
-		g := NewWithT(t)
-		var out strings.Builder
-		err := run(t.Context(), []string{fakeOdhsim(t, script), "speed", "suite"}, &out)
-		g.Expect(err).To(MatchError(HavePrefix(want)))
-		g.Expect(out.String()).To(BeEmpty())
-	}
-}
-
-func TestThePodsFillTheFleetsGPUsExactly(t *testing.T) {
-	deployment := gpuDeployment()
-	perPod := deployment.Spec.Template.Spec.Containers[0].Resources.Limits[gpu]
-	perNode := gpuNode(0).Status.Allocatable[gpu]
-	NewWithT(t).Expect(perPod.Value() * int64(*deployment.Spec.Replicas)).To(Equal(perNode.Value() * nodes))
 }

@@ -19,6 +19,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/odhsim/odhsim/internal/api"
 	"github.com/odhsim/odhsim/internal/sandbox"
 )
 
@@ -79,7 +80,7 @@ func (p *pod) update(object *corev1.Pod) {
 	if before != nil && !sameMetadata(before, object) {
 		p.inputsChanged.notify()
 	}
-	if object.DeletionTimestamp != nil || hasEnded(object.Status.Phase) {
+	if object.DeletionTimestamp != nil || api.HasEnded(object.Status.Phase) {
 		p.stop()
 	}
 	if object.DeletionTimestamp != nil {

@@ -12,14 +12,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/odhsim/odhsim/internal/api"
 )
 
 // longestStart is how long a pod that is on its way up keeps the target from counting as idle.
 const longestStart = 30 * time.Second
-
-func hasEnded(phase corev1.PodPhase) bool {
-	return phase == corev1.PodSucceeded || phase == corev1.PodFailed
-}
 
 // report writes the pod's status whenever it changes, and removes a deleted pod once its programs have ended.
 func (p *pod) report() {
@@ -69,14 +67,14 @@ func isOnItsWay(status corev1.PodStatus) bool {
 	heldUp := func(c corev1.ContainerStatus) bool { return c.State.Waiting != nil && c.State.Waiting.Message != "" }
 	unready := func(c corev1.ContainerStatus) bool { return !c.Ready }
 	all := slices.Concat(status.InitContainerStatuses, status.ContainerStatuses)
-	return !hasEnded(status.Phase) && slices.ContainsFunc(all, unready) && !slices.ContainsFunc(all, heldUp)
+	return !api.HasEnded(status.Phase) && slices.ContainsFunc(all, unready) && !slices.ContainsFunc(all, heldUp)
 }
 
 func (p *pod) publish(status, written corev1.PodStatus) error {
 	api := p.runtime.host.Client
 	latest := p.latest.Load().DeepCopy()
 	// Somebody else may have ended the pod, and then its status is theirs.
-	if !equality.Semantic.DeepEqual(status, written) && !hasEnded(latest.Status.Phase) {
+	if !equality.Semantic.DeepEqual(status, written) && !api.HasEnded(latest.Status.Phase) {
 		// The UID keeps the patch off a new pod of the same name.
 		patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"uid": p.UID}, "status": status})
 		if err != nil {
@@ -86,7 +84,7 @@ func (p *pod) publish(status, written corev1.PodStatus) error {
 			return err
 		}
 	}
-	if latest.DeletionTimestamp == nil || !hasEnded(status.Phase) {
+	if latest.DeletionTimestamp == nil || !api.HasEnded(status.Phase) {
 		return nil
 	}
 	return client.IgnoreNotFound(api.Delete(p.alive, latest, client.GracePeriodSeconds(0), client.Preconditions{UID: &p.UID}))

@@ -169,7 +169,7 @@ func (c *Campaign) WriteText(w io.Writer) {
 			fmt.Fprintf(w, "Never passed: %s %s %s: %s\n", rule.Kind, rule.Version, rule.Field, FirstLine(rule.Rule))
 		}
 	}
-	fmt.Fprintf(w, "Seed %d, %d rounds: %d of %d fields reached; %d of %d rules have both witnesses\n",
+	fmt.Fprintf(w, "Seed %d, %d rounds: %d of %d fields reached; %d of %d rules both accepted and refused something\n",
 		c.Seed, c.Rounds, c.Reached(), c.Fields, c.Witnessed(), len(c.Rules))
 	for _, tier := range c.Rates() {
 		if tier.Mutations > 0 {

@@ -59,7 +59,7 @@ func TestMergedCampaignsAddUpAndKeepTheWorstFate(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(whole.Campaign.Conversion).To(HaveExactElements(HaveField("Fate", "lost")))
 	text := render(t, whole.WriteText)
-	g.Expect(text).To(ContainSubstring("2 rounds: 3 of 4 fields reached; 1 of 2 rules have both witnesses"))
+	g.Expect(text).To(ContainSubstring("2 rounds: 3 of 4 fields reached; 1 of 2 rules both accepted and refused something"))
 	g.Expect(text).To(MatchRegexp(`Never fired: .*silent`))
 	g.Expect(text).To(MatchRegexp(`dry runs: +16 mutations, +62% accepted, 8.0 a second`))
 	g.Expect(first.Campaign).To(Equal(campaign("a", "kept", reports.RuleCoverage{Accepted: "1"})), "a shard was changed")

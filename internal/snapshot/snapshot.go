@@ -34,7 +34,7 @@ var keptPrefixes = []string{
 	"/registry/servicecidrs/",
 }
 
-// mostSnapshots bounds the folder, in which each takes about 150 kB.
+// mostSnapshots bounds the folder, in which each takes about 50 kB.
 const mostSnapshots = 64
 
 // placeholder stands for the certificate in the CRDs' conversion webhooks, which is new for each cluster.

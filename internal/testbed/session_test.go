@@ -47,7 +47,9 @@ type backEnd struct {
 	lastRequest time.Time
 	// computesUntil is zero for a target that has no program of its own.
 	computesUntil time.Time
-	removed       []string
+	// outOfWorkAt is zero for a target that shows no metrics.
+	outOfWorkAt time.Time
+	removed     []string
 }
 
 // newBackEnd returns one that holds these objects, and in which the namespaces "work" and "team" can have pods.
@@ -124,6 +126,10 @@ func (b *backEnd) NoteWork() {
 
 func (b *backEnd) CPUSeconds(context.Context) (float64, bool) {
 	return min(time.Since(b.computesUntil), 0).Seconds(), !b.computesUntil.IsZero()
+}
+
+func (b *backEnd) IsOutOfWork(context.Context, time.Duration) bool {
+	return !b.outOfWorkAt.IsZero() && !time.Now().Before(b.outOfWorkAt)
 }
 
 func TestASessionRemovesOnlyWhatItCreatedAndInAnOrderThatWorks(t *testing.T) {

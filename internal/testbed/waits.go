@@ -164,11 +164,14 @@ func (s *Session) WaitUntilIdle(ctx context.Context) error {
 		if !known {
 			return nil
 		}
+		began := time.Now()
 		if err := await.Pause(ctx, busyWindow); err != nil {
 			return err
 		}
 		after, _ := s.activity.CPUSeconds(ctx)
-		if after-before < busyShare*busyWindow.Seconds() && s.activity.SilentFor() >= s.Target.Settle {
+		watched := time.Since(began)
+		stayedSilent := s.activity.SilentFor() >= min(watched, s.Target.Settle)
+		if after-before < busyShare*busyWindow.Seconds() && stayedSilent {
 			return nil
 		}
 	}

@@ -35,6 +35,45 @@ func TestSilenceCountsFromTheLastRequest(t *testing.T) {
 	})
 }
 
+func TestEmptyQueuesEndASilenceEarly(t *testing.T) {
+	const never = time.Hour
+	for name, row := range map[string]struct {
+		kind                  Kind
+		silence               Silence
+		outOfWorkAfter, takes time.Duration
+	}{
+		"at once, but not before it can have heard": {Process, Done, 0, settle / 8},
+		"later":                     {Process, GivingUp, settle, settle},
+		"never":                     {Process, Done, never, settle},
+		"one that has just started": {Process, SlowStart, 0, 5 * settle},
+		"the reference":             {Reference, Done, 0, settle},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			b := newBackEnd(t)
+			began := time.Now()
+			b.Target.Kind = row.kind
+			b.outOfWorkAt = began.Add(row.outOfWorkAfter)
+			NewWithT(t).Expect(b.session.WaitForSilence(t.Context(), row.silence)).To(Succeed())
+			NewWithT(t).Expect(time.Since(began)).To(Equal(row.takes), name)
+		})
+	}
+}
+
+func TestATargetWithEmptyQueuesIsIdleOnceItHasStoppedComputingAndAsking(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBackEnd(t)
+		began := time.Now()
+		b.Target.Kind = Process
+		b.outOfWorkAt = began
+		b.computesUntil = began
+		// This comes while its processor time is being watched.
+		const lastRequest = settle/8 + busyWindow/2
+		time.AfterFunc(lastRequest, b.NoteWork)
+		NewWithT(t).Expect(b.session.WaitUntilIdle(t.Context())).To(Succeed())
+		NewWithT(t).Expect(time.Since(began)).To(Equal(2 * (settle/8 + busyWindow)))
+	})
+}
+
 func TestATargetThatComputesInSilenceIsNotIdle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBackEnd(t)

@@ -24,7 +24,11 @@ import (
 
 const patience = 3 * time.Minute
 
-var binary string
+var (
+	binary string
+	// cache is the cache folder of every user, so that each kind of cluster is started from nothing only once.
+	cache string
+)
 
 func TestMain(m *testing.M) {
 	flag.Parse()
@@ -37,7 +41,12 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	os.Exit(m.Run())
+	cache, err = os.MkdirTemp("", "blackbox-cache")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(cache) }()
+	m.Run()
 }
 
 // A user has a working folder, and a temporary folder that must be empty when the test ends.
@@ -54,7 +63,7 @@ func newUser(t *testing.T) *user {
 	u := &user{WithT: NewWithT(t), t: t, dir: t.TempDir(), temp: temp}
 	u.Expect(err).NotTo(HaveOccurred())
 	u.SetDefaultEventuallyTimeout(patience)
-	u.env = []string{"TMPDIR=" + temp, "HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}
+	u.env = []string{"TMPDIR=" + temp, "HOME=" + t.TempDir(), "XDG_CACHE_HOME=" + cache, "PATH=" + os.Getenv("PATH")}
 	t.Cleanup(func() {
 		defer func() { _ = os.RemoveAll(temp) }()
 		u.expectNothingLeft()
