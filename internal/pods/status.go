@@ -71,7 +71,7 @@ func isOnItsWay(status corev1.PodStatus) bool {
 }
 
 func (p *pod) publish(status, written corev1.PodStatus) error {
-	api := p.runtime.host.Client
+	server := p.runtime.host.Client
 	latest := p.latest.Load().DeepCopy()
 	// Somebody else may have ended the pod, and then its status is theirs.
 	if !equality.Semantic.DeepEqual(status, written) && !api.HasEnded(latest.Status.Phase) {
@@ -80,14 +80,14 @@ func (p *pod) publish(status, written corev1.PodStatus) error {
 		if err != nil {
 			return err
 		}
-		if err := api.Status().Patch(p.alive, latest, client.RawPatch(types.StrategicMergePatchType, patch)); err != nil {
+		if err := server.Status().Patch(p.alive, latest, client.RawPatch(types.StrategicMergePatchType, patch)); err != nil {
 			return err
 		}
 	}
 	if latest.DeletionTimestamp == nil || !api.HasEnded(status.Phase) {
 		return nil
 	}
-	return client.IgnoreNotFound(api.Delete(p.alive, latest, client.GracePeriodSeconds(0), client.Preconditions{UID: &p.UID}))
+	return client.IgnoreNotFound(server.Delete(p.alive, latest, client.GracePeriodSeconds(0), client.Preconditions{UID: &p.UID}))
 }
 
 // status returns the part of the pod's status that is the kubelet's. A condition that is as before keeps its time.
