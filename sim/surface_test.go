@@ -54,7 +54,8 @@ func publicPackages(g *WithT) map[string][]string {
 		if err != nil {
 			return err
 		}
-		hidden := path != "." && strings.HasPrefix(entry.Name(), ".")
+		// Go's tools pass over these too.
+		hidden := path != "." && strings.ContainsAny(entry.Name()[:1], "._")
 		if entry.IsDir() && (hidden || slices.Contains([]string{"internal", "testdata", "vendor"}, entry.Name())) {
 			return fs.SkipDir
 		}

@@ -36,6 +36,7 @@ type finishedRun struct {
 }
 
 // run runs a command that must find nothing wrong, since a failure can be quicker or slower than the work that was meant.
+// Only certify may have findings, since it holds a released operator's known defects against it.
 func (p program) run(ctx context.Context, args ...string) (finishedRun, error) {
 	var ran finishedRun
 	var printed strings.Builder
@@ -47,7 +48,8 @@ func (p program) run(ctx context.Context, args ...string) (finishedRun, error) {
 		return ran, fmt.Errorf("starting odhsim %s: %w", args[0], err)
 	}
 	peakBytes, err := waitAndSampleMemory(ctx, cmd)
-	if err != nil {
+	isVerdict := args[0] == "certify" && cmd.ProcessState.ExitCode() == 1
+	if err != nil && !isVerdict {
 		return ran, fmt.Errorf("running odhsim %s: %w\n%s", args[0], err, printed.String())
 	}
 	ran.seconds = time.Since(began).Seconds()

@@ -109,7 +109,7 @@ func (s speedTest) certify(ctx context.Context) ([]comparison, error) {
 		return nil, err
 	}
 	return []comparison{{
-		measure:  "`certify` on that operator",
+		measure:  fmt.Sprintf("`certify` on that operator: %d cases then, and %d now", len(released.Cases), len(today.Cases)),
 		unit:     "%.1f min",
 		released: released.seconds / 60,
 		today:    today.seconds / 60,

@@ -26,8 +26,8 @@ const patience = 3 * time.Minute
 
 var (
 	binary string
-	// cache is the cache folder of every user, so that each kind of cluster is started from nothing only once.
-	cache string
+	// snapshots is shared by the users, so that each kind of cluster is started from nothing only once.
+	snapshots string
 )
 
 func TestMain(m *testing.M) {
@@ -41,11 +41,11 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	cache, err = os.MkdirTemp("", "blackbox-cache")
+	snapshots, err = os.MkdirTemp("", "shared-snapshots")
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer func() { _ = os.RemoveAll(cache) }()
+	defer func() { _ = os.RemoveAll(snapshots) }()
 	m.Run()
 }
 
@@ -63,7 +63,11 @@ func newUser(t *testing.T) *user {
 	u := &user{WithT: NewWithT(t), t: t, dir: t.TempDir(), temp: temp}
 	u.Expect(err).NotTo(HaveOccurred())
 	u.SetDefaultEventuallyTimeout(patience)
-	u.env = []string{"TMPDIR=" + temp, "HOME=" + t.TempDir(), "XDG_CACHE_HOME=" + cache, "PATH=" + os.Getenv("PATH")}
+	home := t.TempDir()
+	cache := filepath.Join(home, ".cache", "odhsim")
+	u.Expect(os.MkdirAll(cache, 0o700)).To(Succeed())
+	u.Expect(os.Symlink(snapshots, filepath.Join(cache, "snapshots"))).To(Succeed())
+	u.env = []string{"TMPDIR=" + temp, "HOME=" + home, "PATH=" + os.Getenv("PATH")}
 	t.Cleanup(func() {
 		defer func() { _ = os.RemoveAll(temp) }()
 		u.expectNothingLeft()

@@ -27,16 +27,16 @@ const needsASoundStart = `Feature: Start
 func TestADamagedSnapshotIsReplacedByOneThatIsUsedAndHoldsNoSecret(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	u.env = append(u.env, "XDG_CACHE_HOME="+u.path("home/.cache"), "HOME="+u.path("home"))
+	u.env = append(u.env, "HOME="+u.path("home"))
 	feature := u.write("a.feature", needsASoundStart)
 	u.run(0, "run", feature)
-	var snapshots []string
+	var saved []string
 	for _, cache := range []string{".cache", "Library/Caches"} {
 		found, _ := filepath.Glob(filepath.Join(u.path("home"), cache, "odhsim", "snapshots", "*"))
-		snapshots = append(snapshots, found...)
+		saved = append(saved, found...)
 	}
-	u.Expect(snapshots).To(HaveLen(1))
-	snapshot := snapshots[0]
+	u.Expect(saved).To(HaveLen(1))
+	snapshot := saved[0]
 
 	u.Expect(os.Truncate(snapshot, 1000)).To(Succeed())
 	u.run(0, "run", feature)
