@@ -61,8 +61,8 @@ func For(folder string, certificate []byte, ingredients ...any) (Snapshot, error
 
 // Restore fills an empty store. It reports false, and has written nothing, if the snapshot is missing or damaged.
 func (s Snapshot) Restore(ctx context.Context, store Store) (restored bool, err error) {
-	entries, damage := s.read()
-	if damage != nil {
+	entries, isSound := s.read()
+	if !isSound {
 		return false, nil
 	}
 	// The time says which snapshots are still in use.
@@ -100,26 +100,23 @@ type content struct {
 	Entries []Entry
 }
 
-func (s Snapshot) read() ([]Entry, error) {
+func (s Snapshot) read() (entries []Entry, isSound bool) {
 	compressed, err := os.ReadFile(s.path)
 	if err != nil {
-		return nil, err
+		return nil, false
 	}
 	unpacking, err := gzip.NewReader(bytes.NewReader(compressed))
 	if err != nil {
-		return nil, err
+		return nil, false
 	}
 	// gzip compares its checksum only at the end, so all is read before any is decoded.
 	encoded, err := io.ReadAll(unpacking)
 	if err != nil {
-		return nil, err
+		return nil, false
 	}
 	var saved content
 	err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&saved)
-	if err == nil && saved.Name != filepath.Base(s.path) {
-		err = fmt.Errorf("%s holds %s", s.path, saved.Name)
-	}
-	return saved.Entries, err
+	return saved.Entries, err == nil && saved.Name == filepath.Base(s.path)
 }
 
 func (s Snapshot) write(entries []Entry) error {
