@@ -42,6 +42,7 @@ func (p program) run(ctx context.Context, args ...string) (finishedRun, error) {
 	var printed strings.Builder
 	cmd := exec.CommandContext(ctx, p.binary, append(args, "--out", p.out)...)
 	cmd.Stdout = &printed
+	cmd.Stderr = &printed
 	began := time.Now()
 	err := cmd.Start()
 	if err != nil {
@@ -50,7 +51,7 @@ func (p program) run(ctx context.Context, args ...string) (finishedRun, error) {
 	peakBytes, err := waitAndSampleMemory(ctx, cmd)
 	isVerdict := args[0] == "certify" && cmd.ProcessState.ExitCode() == 1
 	if err != nil && !isVerdict {
-		return ran, fmt.Errorf("running odhsim %s: %w\n%s", args[0], err, printed.String())
+		return ran, fmt.Errorf("running odhsim %s: %w\n%s", args[0], err, lastLines(printed.String()))
 	}
 	ran.seconds = time.Since(began).Seconds()
 	ran.peakGB = float64(peakBytes) / 1e9
@@ -59,6 +60,13 @@ func (p program) run(ctx context.Context, args ...string) (finishedRun, error) {
 		return ran, fmt.Errorf("reading the result of odhsim %s: %w", args[0], err)
 	}
 	return ran, nil
+}
+
+// lastLines leaves out the progress of a long run, and keeps what ended it.
+func lastLines(output string) string {
+	const kept = 40
+	lines := strings.Split(output, "\n")
+	return strings.Join(lines[max(0, len(lines)-kept):], "\n")
 }
 
 // whileUp runs odhsim up, and does some work once that has offered its kubeconfig.

@@ -100,11 +100,11 @@ func (s speedTest) fifth(ctx context.Context) ([]comparison, error) {
 
 // certify compares all that each binary asks of the real operator, which is more today.
 func (s speedTest) certify(ctx context.Context) ([]comparison, error) {
-	today, err := s.today.onRealOperator(ctx, "certify")
+	released, err := s.released.onRealOperator(ctx, "certify")
 	if err != nil {
 		return nil, err
 	}
-	released, err := s.released.onRealOperator(ctx, "certify")
+	today, err := s.today.onRealOperator(ctx, "certify")
 	if err != nil {
 		return nil, err
 	}
