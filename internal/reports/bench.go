@@ -117,11 +117,15 @@ func (m *Measurement) Percentile(percent int) string {
 	spread := 1.96 * math.Sqrt(rank*(1-share))
 	low := int(math.Floor(rank - spread))
 	high := int(math.Ceil(rank + spread))
+	hasInterval := low >= 1 && high < len(all)
 	switch {
-	case low >= 1 && high < len(all):
-		return fmt.Sprintf("%.1f (%.1f to %.1f)", all[int(math.Ceil(rank))-1], all[low-1], all[high])
+	case percent == 50 && hasInterval:
+		// Of an even number of samples, the ratio takes the mean of the middle two, and so this must.
+		return fmt.Sprintf("%.1f (%.1f to %.1f)", median(all), all[low-1], all[high])
 	case percent == 50:
 		return fmt.Sprintf("%.1f", median(all))
+	case hasInterval:
+		return fmt.Sprintf("%.1f (%.1f to %.1f)", all[int(math.Ceil(rank))-1], all[low-1], all[high])
 	}
 	return "-"
 }

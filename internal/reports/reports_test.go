@@ -126,7 +126,7 @@ func TestAPercentileNeedsEnoughSamples(t *testing.T) {
 	for ms := range 100 {
 		m.Rounds[0].Latencies = append(m.Rounds[0].Latencies, float64(100-ms))
 	}
-	g.Expect(m.Percentile(50)).To(Equal("50.0 (40.0 to 61.0)"))
+	g.Expect(m.Percentile(50)).To(Equal("50.5 (40.0 to 61.0)"))
 	g.Expect(m.Percentile(99)).To(Equal("-"))
 }
 
@@ -156,4 +156,11 @@ func TestACertificatesTextSaysWhyACheckDidNotPass(t *testing.T) {
 func TestDefectsSortByTheirNumbers(t *testing.T) {
 	sorted := reports.SortDefects([]string{"D2", "BUG-10", "BUG-2", "BUG-10"})
 	NewWithT(t).Expect(sorted).To(Equal([]string{"BUG-2", "BUG-10", "D2"}))
+}
+
+func TestABenchWithNoLoadPrintsNoTable(t *testing.T) {
+	var text strings.Builder
+	result := &reports.Result{Bench: &reports.Bench{Against: "reference"}}
+	NewWithT(t).Expect(result.WriteText(&text)).To(Succeed())
+	NewWithT(t).Expect(text.String()).NotTo(ContainSubstring("LOAD"))
 }

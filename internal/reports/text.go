@@ -61,7 +61,7 @@ func (r *Result) WriteText(w io.Writer) error {
 	if r.Campaign != nil {
 		r.Campaign.WriteText(&text)
 	}
-	if r.Bench != nil {
+	if r.Bench != nil && len(r.Bench.Loads) > 0 {
 		r.Bench.WriteText(&text)
 	}
 	var known []string
