@@ -27,9 +27,11 @@ type Child struct {
 	Log *Log
 
 	pidFile string
-	done    chan struct{}
-	status  error
-	killed  atomic.Bool
+	// pid is set if we started the process ourselves. Its file is missing or empty until the child has registered.
+	pid    atomic.Int64
+	done   chan struct{}
+	status error
+	killed atomic.Bool
 }
 
 func (w *Workspace) newChild(name string) (*Child, error) {
@@ -82,8 +84,7 @@ func (w *Workspace) Start(name string, cmd *exec.Cmd, secrets ...string) (*Child
 		w.ended(child, err)
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
-	// The shell registers itself too, in case we die first; this makes the ID known at once.
-	_ = os.WriteFile(child.pidFile, []byte(strconv.Itoa(cmd.Process.Pid)+"\n"), 0o600)
+	child.pid.Store(int64(cmd.Process.Pid))
 	go func() {
 		status := cmd.Wait()
 		output.Flush()
@@ -137,7 +138,17 @@ func (w *Workspace) Launcher(name, program string, env []string) (*Launcher, err
 }
 
 // PID returns the process ID, or 0 if the child is not running.
-func (c *Child) PID() int { return readPID(c.pidFile) }
+func (c *Child) PID() int {
+	select {
+	case <-c.done:
+		return 0
+	default:
+	}
+	if pid := c.pid.Load(); pid != 0 {
+		return int(pid)
+	}
+	return readPID(c.pidFile)
+}
 
 func readPID(file string) int {
 	text, _ := os.ReadFile(file)

@@ -27,14 +27,8 @@ func TestALogKeepsItsEndInBoundedMemory(t *testing.T) {
 }
 
 func TestClosingEndsTheChildrenAndRemovesTheFolder(t *testing.T) {
-	space, err := New()
-	if err != nil {
-		t.Fatal(err)
-	}
-	child, err := space.Start("sleeper", exec.Command("/bin/sleep", "600"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	space := newWorkspace(t)
+	child := startSleeper(t, space)
 	if err := space.Close(); err != nil {
 		t.Fatal(err)
 	}
