@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// usualHeap is about as much as the API server's heap comes to in a run of the suite. The other servers' are smaller.
+// usualHeap is about as much as the API server's heap comes to in a run of the suite.
 const usualHeap = 512 << 20
 
 // askForHugePages has the kernel back the start of the heap with huge pages, which many systems give only on request.

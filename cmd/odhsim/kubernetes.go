@@ -30,7 +30,6 @@ var programs = map[string]func() int{
 }
 
 func runControllerManager() int {
-	askForHugePages()
 	return cli.Run(controllermanager.NewControllerManagerCommand())
 }
 

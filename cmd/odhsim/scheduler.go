@@ -12,7 +12,6 @@ import (
 
 // runScheduler runs kube-scheduler so that the same pods get the same nodes on every run.
 func runScheduler() int {
-	askForHugePages()
 	configscheme.Scheme.AddTypeDefaultingFunc(&configv1.KubeSchedulerConfiguration{}, func(obj any) {
 		config := obj.(*configv1.KubeSchedulerConfiguration)
 		hasOwnProfiles := len(config.Profiles) > 0

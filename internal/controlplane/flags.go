@@ -15,6 +15,9 @@ const (
 
 var environment = []string{"GOGC=200", "TMPDIR=."}
 
+// With more threads, etcd spends a third of its time on waking them. Rarer collections would save it little, and cost memory.
+var etcdEnvironment = []string{"GOMAXPROCS=1", "TMPDIR=."}
+
 var etcdFlags = map[string]string{
 	"listen-client-urls":          "unix://" + etcdSocket,
 	"advertise-client-urls":       "unix://" + etcdSocket,

@@ -33,8 +33,7 @@ func (p *Plane) startEtcd(ctx context.Context) error {
 		cmd.Args = append(cmd.Args, "--"+name+"="+value)
 	}
 	cmd.Dir = p.space.Dir
-	// With more threads, etcd spends a third of its time on waking them.
-	cmd.Env = append(slices.Clone(environment), "GOMAXPROCS=1")
+	cmd.Env = etcdEnvironment
 	child, err := p.space.Start(Etcd, cmd)
 	if err != nil {
 		return err
