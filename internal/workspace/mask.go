@@ -15,10 +15,16 @@ const (
 	longestURLSecret = 8 << 10
 )
 
+// secretParameter matches a parameter of a URL whose name suggests a secret.
+const secretParameter = `(?i:[\w.-]*(?:token|secret|passw(?:or)?d|credential|key|sig|signature))=([^\s&"'#\\]+)`
+
 // urlSecrets find, in their first group, the secrets of URLs that nobody has told us of. They allow for JSON's escapes.
+// Each starts with fixed text, which the search can skip to. Otherwise it would slow down a program that logs a lot.
 var urlSecrets = []*regexp.Regexp{
 	regexp.MustCompile(`:\\*/\\*/[^\s/:@"]*:([^\s/"]+)@`),
-	regexp.MustCompile(`(?i)(?:[?&]|\\u0026)[\w.-]*(?:token|secret|passw(?:or)?d|credential|key|sig|signature)=([^\s&"'#\\]+)`),
+	regexp.MustCompile(`\?` + secretParameter),
+	regexp.MustCompile(`&` + secretParameter),
+	regexp.MustCompile(`\\u0026` + secretParameter),
 }
 
 // A Mask passes whole lines on, without the secrets in them.

@@ -3,6 +3,7 @@ package workspace
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/url"
 	"strings"
@@ -36,6 +37,7 @@ func TestSecretsAreHidden(t *testing.T) {
 		{"dial postgres://me:p@ss@db:5432/x failed", nil, "dial postgres://me:[hidden]@db:5432/x failed"},
 		{`{"url":"https:\/\/:pw@host\/"}`, nil, `{"url":"https:\/\/:[hidden]@host\/"}`},
 		{`"https://h/?a=1\u0026access_token=abc\u0026b=2"`, nil, `"https://h/?a=1\u0026access_token=[hidden]\u0026b=2"`},
+		{"https://h/?Token=abc&a=1&X-Amz-Signature=def", nil, "https://h/?Token=[hidden]&a=1&X-Amz-Signature=[hidden]"},
 		{"https://h:443/apis?limit=5 image@sha256:abc", []string{""}, "https://h:443/apis?limit=5 image@sha256:abc"},
 	} {
 		for _, piece := range []int{1, 1000} {
@@ -81,5 +83,14 @@ func TestASecretIsNotCutInTwoInALongLine(t *testing.T) {
 	got := masked(strings.Repeat("a hunter22 ", repeats), 4099, "hunter22")
 	if got != strings.Repeat("a [hidden] ", repeats) {
 		t.Errorf("%d of %d were hidden", strings.Count(got, hiddenMark), repeats)
+	}
+}
+
+func BenchmarkMaskingALog(b *testing.B) {
+	lines := []byte(strings.Repeat(`level=info msg="reconciled" controller=dashboard name=default-dashboard`+"\n", 500))
+	mask := NewMask(io.Discard, nil)
+	b.SetBytes(int64(len(lines)))
+	for b.Loop() {
+		_, _ = mask.Write(lines)
 	}
 }
