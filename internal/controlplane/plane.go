@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
@@ -66,14 +67,19 @@ func StartEtcd(ctx context.Context, space *workspace.Workspace, options Options,
 	return p, nil
 }
 
-// AwaitHealth returns once the API server has made its own first objects. Without a snapshot, it idles for a second first.
+// AwaitHealth returns once the API server has made its own first objects, and can take Services. Without a snapshot, it
+// idles for a second first.
 func (p *Plane) AwaitHealth(ctx context.Context) error {
 	select {
 	case <-p.healthy:
-		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+	server, err := coreclient.NewForConfig(p.Config)
+	if err != nil {
+		return err
+	}
+	return awaitServiceAddresses(ctx, server)
 }
 
 // StartControllers runs the controller manager and the scheduler. The garbage collector looks for new kinds only
